@@ -1,0 +1,7 @@
+"""Find, identify and decode images. The user's files are only ever read."""
+
+from bal_desktop.images.decoding import load
+from bal_desktop.images.finding import list_files
+from bal_desktop.images.identifying import ScanStep, identify, load_identified, scan, signature
+
+__all__ = ["ScanStep", "identify", "list_files", "load", "load_identified", "scan", "signature"]

@@ -1,0 +1,87 @@
+"""An image is its bytes: hashing files, and noticing the ones that changed."""
+
+import hashlib
+import io
+import os
+import stat
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from PIL import Image
+
+from bal_desktop.errors import UnreadableImageError
+from bal_desktop.images.decoding import decode, explained, read_pixels
+from bal_desktop.store.catalogue import FileRecord
+
+STEP_SECONDS = 0.3
+STEP_FILES = 400
+THREADS = min(8, os.cpu_count() or 1)
+
+
+class ScanStep(NamedTuple):
+    found: tuple[FileRecord, ...]
+    """New and changed files."""
+    gone: tuple[str, ...]
+    done: int
+    total: int
+
+
+def signature(file: Path | str) -> str:
+    """Changes whenever the content may have. The change time catches a replacement that keeps size and date."""
+    try:
+        status = os.stat(file)  # noqa: PTH116  Building a Path for each file would double a rescan.
+    except OSError:
+        return ""
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
+
+def identify(root: Path, path: str) -> FileRecord:
+    if (storable := path.encode(errors="replace").decode()) != path:
+        return FileRecord(storable, "", None, "its name is not valid text; rename it")
+    before = signature(root / path)
+    try:
+        with explained():
+            mode = (root / path).stat().st_mode
+            if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+                raise UnreadableImageError("not an ordinary file")
+            with (root / path).open("rb") as file:
+                read_pixels(file, at_least=1)
+                file.seek(0)
+                return FileRecord(path, before, hashlib.file_digest(file, "sha256").hexdigest(), None)
+    except UnreadableImageError as error:
+        return FileRecord(path, before, None, str(error))
+
+
+def load_identified(file: Path, sha256: str, at_least: int | None = None) -> Image.Image:
+    """Like `load`, but never another picture that has taken the file's name."""
+    with explained():
+        content = file.read_bytes()
+        if hashlib.sha256(content).hexdigest() != sha256:
+            raise UnreadableImageError("changed since it was found")
+        return decode(io.BytesIO(content), at_least)
+
+
+def scan(root: Path, paths: Sequence[str], known: Mapping[str, FileRecord]) -> Iterator[ScanStep]:
+    """How `paths` differ from what is known, in steps short enough to show. Unchanged images are not read."""
+    gone = tuple(known.keys() - set(paths))
+    yield ScanStep((), gone, 0, len(paths))
+    stale = [path for path in paths if not _unchanged(f"{root}/{path}", known.get(path))]
+    found: list[FileRecord] = []
+    due = time.monotonic() + STEP_SECONDS
+    with ThreadPoolExecutor(THREADS) as threads:
+        for start in range(0, len(stale), 4 * THREADS):
+            chunk = stale[start : start + 4 * THREADS]
+            records = threads.map(lambda path: identify(root, path), chunk)
+            found += [record for record in records if record != known.get(record.path) or record.path in gone]
+            if time.monotonic() > due or len(found) >= STEP_FILES:
+                yield ScanStep(tuple(found), (), len(paths) - len(stale) + start + len(chunk), len(paths))
+                found, due = [], time.monotonic() + STEP_SECONDS
+    yield ScanStep(tuple(found), (), len(paths), len(paths))
+
+
+def _unchanged(file: str, record: FileRecord | None) -> bool:
+    # Skipped files are always tried again: the cause may have been the disk.
+    return record is not None and record.sha256 is not None and record.signature == signature(file)

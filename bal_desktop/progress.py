@@ -1,0 +1,21 @@
+"""How long jobs report on themselves. A listener pauses a job by blocking and stops it by raising."""
+
+from collections.abc import Callable
+from enum import StrEnum
+
+
+class Stage(StrEnum):
+    IDENTIFYING = "Finding images"
+    DOWNLOADING = "Downloading the model's weights"
+    READING = "Reading images"
+    TRAINING = "Retraining"
+    PREDICTING = "Predicting"
+    DRAWING = "Drawing practice lesions"
+
+
+Progress = Callable[[Stage, int, int], None]
+"""Called with the stage, the units done and the units in all (0 when unknown)."""
+
+
+def silent(stage: Stage, done: int, total: int) -> None:
+    """The listener for callers who want no reports."""

@@ -1,0 +1,62 @@
+"""Results that are slow to compute, by the hash of their input. Several studies may share one, or lose it."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from bal_desktop.errors import StorageError
+
+PROJECTIONS_KEPT = 8
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS features (sha256 TEXT PRIMARY KEY, content BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS projections (key TEXT UNIQUE, content BLOB NOT NULL);
+"""
+
+
+class FeatureCache:
+    def __init__(self, file: Path) -> None:
+        self._file = file
+
+    def hashes(self) -> set[str]:
+        with self._connected() as sql:
+            return {sha256 for (sha256,) in sql.execute("SELECT sha256 FROM features")}
+
+    def features(self, hashes: Sequence[str]) -> bytearray:
+        """The rows joined in the order asked for."""
+        with self._connected() as sql:
+            rows = [sql.execute("SELECT content FROM features WHERE sha256 = ?", (key,)).fetchone() for key in hashes]
+        if None in rows:
+            raise StorageError(f"The feature cache {self._file} was emptied while in use. Try again to rebuild it.")
+        return bytearray().join(row[0] for row in rows)
+
+    def add_features(self, rows: Iterable[tuple[str, bytes]]) -> None:
+        with self._connected() as sql:
+            sql.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", rows)
+
+    def projection(self, key: str) -> bytes | None:
+        with self._connected() as sql:
+            row = sql.execute("SELECT content FROM projections WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def add_projection(self, key: str, content: bytes) -> None:
+        with self._connected() as sql:
+            newest = sql.execute("INSERT OR REPLACE INTO projections VALUES (?, ?)", (key, content)).lastrowid or 0
+            sql.execute("DELETE FROM projections WHERE rowid <= ?", (newest - PROJECTIONS_KEPT,))
+
+    @contextmanager
+    def _connected(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self._file, timeout=60)) as connection, connection:
+                connection.executescript(_SCHEMA)
+                yield connection
+        except (OSError, sqlite3.OperationalError) as error:
+            raise StorageError(
+                f"The feature cache {self._file} cannot be used: {error}. Check that its disk is writable and not full."
+            ) from error
+        except sqlite3.DatabaseError as error:
+            self._file.unlink(missing_ok=True)
+            raise StorageError(
+                "The feature cache was damaged and has been emptied. Try again to rebuild it."
+            ) from error

@@ -1,0 +1,112 @@
+"""Which images the study knows, which files hold them now, and what the user's tables said about them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from bal_desktop.store.database import Database
+
+
+class FactKind(StrEnum):
+    REFERENCE = "reference"
+    LESION = "lesion"
+    GROUP = "group"
+
+
+class FileRecord(NamedTuple):
+    """A file within the image folder: either the hash of its image or the reason it was skipped."""
+
+    path: str
+    signature: str
+    sha256: str | None
+    reason: str | None
+
+
+Facts = Mapping[str, Mapping[FactKind, str]]
+"""By file path. A fact waits under its path until that file is identified, and then belongs to the content."""
+
+
+def save_waiting_facts(database: Database, facts: Facts) -> None:
+    with database.transaction() as sql:
+        rows = [(path, kind, value) for path, known in facts.items() for kind, value in known.items()]
+        sql.executemany("INSERT INTO waiting_facts VALUES (?, ?, ?)", rows)
+
+
+class Catalogue:
+    """Images are numbered from 0 in the order they were first seen, and are never removed."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        images = database.rows("SELECT sha256, last_path FROM images ORDER BY id")
+        self.hashes: list[str] = [sha256 for sha256, _ in images]
+        self.path: list[str] = [path for _, path in images]
+        """A file that holds each image, or the last one that did."""
+        self.copies: list[tuple[str, ...]] = [()] * len(images)
+        """Every file that holds each image now."""
+        self.files: dict[str, FileRecord] = {}
+        self.facts: list[tuple[int, str, str]] = database.rows("SELECT image, kind, value FROM facts ORDER BY rowid")
+        self.waiting: dict[str, dict[FactKind, str]] = {}
+        self.version = 0
+        self._image_of = {sha256: image for image, sha256 in enumerate(self.hashes)}
+        for path, signature, image, reason in database.rows("SELECT path, signature, image, reason FROM files"):
+            self._attach(FileRecord(path, signature, None if image is None else self.hashes[image], reason))
+        for path, kind, value in database.rows("SELECT path, kind, value FROM waiting_facts"):
+            self.waiting.setdefault(path, {})[FactKind(kind)] = value
+
+    def update(self, found: Sequence[FileRecord], gone: Sequence[str]) -> None:
+        if not found and not gone:
+            return
+        fresh: dict[str, int] = {}
+        placed: list[tuple[FileRecord, int | None]] = []
+        for record in found:
+            image = self._image_of.get(record.sha256 or "")
+            if record.sha256 and image is None:
+                image = fresh.setdefault(record.sha256, len(self.hashes) + len(fresh))
+            placed.append((record, image))
+        identified = [(record, image) for record, image in placed if image is not None]
+        facts = [
+            (image, str(kind), value)
+            for record, image in identified
+            for kind, value in self.waiting.get(record.path, {}).items()
+        ]
+        with self._database.transaction() as sql:
+            sql.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in gone])
+            sql.executemany(
+                "INSERT INTO images VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET last_path = excluded.last_path",
+                [(image, record.sha256, record.path) for record, image in identified],
+            )
+            sql.executemany(
+                "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)",
+                [(record.path, record.signature, image, record.reason) for record, image in placed],
+            )
+            sql.executemany("INSERT OR IGNORE INTO facts VALUES (?, ?, ?)", facts)
+            sql.executemany("DELETE FROM waiting_facts WHERE path = ?", [(record.path,) for record, _ in identified])
+        self._image_of |= fresh
+        self.hashes += fresh
+        self.path += [""] * len(fresh)
+        self.copies += [()] * len(fresh)
+        self.facts += facts
+        self._detach([*gone, *(record.path for record in found)])
+        for record in found:
+            self._attach(record)
+        for record, _ in identified:
+            self.waiting.pop(record.path, None)
+        self.version += 1
+
+    def _attach(self, record: FileRecord) -> None:
+        self.files[record.path] = record
+        if record.sha256:
+            image = self._image_of[record.sha256]
+            self._set_copies(image, [*self.copies[image], record.path])
+
+    def _detach(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            record = self.files.pop(path, None)
+            if record and record.sha256:
+                image = self._image_of[record.sha256]
+                self._set_copies(image, [copy for copy in self.copies[image] if copy != path])
+
+    def _set_copies(self, image: int, paths: list[str]) -> None:
+        self.copies[image] = tuple(sorted(paths))
+        if paths:
+            self.path[image] = self.copies[image][0]

@@ -1,0 +1,111 @@
+"""The answer log: events that are only ever added, and the state that replaying them gives."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from bal_desktop.store.database import Database
+
+
+class Kind(StrEnum):
+    SITTING = "sitting"
+    ANSWER = "answer"
+    UNDO = "undo"
+    REDO = "redo"
+    FLAG = "flag"
+    NOTE = "note"
+    FEEDBACK = "feedback"
+
+
+class Answer(NamedTuple):
+    order: int
+    question: int
+    value: str
+    expert: str
+    sitting: int
+    time: str
+    seconds: float | None
+
+
+class FeedbackEvent(NamedTuple):
+    """Control answers as they stood when the expert was told about them. Later changes do not reach it."""
+
+    answers_so_far: int
+    expert: str
+    controls: tuple[Answer, ...]
+
+
+class AnswerLog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.answers: list[Answer] = []
+        """Every answer ever given, withdrawn ones too."""
+        self.standing: dict[int, Answer] = {}
+        """The answer that counts, by question."""
+        self.undoable: list[Answer] = []
+        self.redoable: list[Answer] = []
+        self.flagged: set[int] = set()
+        self.notes: dict[int, str] = {}
+        self.touched: set[int] = set()
+        """Questions with any event."""
+        self.feedback: list[FeedbackEvent] = []
+        self.expert = ""
+        self.sitting = 0
+        self.version = 0
+        self._replaced: dict[int, Answer | None] = {}
+        for row in database.rows("SELECT time, kind, question, value, seconds FROM events ORDER BY id"):
+            self._apply(*row)
+
+    def record(self, kind: Kind, question: int | None = None, value: str = "", seconds: float | None = None) -> None:
+        """On disk when this returns."""
+        event = (datetime.now().astimezone().isoformat(timespec="milliseconds"), kind, question, value, seconds)
+        with self._database.transaction() as sql:
+            sql.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", event)
+        self._apply(*event)
+
+    def _apply(self, time: str, kind: str, question: int | None, value: str, seconds: float | None) -> None:
+        self.version += 1
+        if question is None:
+            self._apply_to_study(kind, value)
+            return
+        self.touched.add(question)
+        match kind:
+            case Kind.ANSWER:
+                answer = Answer(len(self.answers) + 1, question, value, self.expert, self.sitting, time, seconds)
+                self.answers.append(answer)
+                self.redoable.clear()
+                self._stand(answer)
+            case Kind.UNDO:
+                self._withdraw(self.undoable.pop())
+            case Kind.REDO:
+                self._stand(self.redoable.pop())
+            case Kind.FLAG if value:
+                self.flagged.add(question)
+            case Kind.FLAG:
+                self.flagged.discard(question)
+            case Kind.NOTE:
+                self.notes[question] = value
+
+    def _apply_to_study(self, kind: str, value: str) -> None:
+        match kind:
+            case Kind.SITTING:
+                if value != self.expert:
+                    self.undoable.clear()
+                    self.redoable.clear()
+                self.expert = value
+                self.sitting += 1
+            case Kind.FEEDBACK:
+                controls = tuple(self.answers[int(order) - 1] for order in value.split())
+                self.feedback.append(FeedbackEvent(len(self.standing), self.expert, controls))
+
+    def _stand(self, answer: Answer) -> None:
+        self._replaced[answer.order] = self.standing.get(answer.question)
+        self.standing[answer.question] = answer
+        self.undoable.append(answer)
+
+    def _withdraw(self, answer: Answer) -> None:
+        if earlier := self._replaced[answer.order]:
+            self.standing[answer.question] = earlier
+        else:
+            del self.standing[answer.question]
+        self.redoable.append(answer)

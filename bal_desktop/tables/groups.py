@@ -1,0 +1,42 @@
+"""Tables of lesion and patient ids."""
+
+import json
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from bal_desktop.errors import InputError
+from bal_desktop.tables.names import folded, plain
+from bal_desktop.tables.reading import Table, is_blank, read_table
+
+_LESION_HEADER = "lesionid"
+_GROUP_HEADERS = ["patientid", "patient", "subjectid", "subject", "mrn", "groupid", "group", "caseid", "case", "lesion"]
+
+
+class Ids(NamedTuple):
+    lesions: dict[str, str]
+    """Images with the same value show one lesion, and share a label."""
+    groups: dict[str, str]
+    """Images with the same value only belong together."""
+
+
+def read_groups(file: Path, paths: Collection[str]) -> Ids:
+    table = read_table(file, paths)
+    header = table.header(lambda cell: plain(cell) in (_LESION_HEADER, *_GROUP_HEADERS))
+    columns = {plain(header[column]): column for column in table.other_columns} if header else {}
+    lesion_column = columns.get(_LESION_HEADER)
+    group_column = next((columns[name] for name in _GROUP_HEADERS if name in columns), None)
+    if lesion_column is None and group_column is None:
+        if len(table.other_columns) != 1:
+            raise InputError(f"{table.name} has no column of ids. Name one “lesion_id” or “patient_id”.")
+        group_column = table.other_columns[0]
+    groups = _ids(table, group_column)
+    # Clinics often number lesions 1, 2, 3 within each patient, so a lesion's id includes its patient's.
+    lesions = {path: json.dumps([groups.get(path), lesion]) for path, lesion in _ids(table, lesion_column).items()}
+    return Ids(lesions, groups)
+
+
+def _ids(table: Table, column: int | None) -> dict[str, str]:
+    if column is None:
+        return {}
+    return table.by_image(lambda row: None if is_blank(row.cells[column]) else folded(row.cells[column]), "ids")

@@ -1,0 +1,52 @@
+"""Matching what people type in a cell to files and words."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+
+_IMAGE_EXTENSION = re.compile(r"\.(jpe?g|jfif|png|tiff?|bmp|webp|mpo|heic|heif|dcm)$")
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().strip()
+
+
+def plain(text: str) -> str:
+    """A word without its case, spacing and punctuation. Signs that tell classes apart, as in HER2+, stay."""
+    return re.sub(r"[\s_'’]|(?<=\w)-(?=\w)|\.$", "", folded(text))
+
+
+class FileNames:
+    """Finds the files that a cell names: by a path from any level, with or without the extension."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._exact = set(paths)
+        self._by_stem: dict[str, list[str]] = defaultdict(list)
+        for path in sorted(self._exact):
+            self._by_stem[_parts(path)[-1]].append(path)
+
+    def find(self, cell: str) -> list[str]:
+        """The best matches: more than one means that the cell is ambiguous."""
+        if cell in self._exact:
+            return [cell]
+        parts = _parts(cell)
+        candidates = self._by_stem.get(parts[-1], []) if parts[-1] else []
+        fits = {path: _fit(cell, parts, path) for path in candidates}
+        best = max((fit for fit in fits.values() if fit), default=None)
+        return [path for path, fit in fits.items() if fit and fit == best]
+
+
+def _parts(name: str) -> list[str]:
+    # The apostrophe is the one that exports put before a name that a spreadsheet would run.
+    *folders, file = folded(name).removeprefix("'").replace("\\", "/").split("/")
+    stem = _IMAGE_EXTENSION.sub("", file).removesuffix("_downsampled")
+    return [*(folder for folder in folders if folder not in ("", ".")), stem]
+
+
+def _fit(cell: str, parts: list[str], path: str) -> tuple[int, bool] | None:
+    own = _parts(path)
+    shared = min(len(own), len(parts))
+    if own[-shared:] != parts[-shared:]:
+        return None
+    return shared, folded(cell).replace("\\", "/").rpartition("/")[2] == folded(path).rpartition("/")[2]

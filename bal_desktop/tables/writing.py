@@ -1,0 +1,47 @@
+"""CSV files that are safe to open in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from bal_desktop.atomic import write_whole
+from bal_desktop.errors import InputError
+
+Cell = str | int | float | bool | None
+
+
+def write_csv(file: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]], *, overwrite: bool = False) -> None:
+    """Without `overwrite`, the only file that is replaced is an earlier export with the same columns."""
+    if not overwrite:
+        check_target(file, header)
+    text = _as_text([header, *rows])
+    # Excel needs the byte-order mark to read anything but ASCII; plain files are kinder to scripts without it.
+    write_whole(file, text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace"))
+
+
+def check_target(file: Path, header: Sequence[str]) -> None:
+    if file.is_dir():
+        raise InputError(f"{file} is a folder. Give the name of a CSV file.")
+    if not file.is_file():
+        return
+    with file.open(encoding="utf-8-sig", errors="replace") as existing:
+        first_line = existing.readline(100_000)
+    if first_line and first_line.rstrip() != _as_text([header]).rstrip():
+        raise InputError(f"{file} exists and is not an earlier export of this kind. Choose another name, or remove it.")
+
+
+def _as_text(rows: Iterable[Sequence[Cell]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows([_spelled(cell) for cell in row] for row in rows)
+    return text.getvalue()
+
+
+def _spelled(cell: Cell) -> str | int | None:
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    if isinstance(cell, float):
+        return f"{cell:.6g}"
+    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + cell
+    return cell

@@ -1,0 +1,1 @@
+"""Icons, class presets and the style sheet, installed as bal_desktop.resources."""
