@@ -1,0 +1,84 @@
+"""Reading the command line."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from bal_desktop.cli import commands
+from bal_desktop.errors import BalError
+from bal_desktop.preferences import WEIGHTS_VARIABLE
+from bal_desktop.study.settings import STRATEGIES
+
+COMMANDS = ("open", "demo", "new", "status", "export", "predict")
+USAGE = "bal-desktop [STUDY | FOLDER]\n       bal-desktop COMMAND ..."
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        words.insert(0, "open")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    options = _parser().parse_args(words)
+    if getattr(options, "weights", None):
+        os.environ[WEIGHTS_VARIABLE] = str(options.weights.resolve())
+    try:
+        return int(options.run(options) or 0)
+    except (BalError, OSError) as error:
+        print(f"bal-desktop: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="bal-desktop",
+        usage=USAGE,
+        description="Label the images that matter while a model learns. A research tool, not a medical device.",
+    )
+    parser.add_argument("--version", action="version", version=f"BAL Desktop {version('bal-desktop')}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", prog="bal-desktop")
+
+    def command(name: str, summary: str, run: object, *, weights: bool = False) -> argparse.ArgumentParser:
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        subparser.set_defaults(run=run)
+        if weights:
+            subparser.add_argument("--weights", type=Path, metavar="FOLDER", help="holds the model's weights")
+        return subparser
+
+    window = command("open", "open the window (the default)", commands.open_window, weights=True)
+    window.add_argument("path", nargs="?", type=Path, metavar="STUDY | FOLDER", help="a study, or images to start one")
+    command("demo", "practise on synthetic lesions", commands.demo, weights=True)
+
+    new = command("new", "start a study", commands.new)
+    new.add_argument("study", type=Path, metavar="STUDY", help="a new or empty folder")
+    new.add_argument("--images", type=Path, required=True, metavar="FOLDER", help="subfolders are included")
+    new.add_argument("--classes", required=True, metavar="A,B", help="class names, separated by commas")
+    new.add_argument("--reference", type=Path, metavar="CSV", help="table of confirmed diagnoses")
+    new.add_argument("--groups", type=Path, metavar="CSV", help="table with lesion_id or patient_id")
+    new.add_argument("--strategy", default=STRATEGIES[0], choices=STRATEGIES, help="how images are chosen")
+    new.add_argument("--seed", type=int, default=0, metavar="N")
+    new.add_argument("--cache", type=Path, metavar="FOLDER", help="features to share with other studies")
+
+    status = command("status", "show how far a study has come", commands.status)
+    status.add_argument("study", type=Path, metavar="STUDY")
+    status.add_argument("--json", action="store_true")
+
+    export = command("export", "write labels, answers or scores", commands.export, weights=True)
+    export.add_argument("study", type=Path, metavar="STUDY")
+    export.add_argument("--labels", type=Path, metavar="CSV", help="one row for each labelled file")
+    export.add_argument("--answers", type=Path, metavar="CSV", help="every answer, withdrawn ones too")
+    export.add_argument("--scores", type=Path, metavar="CSV", help="the model's view of the pool")
+
+    predict = command("predict", "apply a study's model to a folder", commands.predict, weights=True)
+    predict.add_argument("study", type=Path, metavar="STUDY")
+    predict.add_argument("folder", type=Path, metavar="FOLDER")
+    predict.add_argument("--out", type=Path, required=True, metavar="CSV")
+    for writer in (export, predict):
+        writer.add_argument("--overwrite", action="store_true", help="replace a file that is not an earlier export")
+    return parser

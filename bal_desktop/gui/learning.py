@@ -1,0 +1,151 @@
+"""The worker: snapshots in, results out. It never touches the study or a widget."""
+
+import gc
+import os
+import threading
+from collections import deque
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QThread, Signal
+
+from bal_desktop.gui.task import Interrupted
+from bal_desktop.progress import Progress, Stage
+from bal_desktop.study.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from bal_desktop.study.trainer import Trainer
+
+READ_SECONDS = 1.5
+FIRST_ROUND_IMAGES = 200
+
+Errand = Callable[["Trainer", Snapshot, Progress], str]
+"""Other work for the model. It returns what to tell the user."""
+
+
+class Learning(QThread):
+    device_found = Signal(str)
+    progressed = Signal(object, int, int)
+    idle = Signal()
+    round_finished = Signal(object)
+    failed = Signal(object)
+    errand_done = Signal(str)
+    errand_failed = Signal(object)
+
+    def __init__(self, cache_folder: Path, parent: QObject) -> None:
+        super().__init__(parent)
+        self._cache_folder = cache_folder
+        self._trainer: Trainer | None = None
+        self._wake = threading.Condition()
+        self._snapshot: Snapshot | None = None
+        self._errands: deque[Errand] = deque()
+        self._round_wanted = self._reading = self._paused = self._stopping = False
+
+    def submit(self, snapshot: Snapshot, *, retrain: bool) -> None:
+        """Only the newest snapshot is kept, so a slow round never builds a backlog."""
+        with self._wake:
+            self._snapshot, self._reading = snapshot, True
+            self._round_wanted |= retrain
+            self._wake.notify()
+
+    def add_errand(self, errand: Errand) -> None:
+        with self._wake:
+            self._errands.append(errand)
+            self._wake.notify()
+
+    def set_paused(self, paused: bool) -> None:
+        with self._wake:
+            self._paused = paused
+            self._wake.notify()
+
+    def stop(self) -> None:
+        with self._wake:
+            self._stopping = True
+            self._wake.notify()
+        self.wait()
+
+    def run(self) -> None:
+        while snapshot := self._wait_for_work():
+            try:
+                # Errands need the whole pool read. Until it is, they wait, so that rounds go on.
+                if self._errands and (self._paused or not self._reading):
+                    self._run_errand(snapshot)
+                else:
+                    self._learn(snapshot)
+            except Interrupted:
+                pass
+            except Exception as error:
+                self._trainer = None
+                self._reading = self._round_wanted = False
+                self.failed.emit(error)
+        self._trainer = None
+
+    def _wait_for_work(self) -> Snapshot | None:
+        with self._wake:
+            while not (self._stopping or self._has_work()):
+                self.idle.emit()
+                self._wake.wait()
+            return None if self._stopping else self._snapshot
+
+    def _has_work(self) -> bool:
+        learning = (self._reading or self._round_wanted) and not self._paused
+        return self._snapshot is not None and (learning or bool(self._errands))
+
+    def _learn(self, snapshot: Snapshot) -> None:
+        trainer = self._own_trainer()
+        pool_features = trainer.pool_features
+        had_unread = len(pool_features.unread(snapshot)) > 0
+        if had_unread:
+            pool_features.read(snapshot, self._report, READ_SECONDS)
+            _freeze_imports("timm")
+        with self._wake:
+            snapshot = self._snapshot or snapshot
+            self._reading = len(pool_features.unread(snapshot)) > 0
+            self._round_wanted |= had_unread and not self._reading
+            if not self._round_wanted or (self._reading and pool_features.ready(snapshot).sum() < FIRST_ROUND_IMAGES):
+                return
+            self._round_wanted = False
+        try:
+            self.round_finished.emit(trainer.run_round(snapshot, self._report))
+        except Interrupted:
+            self._round_wanted = True
+
+    def _run_errand(self, snapshot: Snapshot) -> None:
+        try:
+            self.errand_done.emit(self._errands.popleft()(self._own_trainer(), snapshot, self._report_errand))
+        except Interrupted:
+            raise
+        except Exception as error:
+            self.errand_failed.emit(error)
+
+    def _own_trainer(self) -> "Trainer":
+        if self._trainer is None:
+            import torch
+
+            from bal_desktop.learners.device import device_name
+            from bal_desktop.study.trainer import Trainer
+
+            _freeze_imports("torch")
+            torch.set_num_threads(max(1, min(torch.get_num_threads(), (os.cpu_count() or 1) - 1)))
+            self._trainer = Trainer(self._cache_folder)
+            self.device_found.emit(device_name(self._trainer.pool_features.features.device))
+        return self._trainer
+
+    def _report(self, stage: Stage, done: int, total: int) -> None:
+        if self._paused:
+            raise Interrupted
+        self._report_errand(stage, done, total)
+
+    def _report_errand(self, stage: Stage, done: int, total: int) -> None:
+        if self._stopping:
+            raise Interrupted
+        if total or not self._reading:
+            self.progressed.emit(stage, done, total)
+
+
+@cache
+def _freeze_imports(library: str) -> None:
+    """Once a library: its many objects would make every full collection a visible pause."""
+    gc.freeze()

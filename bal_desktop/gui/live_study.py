@@ -1,0 +1,158 @@
+"""An open study with the threads that work behind it. Only the window's thread touches the study itself."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from bal_desktop.errors import BalError
+from bal_desktop.gui.learning import Learning
+from bal_desktop.gui.task import Task
+from bal_desktop.images import ScanStep
+from bal_desktop.progress import Progress
+from bal_desktop.study import Study
+from bal_desktop.study.snapshot import RoundResult, Snapshot
+from bal_desktop.study.wording import MIX_NOTE
+
+if TYPE_CHECKING:
+    from bal_desktop.study.trainer import Trainer
+
+# By the count of answers alone. Retraining only when a label changed would give the controls away.
+ANSWERS_A_ROUND = 5
+
+
+class LiveStudy(QObject):
+    pool_changed = Signal()
+    round_applied = Signal()
+    scan_progressed = Signal(object, int, int)
+    scan_ended = Signal()
+    notice = Signal(str)
+    problem = Signal(object)
+    _scanned = Signal(object)
+
+    def __init__(self, study: Study, parent: QObject) -> None:
+        super().__init__(parent)
+        self.study = study
+        self.scanning = self.model_failed = False
+        self.learning = Learning(study.settings.cache_folder(study.path), self)
+        self._scan_again = self._pool_is_newer = self._closed = False
+        rounds = study.rounds()
+        self._round_at = rounds[-1].answers if rounds else None
+        self._scanned.connect(self._apply_scan)
+        self.learning.round_finished.connect(self._apply_round)
+        self.learning.failed.connect(self._learning_failed)
+        self.learning.errand_done.connect(self.notice)
+        self.learning.errand_failed.connect(self.problem)
+        study.when_files_go(self.rescan)
+
+    def start(self) -> None:
+        self.learning.start()
+        self.rescan()
+
+    def close(self) -> None:
+        self._closed = True
+        for task in self.findChildren(Task):
+            task.stop()
+        self.learning.stop()
+        self.study.close()
+
+    def answers_changed(self) -> None:
+        if not self.scanning and abs(self.study.answers - (self._round_at or 0)) >= ANSWERS_A_ROUND:
+            self.retrain_if_stale()
+
+    def retrain_if_stale(self) -> None:
+        if not (self.model_failed or self._closed):
+            self.learning.submit(
+                self.study.snapshot(), retrain=self._pool_is_newer or self._round_at != self.study.answers
+            )
+            self._round_at, self._pool_is_newer = self.study.answers, False
+
+    def try_again(self) -> None:
+        self.model_failed, self._pool_is_newer = False, True
+        self.rescan()
+
+    def rescan(self) -> None:
+        if self.scanning:
+            self._scan_again = True
+            return
+        job = self.study.scan_job()
+
+        def scan(progress: Progress) -> None:
+            for step in job.steps(progress):
+                self._scanned.emit(step)
+
+        self.scanning = True
+        task = self._task(scan)
+        task.progressed.connect(self.scan_progressed)
+        task.succeeded.connect(self._end_scan)
+        task.failed.connect(self._end_scan)
+        task.start()
+
+    def export(self, write: Callable[[Study], None], file: Path) -> None:
+        def job(progress: Progress) -> str:
+            with Study.open(self.study.path, read_only=True, progress=progress) as copy:
+                write(copy)
+                return " ".join([f"Saved {file}.", *copy.summary().warnings])
+
+        task = self._task(job)
+        task.succeeded.connect(self._tell)
+        task.failed.connect(self.problem)
+        task.start()
+
+    def predict(self, folder: Path, file: Path) -> None:
+        def errand(trainer: "Trainer", snapshot: Snapshot, progress: Progress) -> str:
+            from bal_desktop.study.predictions import predict_folder
+
+            images, skipped = predict_folder(trainer, snapshot, folder, file, progress, overwrite=True)
+            left_out = f" Skipped {len(skipped):,}, such as {skipped[0].path}: {skipped[0].reason}." if skipped else ""
+            return f"Saved predictions for {images:,} images to {file}. {MIX_NOTE}{left_out}"
+
+        self.learning.submit(self.study.snapshot(), retrain=False)
+        self.learning.add_errand(errand)
+
+    def _task(self, job: Callable[[Progress], object]) -> Task:
+        task = Task(job, self)
+        task.finished.connect(task.deleteLater)
+        return task
+
+    def _tell(self, text: str) -> None:
+        self.notice.emit(text)
+
+    def _apply_scan(self, step: ScanStep) -> None:
+        if (step.found or step.gone) and self._saved(lambda: self.study.apply_scan(step)):
+            self._pool_is_newer = True
+            self.pool_changed.emit()
+
+    def _end_scan(self, error: Exception | None) -> None:
+        self.scanning = False
+        if self._closed:
+            return
+        if self._scan_again:
+            self._scan_again = False
+            self.rescan()
+            return
+        if error:
+            self.problem.emit(error)
+        else:
+            self.retrain_if_stale()
+        self.scan_ended.emit()
+
+    def _apply_round(self, result: RoundResult) -> None:
+        if self._saved(lambda: self.study.apply_round(result)):
+            self.round_applied.emit()
+
+    def _learning_failed(self, error: Exception) -> None:
+        self.model_failed = True
+        self.problem.emit(error)
+
+    def _saved(self, write: Callable[[], None]) -> bool:
+        # Signals that were already on their way still arrive after closing.
+        if self._closed:
+            return False
+        try:
+            write()
+        except BalError as error:
+            self.problem.emit(error)
+            return False
+        return True

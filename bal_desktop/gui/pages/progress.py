@@ -1,0 +1,40 @@
+"""The plots at full size, the study in numbers, and the files that were skipped."""
+
+from PySide6.QtCore import QStringListModel
+from PySide6.QtWidgets import QAbstractItemView, QListView, QWidget
+
+from bal_desktop.gui.widgets.basics import column, row, scrolling, text
+from bal_desktop.gui.widgets.plots import Plots
+from bal_desktop.study import wording
+from bal_desktop.study.summary import Summary
+
+
+class ProgressPage(QWidget):
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.plots = Plots(classes, large=True)
+        self._names, self.values = text(look="quiet"), text()
+        self._warnings = text(look="problem", wrap=True)
+        self._skipped_title = text(look="heading")
+        self.skipped = QStringListModel(self)
+        self._skipped_list = QListView(uniformItemSizes=True)
+        self._skipped_list.setModel(self.skipped)
+        self._skipped_list.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self._skipped_list.setMaximumHeight(110)
+        notes = text(f"Bands are 95% intervals. {wording.MIX_NOTE}", "quiet", wrap=True)
+        numbers = column(text("Up to the last batch", "heading"), row(self._names, 12, self.values, None), None)
+        below = row(numbers, column(self._skipped_title, self._skipped_list, None), spacing=24)
+        below.setStretch(1, 1)
+        layout = column(self.plots, notes, 8, below, self._warnings, margin=16)
+        layout.setStretch(0, 1)
+        self.setLayout(column(scrolling(layout)))
+
+    def show_summary(self, summary: Summary) -> None:
+        names, values = zip(*wording.count_lines(summary), strict=True)
+        self._names.setText("\n".join(names))
+        self.values.setText("\n".join(values))
+        self._warnings.setText("\n".join(summary.warnings))
+        self._warnings.setVisible(bool(summary.warnings))
+        self._skipped_title.setText(f"Skipped files: {len(summary.skipped):,}" if summary.skipped else "")
+        self.skipped.setStringList([f"{path}: {reason}" for path, reason in summary.skipped])
+        self._skipped_list.setVisible(bool(summary.skipped))

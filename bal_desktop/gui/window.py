@@ -1,0 +1,140 @@
+"""The main window, which only wires pages together."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QCloseEvent
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget
+
+from bal_desktop import preferences
+from bal_desktop.errors import BalError
+from bal_desktop.gui.menus import Menus
+from bal_desktop.gui.pages.new_study import NewStudyPage
+from bal_desktop.gui.pages.welcome import WelcomePage
+from bal_desktop.gui.problems import explain
+from bal_desktop.gui.task import Task
+from bal_desktop.gui.widgets.banner import Banner
+from bal_desktop.gui.widgets.basics import column, holding
+from bal_desktop.progress import Progress
+from bal_desktop.simulation.demo import prepare_demo
+from bal_desktop.store.database import is_study
+from bal_desktop.study import Study
+from bal_desktop.study.creation import absolute
+
+if TYPE_CHECKING:
+    from bal_desktop.gui.workspace import Workspace
+
+TITLE = "BAL Desktop"
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.workspace: Workspace | None = None
+        self._preparing: Task | None = None
+        self.banner, self.welcome, self.new_study = Banner(), WelcomePage(), NewStudyPage()
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.welcome)
+        self.pages.addWidget(self.new_study)
+        layout = column(self.banner, self.pages, spacing=0)
+        layout.setStretch(1, 1)
+        self.setCentralWidget(holding(layout))
+        self._menus = Menus(self)
+        self.setWindowTitle(TITLE)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 1000)))
+        self.welcome.new_asked.connect(self.show_new_study)
+        self.welcome.open_asked.connect(self.choose_study)
+        self.welcome.demo_asked.connect(self.start_demo)
+        self.welcome.recent_chosen.connect(self.open_study)
+        self.new_study.start_asked.connect(self._prepare)
+        self.new_study.cancelled.connect(self.show_welcome)
+
+    def show_welcome(self) -> None:
+        self._leave()
+        self.pages.setCurrentWidget(self.welcome)
+
+    def show_new_study(self, images: Path | None = None) -> None:
+        self._leave()
+        self.new_study.reset(images)
+        self.pages.setCurrentWidget(self.new_study)
+        self.new_study.images.setFocus()
+
+    def choose_study(self) -> None:
+        recent = preferences.recent_studies()
+        if folder := QFileDialog.getExistingDirectory(self, "Open a study", str(recent[0].parent) if recent else ""):
+            self.open_study(Path(folder))
+
+    def open_path(self, path: Path) -> None:
+        """A study, a file in one, or a folder of images to start one from."""
+        folder = absolute(path if path.is_dir() else path.parent)
+        if is_study(folder):
+            self.open_study(folder)
+        else:
+            self.show_new_study(folder)
+
+    def open_study(self, folder: Path) -> None:
+        from bal_desktop.gui.workspace import Workspace  # The welcome page need not wait for the plotting library.
+
+        if self.workspace and self.workspace.study.path == absolute(folder):
+            return
+        try:
+            study = Study.open(folder, rescan=False)
+        except BalError as error:
+            self.banner.show_problem(str(error))
+            return
+        self._leave()
+        self.workspace = Workspace(study, self.banner)
+        self.workspace.pages.currentChanged.connect(lambda: self._menus.update())
+        self.pages.addWidget(self.workspace)
+        self.pages.setCurrentWidget(self.workspace)
+        self.setWindowTitle(f"{study.path.name} – {TITLE}")
+        self._menus.update()
+        self.workspace.start()
+        with suppress(BalError):
+            preferences.remember_study(study.path)
+
+    def start_demo(self) -> None:
+        self._prepare(prepare_demo)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.hide()
+        self._leave()
+
+    def _prepare(self, job: Callable[[Progress], Path]) -> None:
+        self._stop_preparing()
+        self._preparing = Task(job, self)
+        self._preparing.progressed.connect(self.welcome.activity.report)
+        self._preparing.succeeded.connect(self._prepared)
+        self._preparing.failed.connect(self._not_prepared)
+        self._preparing.start()
+
+    def _prepared(self, folder: Path) -> None:
+        if self._preparing:
+            self.new_study.show_problem("")
+            self.open_study(folder)
+
+    def _not_prepared(self, error: Exception) -> None:
+        self._stop_preparing()
+        on_form = self.pages.currentWidget() is self.new_study
+        (self.new_study if on_form else self.banner).show_problem(explain(error))
+
+    def _stop_preparing(self) -> None:
+        if self._preparing:
+            self._preparing.stop()
+            self._preparing.deleteLater()
+            self._preparing = None
+        self.welcome.activity.rest()
+
+    def _leave(self) -> None:
+        self._stop_preparing()
+        if self.workspace:
+            self.workspace.shut()
+            self.pages.removeWidget(self.workspace)
+            self.workspace.deleteLater()
+            self.workspace = None
+        self.banner.hide()
+        self.setWindowTitle(TITLE)
+        self._menus.update()

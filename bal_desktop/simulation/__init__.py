@@ -1,0 +1,1 @@
+"""Practice images and simulated experts. Nothing below this layer can import their secrets."""

@@ -1,0 +1,88 @@
+"""Starting a study: everything is checked before anything is written."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from bal_desktop.atomic import write_whole
+from bal_desktop.errors import InputError, StorageError
+from bal_desktop.images import identify, list_files
+from bal_desktop.progress import Progress, Stage, silent
+from bal_desktop.store.catalogue import FactKind, Facts, save_waiting_facts
+from bal_desktop.store.database import Database, is_study
+from bal_desktop.store.schema import FILE_NAME
+from bal_desktop.study.classes import checked_classes, spellings
+from bal_desktop.study.settings import Settings, seen_from
+from bal_desktop.tables import read_groups, read_labels
+
+PathLike = str | os.PathLike[str]
+
+
+def absolute(path: PathLike) -> Path:
+    return Path(path).expanduser().resolve()
+
+
+def prepare_study(
+    path: PathLike,
+    images: PathLike,
+    classes: Sequence[str],
+    *,
+    reference: PathLike | None = None,
+    groups: PathLike | None = None,
+    cache: PathLike | None = None,
+    progress: Progress = silent,
+    **options: Any,
+) -> Path:
+    """Write a study whose pool is still to be identified, which opening it does. `options` are `Settings`."""
+    folder, root = absolute(path), absolute(images)
+    shared_cache = str(absolute(cache)) if cache else None
+    settings = Settings(checked_classes(classes), str(root), seen_from(folder, root), cache=shared_cache, **options)
+    try:
+        _check_free(folder)
+        facts = _read_facts(list_images(root, progress), settings.classes, reference, groups)
+        with closing(Database.blank()) as database:
+            database.save_settings(asdict(settings))
+            save_waiting_facts(database, facts)
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_whole(folder / FILE_NAME, database.to_bytes())
+    except OSError as error:
+        raise StorageError(f"Could not create {folder}: {error.strerror}. Choose another place.") from error
+    return folder
+
+
+def list_images(root: Path, progress: Progress) -> list[str]:
+    """The folder's files, of which at least one is a readable image."""
+    if not root.is_dir():
+        raise InputError(f"There is no folder {root}. Check the path, and that its drive is connected.")
+    paths = list_files(root, progress)
+    if not paths:
+        raise InputError(f"{root} is empty or cannot be read. Choose a folder with images in it or in its subfolders.")
+    for path in paths:
+        progress(Stage.IDENTIFYING, 0, 0)
+        if (record := identify(root, path)).sha256:
+            return paths
+    raise InputError(f"{root} holds no readable image ({record.path}: {record.reason}). Choose a folder of images.")
+
+
+def _check_free(folder: Path) -> None:
+    if is_study(folder):
+        raise InputError(f"{folder} is already a study. Open it, or choose another name.")
+    if folder.exists() and (not folder.is_dir() or any(not file.name.startswith(".") for file in folder.iterdir())):
+        raise InputError(f"{folder} already holds other things. Choose a new or empty folder for the study.")
+
+
+def _read_facts(paths: list[str], classes: Sequence[str], reference: PathLike | None, groups: PathLike | None) -> Facts:
+    columns: dict[FactKind, dict[str, str]] = {}
+    if reference:
+        columns[FactKind.REFERENCE] = read_labels(absolute(reference), paths, spellings(classes))
+    if groups:
+        columns[FactKind.LESION], columns[FactKind.GROUP] = read_groups(absolute(groups), paths)
+    facts: dict[str, dict[FactKind, str]] = defaultdict(dict)
+    for kind, values in columns.items():
+        for path, value in values.items():
+            facts[path][kind] = value
+    return facts

@@ -1,0 +1,97 @@
+"""The catalogue as arrays over the pool's images."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bal_desktop.evaluation import MIN_CASES
+from bal_desktop.expert.evidence import Bools, Ints
+from bal_desktop.store.catalogue import Catalogue, FactKind
+
+NONE = -1
+CONFLICT = -2
+
+
+@dataclass(frozen=True)
+class Pool:
+    hashes: tuple[str, ...]
+    paths: tuple[str, ...]
+    present: Bools
+    lesion: Ints
+    group: Ints
+    """Lesions and groups are numbered below the count of images. An image without ids is its own."""
+    reference: Ints
+    """A class, NONE, or CONFLICT where identical files were given different ones."""
+    draw: NDArray[np.uint64]
+    """A random number from the image's content and the study's seed."""
+    measured_on_references: bool
+
+    def __len__(self) -> int:
+        return len(self.hashes)
+
+    @cached_property
+    def shuffled(self) -> Ints:
+        return np.argsort(self.draw)
+
+    def same_lesion(self, images: Bools) -> Bools:
+        return _spread(self.lesion, images)
+
+    def same_group(self, images: Bools) -> Bools:
+        return _spread(self.group, images)
+
+
+def index_pool(catalogue: Catalogue, classes: Sequence[str], seed: int) -> Pool:
+    count = len(catalogue.hashes)
+    references = [(image, classes.index(name)) for image, kind, name in catalogue.facts if kind == FactKind.REFERENCE]
+    reference = agreed(count, *np.array(references, dtype=np.int64).reshape(-1, 2).T)
+    lesion = _linked(count, catalogue, {FactKind.LESION})
+    group = _linked(count, catalogue, {FactKind.LESION, FactKind.GROUP})
+    # References whose files are still to be identified count too, or a new study would start asking checks.
+    waiting = [facts.get(FactKind.REFERENCE) for facts in catalogue.waiting.values()]
+    cases = [len(np.unique(group[reference == index])) + waiting.count(name) for index, name in enumerate(classes)]
+    content = np.frombuffer(bytes.fromhex("".join(catalogue.hashes)), dtype="<u8")[::4]
+    return Pool(
+        hashes=tuple(catalogue.hashes),
+        paths=tuple(catalogue.path),
+        present=np.fromiter(map(bool, catalogue.copies), dtype=bool, count=count),
+        lesion=lesion,
+        group=group,
+        reference=reference,
+        draw=scrambled(content ^ scrambled(np.array([seed + 1], dtype=np.uint64))),
+        measured_on_references=min(cases) >= MIN_CASES,
+    )
+
+
+def agreed(count: int, owner: Ints, value: Ints) -> Ints:
+    """For each owner, the one value that it was given, NONE or CONFLICT."""
+    result = np.full(count, NONE)
+    result[owner] = value
+    result[owner[result[owner] != value]] = CONFLICT
+    return result
+
+
+def scrambled(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Numbers that look independent of `values` and depend on nothing else."""
+    for _ in range(3):
+        values = (values ^ (values >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
+    return values
+
+
+def _spread(owner: Ints, images: Bools) -> Bools:
+    marked = np.zeros(len(owner), dtype=bool)
+    marked[owner[images]] = True
+    return marked[owner]
+
+
+def _linked(count: int, catalogue: Catalogue, kinds: set[FactKind]) -> Ints:
+    first: dict[tuple[str, str], int] = {}
+    links = [(image, first.setdefault((kind, key), image)) for image, kind, key in catalogue.facts if kind in kinds]
+    if not links:
+        return np.arange(count)
+    from scipy.sparse import coo_array, csgraph  # Slow to import, and many studies have no ids.
+
+    graph = coo_array((np.ones(len(links), dtype=bool), tuple(np.array(links).T)), shape=(count, count))
+    return np.asarray(csgraph.connected_components(graph, directed=False)[1], dtype=np.int64)

@@ -1,0 +1,71 @@
+"""Keeping the catalogue true to the image folder."""
+
+import random
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import Self
+
+from bal_desktop.errors import ImagesMissingError
+from bal_desktop.images import ScanStep, identify, list_files, scan, signature
+from bal_desktop.progress import Progress, Stage, silent
+from bal_desktop.store.catalogue import FactKind, FileRecord
+from bal_desktop.study.state import State
+
+
+@dataclass(frozen=True)
+class ScanJob:
+    """Touches no open study, so it can run on any thread."""
+
+    root: Path
+    known: Mapping[str, FileRecord]
+    references: frozenset[str]
+    seed: int
+
+    @classmethod
+    def of(cls, state: State) -> Self:
+        references = frozenset(path for path, facts in state.catalogue.waiting.items() if FactKind.REFERENCE in facts)
+        return cls(state.image_folder, dict(state.catalogue.files), references, state.settings.seed)
+
+    def steps(self, progress: Progress = silent) -> Iterator[ScanStep]:
+        paths = list_files(self.root, progress)
+        if not paths:
+            raise folder_missing(self.root)
+        # The first batch comes from the first files, so they are a fair sample, with references for its controls.
+        random.Random(self.seed).shuffle(paths)
+        references = [path for path in paths if path in self.references]
+        others = [path for path in paths if path not in self.references]
+        mixed = [path for path in chain.from_iterable(zip_longest(others, references)) if path]
+        for step in scan(self.root, mixed, self.known):
+            progress(Stage.IDENTIFYING, step.done, step.total)
+            yield step
+
+
+def folder_missing(root: Path) -> ImagesMissingError:
+    return ImagesMissingError(
+        f"The image folder {root} is missing or empty. Reconnect its drive, or say where it is now. "
+        "Every answer is safe."
+    )
+
+
+def rescan(state: State, progress: Progress = silent) -> None:
+    for step in ScanJob.of(state).steps(progress):
+        state.catalogue.update(step.found, step.gone)
+
+
+def verify(state: State, image: int) -> bool:
+    """Whether the image's file is as it was. If not, the catalogue is put right, and the caller should look again."""
+    path = state.catalogue.path[image]
+    current = signature(state.image_folder / path)
+    if current == state.catalogue.files[path].signature:
+        return True
+    if current:
+        state.catalogue.update([identify(state.image_folder, path)], [])
+    elif paths := list_files(state.image_folder):
+        # Files seldom go alone. Dropping them all at once saves meeting them one by one.
+        state.catalogue.update([], [path, *state.catalogue.files.keys() - set(paths)])
+        state.on_files_gone()
+    else:
+        raise folder_missing(state.image_folder)
+    return False

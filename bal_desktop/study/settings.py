@@ -1,0 +1,40 @@
+"""What is fixed when a study is created."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from bal_desktop.errors import InputError
+
+STRATEGIES = ("batchbald", "random")
+
+
+@dataclass(frozen=True)
+class Settings:
+    classes: tuple[str, ...]
+    images: str
+    images_from_study: str
+    """The same folder seen from the study, which still holds when both are moved together."""
+    seed: int = 0
+    strategy: str = STRATEGIES[0]
+    cache: str | None = None
+    batch_size: int = 20
+    synthetic: bool = False
+
+    def __post_init__(self) -> None:
+        if self.strategy not in STRATEGIES:
+            raise InputError(f"There is no strategy “{self.strategy}”. Choose from: {', '.join(STRATEGIES)}.")
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"The seed must be from 0 to {2**32 - 1}.")
+
+    def image_folder(self, study: Path) -> Path:
+        places = [Path(self.images), (study / self.images_from_study).resolve()]
+        return next((place for place in places if place.is_dir()), places[0])
+
+    def cache_folder(self, study: Path) -> Path:
+        return Path(self.cache) if self.cache else study / "cache"
+
+
+def seen_from(study: Path, images: Path) -> str:
+    # Windows has no relative path between two drives.
+    return Path(os.path.relpath(images, study)).as_posix() if study.drive == images.drive else str(images)

@@ -1,0 +1,58 @@
+"""An open study's tables, and the snapshot that is derived from them."""
+
+from collections.abc import Callable, Collection
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from bal_desktop.store.batches import Batches
+from bal_desktop.store.catalogue import Catalogue
+from bal_desktop.store.database import Database
+from bal_desktop.store.log import AnswerLog
+from bal_desktop.store.rounds import Rounds
+from bal_desktop.study.history import index_history
+from bal_desktop.study.pool import Pool, index_pool
+from bal_desktop.study.settings import Settings, seen_from
+from bal_desktop.study.snapshot import Snapshot
+
+
+class State:
+    def __init__(self, folder: Path, database: Database) -> None:
+        self.folder = folder
+        self.database = database
+        saved = database.settings()
+        self.settings = Settings(tuple(saved.pop("classes")), **saved)
+        self.image_folder = self.settings.image_folder(folder)
+        self.catalogue = Catalogue(database)
+        self.batches = Batches(database)
+        self.log = AnswerLog(database)
+        self.rounds = Rounds(database)
+        self.on_files_gone: Callable[[], None] = lambda: None
+        """Starts the search for files that may only have been renamed."""
+        self._pool: tuple[int, Pool] | None = None
+        self._snapshot: tuple[object, Snapshot] | None = None
+
+    @property
+    def pool(self) -> Pool:
+        if self._pool is None or self._pool[0] != self.catalogue.version:
+            pool = index_pool(self.catalogue, self.settings.classes, self.settings.seed)
+            self._pool = self.catalogue.version, pool
+        return self._pool[1]
+
+    def snapshot(self, without: Collection[int] = ()) -> Snapshot:
+        """The study as it is, or as it would be `without` some unanswered questions."""
+        versions = self.catalogue.version, self.batches.version, self.log.version, self.image_folder
+        if self._snapshot is None or self._snapshot[0] != versions:
+            history = index_history(self.batches, self.log, self.settings.classes)
+            cache = self.settings.cache_folder(self.folder)
+            self._snapshot = versions, Snapshot(self.settings, self.image_folder, cache, self.pool, history)
+        snapshot = self._snapshot[1]
+        if not without:
+            return snapshot
+        return replace(snapshot, history=snapshot.history.only(~np.isin(snapshot.history.question, list(without))))
+
+    def relocate(self, images: Path) -> None:
+        settings = replace(self.settings, images=str(images), images_from_study=seen_from(self.folder, images))
+        self.database.save_settings(asdict(settings))
+        self.settings, self.image_folder = settings, images

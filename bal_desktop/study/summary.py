@@ -1,0 +1,69 @@
+"""A study in a few numbers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bal_desktop.study.feedback import Feedback, feedback_so_far, has_references
+from bal_desktop.study.labels import Source, Status, word
+from bal_desktop.study.pool import CONFLICT
+from bal_desktop.study.snapshot import Round
+from bal_desktop.study.state import State
+
+
+class Skipped(NamedTuple):
+    path: str
+    reason: str
+
+
+class Summary(NamedTuple):
+    images: int
+    """Identical files count once."""
+    skipped: list[Skipped]
+    references: int
+    answers: int
+    statuses: dict[str, int]
+    """Of the images that an expert answered, references aside."""
+    same_lesion: int
+    last_round: Round | None
+    last_feedback: Feedback | None
+    has_references: bool
+    warnings: list[str]
+
+
+def summarise(state: State) -> Summary:
+    snapshot = state.snapshot()
+    pool, labels = snapshot.pool, snapshot.labels
+    by_expert = labels.status[pool.present & (labels.source == Source.EXPERT)]
+    feedback = feedback_so_far(state, state.log.expert)
+    return Summary(
+        images=int(pool.present.sum()),
+        skipped=sorted(Skipped(file.path, file.reason) for file in state.catalogue.files.values() if file.reason),
+        references=int((pool.present & (pool.reference >= 0)).sum()),
+        answers=snapshot.answers,
+        statuses={word(status): int((by_expert == status).sum()) for status in Status if status},
+        same_lesion=int((pool.present & (labels.source == Source.SAME_LESION)).sum()),
+        last_round=Round.from_saved(state.rounds.summaries[-1]) if state.rounds.summaries else None,
+        last_feedback=feedback[-1] if feedback else None,
+        has_references=has_references(state),
+        warnings=_warnings(state),
+    )
+
+
+def _warnings(state: State) -> list[str]:
+    snapshot = state.snapshot()
+    pool = snapshot.pool
+    warnings = [
+        f"{' and '.join(state.catalogue.copies[image]) or pool.paths[image]} are the same picture with different "
+        "confirmed diagnoses, so neither is used as a reference."
+        for image in np.flatnonzero(pool.reference == CONFLICT)
+    ]
+    lost = np.flatnonzero(~pool.present & snapshot.history.images(snapshot.history.answered, len(pool)))
+    if len(lost):
+        warnings.append(
+            f"Answered images that are no longer in the folder: {len(lost)}, such as {pool.paths[lost[0]]}. Their "
+            "answers are kept, and their labels are exported again once the files return."
+        )
+    if not state.image_folder.is_dir():
+        warnings.append(f"The image folder {state.image_folder} is missing. Files are named as they were last seen.")
+    return warnings
