@@ -17,7 +17,9 @@ def run(data: Path, cache: Path, strategy: str, seed: int, answers: int) -> tupl
     seconds = []
     with (
         tempfile.TemporaryDirectory() as folder,
-        Study.create(f"{folder}/study", data / "pool", CLASSES, **tables, strategy=strategy, seed=seed, cache=cache) as study,
+        Study.create(
+            f"{folder}/study", data / "pool", CLASSES, **tables, strategy=strategy, seed=seed, cache=cache
+        ) as study,
     ):
         for count in range(answers):
             if count % study.settings.batch_size == 0:
@@ -42,4 +44,7 @@ if __name__ == "__main__":
         runs = [run(options.data, options.cache, strategy, seed, options.answers) for seed in range(options.seeds)]
         scores, seconds = zip(*runs, strict=True)
         each = " ".join(f"{score:.1f}" for score in scores)
-        print(f"{strategy}: {statistics.mean(scores):.1f}% ({each}); a round takes {statistics.median(seconds):.2f} s", flush=True)
+        print(
+            f"{strategy}: {statistics.mean(scores):.1f}% ({each}); a round takes {statistics.median(seconds):.2f} s",
+            flush=True,
+        )

@@ -21,6 +21,18 @@ from bal_desktop.gui.window import Window
 
 
 def run(path: Path | None, demo: bool) -> int:
+    app, window = open_window()
+    if demo:
+        QTimer.singleShot(0, window.start_demo)
+    elif path:
+        QTimer.singleShot(0, lambda: window.open_path(path))
+    try:
+        return app.exec()
+    finally:
+        window.close()
+
+
+def open_window() -> tuple[QApplication, Window]:
     _start_log()
     # Each Qt call gives up the interpreter and must win it back from the workers, which by default takes 5 ms.
     sys.setswitchinterval(0.0002)
@@ -37,14 +49,7 @@ def run(path: Path | None, demo: bool) -> int:
         signal.signal(ending, lambda *_: QTimer.singleShot(0, app.closeAllWindows))
     _collect_garbage_here(window)
     window.show()
-    if demo:
-        QTimer.singleShot(0, window.start_demo)
-    elif path:
-        QTimer.singleShot(0, lambda: window.open_path(path))
-    try:
-        return app.exec()
-    finally:
-        window.close()
+    return app, window
 
 
 def _collect_garbage_here(window: Window) -> None:

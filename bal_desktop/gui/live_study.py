@@ -58,7 +58,7 @@ class LiveStudy(QObject):
         self.study.close()
 
     def answers_changed(self) -> None:
-        if not self.scanning and abs(self.study.answers - (self._round_at or 0)) >= ANSWERS_A_ROUND:
+        if not self.scanning and self.study.answers // ANSWERS_A_ROUND != (self._round_at or 0) // ANSWERS_A_ROUND:
             self.retrain_if_stale()
 
     def retrain_if_stale(self) -> None:

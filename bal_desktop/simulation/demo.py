@@ -17,7 +17,7 @@ from bal_desktop.tables import write_csv
 SHARES = {"mel": 0.2, "nv": 0.45, "bcc": 0.15, "bkl": 0.2}
 CLASSES = list(SHARES)
 IMAGES = 300
-REFERENCES_A_CLASS = 8
+REFERENCES_A_CLASS = 6
 GUIDE = (
     "Synthetic practice images. Melanoma: ragged, black and blue · Nevus: round, even brown · "
     "Basal cell: pink, red vessels · Keratosis: sharp edge, white dots"

@@ -17,10 +17,12 @@ class Canvas:
 
     def __init__(self, random: np.random.Generator, irregularity: float) -> None:
         self.random = random
-        skin = np.array([228, 184, 168]) * random.uniform(0.86, 1.04) + random.normal(0, 4, 3)
+        skin = np.array([228, 184, 168]) * random.uniform(0.94, 1.04) ** np.array([2.5, 3, 3.5]) + random.normal(
+            0, 5, 3
+        )
         texture = 1 + 0.02 * self.noise(90) + 0.01 * self.noise(5)
         self.pixels = skin.astype(np.float32)[:, None, None] * texture
-        self._radius = random.uniform(115, 175)
+        self._radius = random.uniform(70, 200)
         self._centre = np.array([WIDTH, HEIGHT]) / 2 + random.normal(0, 14, 2)
         x = (np.arange(WIDTH) - self._centre[0]).astype(np.float32)[None, :]
         y = (np.arange(HEIGHT) - self._centre[1]).astype(np.float32)[:, None]
@@ -75,9 +77,18 @@ class Canvas:
         return _stencil(draw, 0.8)
 
     def finish(self) -> Image.Image:
-        self.paint((70, 50, 42), 0.6 * self.strands(int(self.random.poisson(0.8)), 80, 0.05, 0))
-        self.pixels *= 1 - self.random.uniform(0.05, 0.3) * (self._distance / 400) ** 3
+        """Add what a camera adds, which misleads a model more than a person."""
+        random = self.random
+        self.paint((70, 50, 42), 0.6 * self.strands(int(random.geometric(0.25)) - 1, 80, 0.05, 0))
+        self.paint((226, 130, 130), self.inside(1.4, 0.4) * random.uniform(-0.3, 0.3))
+        self.paint((235, 215, 205), np.full_like(self.depth, random.uniform(-0.2, 0.3)))
+        if random.random() < 0.3:
+            self.paint((250, 248, 246), self.dots(int(random.integers(3, 14)), 1, 2.5, blur=0.6) * 0.7)
+        self.pixels *= 1 - random.uniform(0.05, 0.3) * (self._distance / 400) ** 3
+        if random.random() < 0.3:
+            self.paint((14, 12, 12), _step((self._distance - random.uniform(290, 350)) / 12))
         image = Image.merge("RGB", [Image.fromarray(band.clip(0, 255).astype(np.uint8)) for band in self.pixels])
+        image = image.filter(ImageFilter.GaussianBlur(random.uniform(0, 1.3) ** 2))
         ImageDraw.Draw(image).text((10, HEIGHT - 22), "SYNTHETIC", fill="white", font=ImageFont.load_default(13))
         return image
 

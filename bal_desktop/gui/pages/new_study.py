@@ -7,8 +7,8 @@ from itertools import count
 from pathlib import Path
 
 import platformdirs
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLayout, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
 from bal_desktop.gui.widgets.basics import button, centred, column, row, text
 from bal_desktop.study.classes import full_name, presets
@@ -63,8 +63,14 @@ class NewStudyPage(QWidget):
     def show_problem(self, message: str) -> None:
         self.problem.setText(message)
         self.problem.setVisible(bool(message))
+        if message:
+            QTimer.singleShot(0, self, self._scroll_to_problem)
         self.start.setEnabled(True)
         self.start.setText("Start labelling")
+
+    def _scroll_to_problem(self) -> None:
+        for area in self.findChildren(QScrollArea):
+            area.ensureWidgetVisible(self.start)
 
     def _start(self) -> None:
         images, folder, reference, groups = map(_path_in, (self.images, self.folder, self.reference, self.groups))

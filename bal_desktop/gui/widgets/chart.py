@@ -41,14 +41,19 @@ class Chart(QWidget):
         self.plot.getPlotItem().layout.setContentsMargins(0, 8, 12, 0)
         if large:
             self.plot.setLabel("bottom", "Answers", color=theme.QUIET)
-        self.heading = row(self.title, None, self.figure)
-        layout = column(self.heading, self.plot, self.detail, spacing=2)
+        self.figures = row(self.figure)
+        heading = (
+            column(self.title, row(self.figures, None), spacing=2) if large else row(self.title, None, self.figures)
+        )
+        layout = column(heading, self.plot, self.detail, spacing=2)
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.show_answers(0)
 
     def add_line(self, colour: str, *, dashed: bool = False) -> pg.PlotDataItem:
-        pen = pg.mkPen(colour, width=2, style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
+        pen = pg.mkPen(
+            colour, width=2 * self.devicePixelRatioF(), style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        )
         return self.plot.plot([], [], pen=pen, symbolBrush=colour, symbolPen=None, symbolSize=5, antialias=True)
 
     def show_answers(self, answers: int) -> None:
@@ -64,17 +69,20 @@ class ShareChart(Chart):
 
     def __init__(self, title: str, *, large: bool) -> None:
         super().__init__(title, large=large)
-        self.plot.setYRange(0, 1, padding=0.02)
+        self.plot.setYRange(0, 1, padding=0.08)
         self.plot.getAxis("left").setTicks([[(step / 4, f"{step * 25}%") for step in range(0, 5, 1 if large else 2)]])
         self._low, self._high = pg.PlotCurveItem(), pg.PlotCurveItem()
         shade = QColor(theme.ACCENT)
         shade.setAlpha(55)
         self.plot.addItem(pg.FillBetweenItem(self._low, self._high, brush=shade))
+        # A single point has no band.
+        self._first_interval = self.plot.plot([], [], pen=pg.mkPen(shade, width=10 * self.devicePixelRatioF()))
         self.line = self.add_line(theme.ACCENT)
 
     def show_estimates(self, points: Sequence[tuple[int, Estimate]]) -> None:
         answers = [count for count, _ in points]
         self._low.setData(answers, [estimate.low for _, estimate in points])
         self._high.setData(answers, [estimate.high for _, estimate in points])
+        self._first_interval.setData(*((answers * 2, list(points[0][1][1:3])) if len(points) == 1 else ([], [])))
         set_points(self.line, [(count, estimate.value) for count, estimate in points])
         self.figure.setText(percent(points[-1][1]) if points else "")

@@ -25,13 +25,13 @@ class Plots(QWidget):
         self.label_entropy = self.entropy.add_line(theme.ACCENT)
         self.model_entropy = self.entropy.add_line(theme.WARNING, dashed=True)
         most = math.log2(classes)
-        self.entropy.plot.setYRange(0, most, padding=0.02)
+        self.entropy.plot.setYRange(0, most, padding=0.08)
         self.entropy.plot.getAxis("left").setTicks([[(bits, str(bits)) for bits in range(int(most) + 1)]])
         self.entropy.detail.setText(
             "Doubt left, in bits: in your labels (solid), and in the model over the pool (dashed)."
         )
         self._model_figure = text(look="problem")
-        self.entropy.heading.addWidget(self._model_figure)
+        self.entropy.figures.addWidget(self._model_figure)
         charts = self.accuracy, self.entropy, self.proficiency
         layout = row(*charts, spacing=24) if large else column(*charts, spacing=12)
         for index in range(len(charts)):

@@ -1,0 +1,136 @@
+import hashlib
+import math
+import shutil
+import socket
+
+import pytest
+from helpers import answer_truly, labels_of, read_rows, write_table
+from sklearn.metrics import roc_auc_score
+
+from bal_desktop import BalError, Study
+from bal_desktop.errors import WeightsMissingError
+from bal_desktop.simulation.demo import CLASSES, draw_practice_images
+
+
+def test_the_model_learns_and_predicts_on_a_new_folder(create, truth, reference, cache, tmp_path):
+    study = create(reference=reference, cache=cache)
+    answer_truly(study, truth, 60, retrain=True)
+    unseen = draw_practice_images(tmp_path / "new", 24, seed=1)
+    (tmp_path / "new" / "notes.txt").write_text("no image")
+    predicted = study.predict(tmp_path / "new", tmp_path / "p.csv")
+    rows = read_rows(tmp_path / "p.csv")
+    assert (predicted.images, [skipped.path for skipped in predicted.skipped]) == (24, ["notes.txt"])
+    assert sum(row["label"] == unseen[row["image"]] for row in rows) >= 20
+    for row in rows:
+        probs = {name: float(row[f"p_{name}"]) for name in CLASSES}
+        assert row["label"] == max(probs, key=probs.get)
+        assert sum(probs.values()) == pytest.approx(1, abs=1e-4)
+        assert float(row["entropy"]) == pytest.approx(-sum(p * math.log(p) for p in probs.values()), abs=1e-4)
+        assert 0 <= float(row["bald"]) <= float(row["entropy"])
+    rounds = study.rounds()
+    assert [point.answers for point in rounds] == [0, 20, 40]
+    assert (rounds[-1].on_references, rounds[-1].accuracy.cases) == (True, 24)
+    assert rounds[-1].model_entropy < rounds[0].model_entropy
+    study.close()
+    with Study.open(study.path) as reopened:
+        assert reopened.rounds() == rounds
+
+
+def test_accuracy_is_at_chance_when_only_a_leak_could_raise_it(create, images, truth, cache, tmp_path):
+    """Each image has a near copy in its group, and a class that has nothing to do with its look."""
+    (tmp_path / "twins").mkdir()
+    rows = []
+    for index, name in enumerate(list(truth)[:40]):
+        for twin in "ab":
+            (tmp_path / "twins" / f"{twin}{name}").write_bytes((images / name).read_bytes() + twin.encode())
+            rows.append((f"{twin}{name}", CLASSES[hashlib.sha256(name.encode()).digest()[0] % 2], index))
+    table = write_table(tmp_path / "t.csv", rows, ["image", "label", "patient_id"])
+    accuracy = create(tmp_path / "twins", CLASSES[:2], reference=table, groups=table, cache=cache).retrain().accuracy
+    assert accuracy.cases == 40
+    assert accuracy.value < 0.7
+
+
+def test_checks_measure_the_model_and_never_train_it(create, truth, cache):
+    study = create(classes=["nv", "not nv"], cache=cache)
+    two_classes = {name: "nv" if label == "nv" else "not nv" for name, label in truth.items()}
+    asked = answer_truly(study, two_classes, 100, retrain=True)
+    last = study.retrain()
+    assert not last.on_references
+    assert last.accuracy.cases == sum(question.role == "check" for question in asked) >= 20
+    assert last.trained_on == sum(question.role == "new" for question in asked)
+    assert last.accuracy.value > 0.7
+
+
+def test_acquisition_has_no_say_in_which_images_are_checks(create, truth, cache):
+    studies = create(cache=cache), create(cache=cache, strategy="random")
+    runs = [answer_truly(study, truth, 60, retrain=True) for study in studies]
+    checks, new = ([{q.sha256 for q in run if q.role == role} for run in runs] for role in ("check", "new"))
+    assert checks[0] == checks[1]
+    assert new[0] != new[1]
+
+
+def test_rounds_work_with_no_labels_one_class_and_an_empty_pool(create, own_images, cache, tmp_path):
+    study = create(own_images, cache=cache)
+    assert study.retrain().trained_on == 0
+    study.answer(study.next_question(), "nv")
+    assert study.retrain().accuracy is None
+    with pytest.raises(BalError, match="fewer than two classes"):
+        study.predict(own_images, tmp_path / "p.csv")
+    while question := study.next_question():
+        study.answer(question, "nv")
+    assert study.retrain().answers == len(labels_of(study)) == 12
+    assert study.next_question() is None
+
+
+def test_a_round_replaces_what_was_not_yet_asked(create, reference, cache):
+    study = create(reference=reference, cache=cache)
+    shown = study.next_question()
+    before = study.batch_of(shown)
+    study.retrain()
+    after = study.batch_of(shown)
+    assert study.next_question() == shown
+    assert [question.role for question in after] == [question.role for question in before]
+    assert len({question.sha256 for question in after} - {question.sha256 for question in before}) >= 10
+
+
+def test_without_weights_the_cause_is_named_and_labelling_goes_on(create, own_images, tmp_path, monkeypatch):
+    monkeypatch.setenv("BAL_DESKTOP_WEIGHTS", str(tmp_path))
+    study = create(own_images)
+    with pytest.raises(WeightsMissingError, match="cannot be read"):
+        study.retrain()
+    (tmp_path / "model.safetensors").write_bytes(b"something else")
+    with pytest.raises(WeightsMissingError, match="another model"):
+        study.retrain()
+    study.answer(study.next_question(), "nv")
+    assert study.answers == 1
+
+
+@pytest.mark.usefixtures("cache")
+def test_nothing_connects_once_the_weights_are_there(create, own_images, monkeypatch):
+    attempts = []
+    monkeypatch.setattr(socket.socket, "connect", lambda *address: attempts.append(address))
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *address, **_: attempts.append(address))
+    assert create(own_images).retrain().answers == 0
+    assert attempts == []
+
+
+def test_a_file_that_breaks_after_it_was_found_stops_no_round(create, own_images, truth):
+    study = create(own_images)
+    next(own_images.iterdir()).write_bytes(b"gone bad")
+    study.retrain()
+    assert len(answer_truly(study, truth, 100)) == 11
+    assert study.retrain().answers == 11
+
+
+def test_real_melanomas_are_told_from_benign_lesions(create, data, tmp_path):
+    truth = {row["image"]: row["label"] for row in read_rows(data / "melanoma" / "truth.csv")}
+    for index, name in enumerate(truth):
+        folder = tmp_path / ("test" if index % 4 == 0 else "pool")
+        folder.mkdir(exist_ok=True)
+        shutil.copy(data / "melanoma" / "images" / name, folder)
+    study = create(tmp_path / "pool", ["benign", "malignant"])
+    answer_truly(study, truth, 160, retrain=True)
+    study.predict(tmp_path / "test", tmp_path / "p.csv")
+    rows = read_rows(tmp_path / "p.csv")
+    malignant = [truth[row["image"]] == "malignant" for row in rows]
+    assert roc_auc_score(malignant, [float(row["p_malignant"]) for row in rows]) > 0.75

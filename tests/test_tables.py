@@ -1,0 +1,107 @@
+import openpyxl
+import pytest
+from helpers import read_rows
+
+from bal_desktop import BalError
+from bal_desktop.study.classes import presets, spellings
+from bal_desktop.tables import read_groups, read_labels, write_csv
+
+PATHS = ["a1.jpg", "sub/b2.JPG", "Müller 3.png", "x/same.jpg", "y/same.jpg"]
+EXPECTED = {"a1.jpg": "mel", "sub/b2.JPG": "nv", "Müller 3.png": "nv"}
+CLEAN = "image,label\na1.jpg,mel\nsub/b2.JPG,nv\nMüller 3.png,nv\n"
+
+
+@pytest.fixture
+def table(tmp_path):
+    def table(content):
+        (tmp_path / "t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / "t.csv"
+
+    return table
+
+
+def labels(file):
+    return read_labels(file, PATHS, spellings(["mel", "nv"]))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace("ü", "u\u0308"),
+        CLEAN.removeprefix("image,label\n"),
+        "Biopsies, March, 2026\n\n" + CLEAN.replace(",", ";") + ";\n;\n",
+        "Dx , Age,File\n Melanoma ,50,A1\nmel,3,absent\nNV,,C:\\scans\\sub\\b2.jpg\nnaevus,4,müller 3\nN/A,5,x/same\n",
+        "image,MEL,NV,BCC\nabsent,0,0,1\na1,1.0,0.0,0.0\nb2_downsampled,0.0,1.0,0.0\nMüller 3,0.0,1.0,0.0\n",
+        "image,guess,label\na1,nv,mel\nb2,nv,nv\nMüller 3,mel,nv\n",
+    ],
+)
+def test_a_table_as_people_save_it_reads_like_a_clean_one(table, content):
+    assert labels(table(content)) == EXPECTED
+
+
+def test_a_workbook_reads_like_a_clean_table(tmp_path):
+    book = openpyxl.Workbook()
+    for line in CLEAN.splitlines():
+        book.active.append(line.split(","))
+    book.save(tmp_path / "t.xlsx")
+    assert labels(tmp_path / "t.xlsx") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        ("image,label\nelsewhere.jpg,nv\n", "No row of t.csv matches an image"),
+        (CLEAN + "a1,nv\n", "two diagnoses: “mel” in row 2 and “nv” in row 5"),
+        (CLEAN + "same.jpg,nv\n", "Row 5 .* could be x/same.jpg or y/same.jpg"),
+        (CLEAN + "x/same.jpg,wart\n", "Row 5 .* “wart”"),
+        ("image,label\na1,0\nb2,1\n", "Row 2 .* “0”"),
+        ("image,mel,nv\na1,0,0\n", "Row 2 .* marks 0"),
+        ("image,first,second\na1,mel,nv\n", "Columns 2 and 3"),
+        (b"\x89PNG\0\xff\xfe" * 50, "t.csv"),
+    ],
+)
+def test_an_ambiguous_table_names_the_cause(table, content, cause):
+    with pytest.raises(BalError, match=cause):
+        labels(table(content))
+
+
+def test_only_lesion_id_makes_lesions_and_placeholders_are_no_ids(table):
+    assert read_groups(table("image,who\na1,p\nb2,p\n"), PATHS) == ({}, {"a1.jpg": "p", "sub/b2.JPG": "p"})
+    assert list(read_groups(table("image,Lesion ID\na1,7\nb2,unknown\nx/same,NA\n"), PATHS).lesions) == ["a1.jpg"]
+
+
+def test_lesions_numbered_within_each_patient_stay_apart(table):
+    lesions = read_groups(table("image,patient_id,lesion_id\na1,p,1\nb2,q,1\nx/same,p,1\n"), PATHS).lesions
+    assert lesions["a1.jpg"] == lesions["x/same.jpg"] != lesions["sub/b2.JPG"]
+
+
+def test_text_stays_text_in_a_spreadsheet(tmp_path):
+    write_csv(tmp_path / "o.csv", ["note", "n"], [["=1+1", -2], [" @x", 0.5], ['痣, "two"\nlines', None]])
+    assert [list(row.values()) for row in read_rows(tmp_path / "o.csv")] == [
+        ["'=1+1", "-2"],
+        ["' @x", "0.5"],
+        ['痣, "two"\nlines', ""],
+    ]
+
+
+def test_an_export_replaces_only_an_earlier_export(table):
+    file = table(CLEAN)
+    with pytest.raises(BalError, match="not an earlier export"):
+        write_csv(file, ["a"], [])
+    assert file.read_text("utf-8") == CLEAN
+    write_csv(file, ["a"], [[1]], overwrite=True)
+    write_csv(file, ["a"], [[2]])
+    assert read_rows(file) == [{"a": "2"}]
+
+
+@pytest.mark.parametrize("name", ["HAM10000_metadata.csv", "ISIC2018_Task3_Training_GroundTruth.csv"])
+def test_published_tables_agree_with_the_truth(data, name):
+    truth = {row["image"]: row["label"] for row in read_rows(data / "ham10000" / "pool_truth.csv")}
+    assert read_labels(data / "tables" / name, truth, spellings(list(presets()["The seven ISIC classes"]))) == truth
