@@ -23,7 +23,7 @@ from bal_desktop.learners.weights import find_weights
 from bal_desktop.progress import Progress
 from bal_desktop.store.cache import FeatureCache
 
-PROJECTION_IMAGES = 8192
+PROJECTION_IMAGES = 4096
 SAVE_SECONDS = 2.0
 CHUNK = 2048
 

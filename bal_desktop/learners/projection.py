@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 COMPONENTS = 512
-POWER_STEPS = 3
+POWER_STEPS = 2
 WHITEN = 0.125
 """0 keeps the components' variances, 0.5 makes them equal. A little lets fine detail count."""
 
