@@ -10,6 +10,7 @@ class Stage(StrEnum):
     READING = "Reading images"
     TRAINING = "Retraining"
     PREDICTING = "Predicting"
+    SIMULATING = "Simulating answers"
     DRAWING = "Drawing practice lesions"
 
 

@@ -53,7 +53,7 @@ def test_held_out_images_are_predicted_without_their_labels():
     labels = torch.arange(40) % 2
     only_memorable = Training(4 * torch.eye(40), torch.eye(2)[labels], torch.ones(40))
     assert (fit_head(only_memorable, 0).samples(only_memorable.features_nd).mean(1).argmax(1) == labels).all()
-    assert (predict_held_out(only_memorable, torch.arange(40) // 8, 5) == labels).float().mean() <= 0.7
+    assert (predict_held_out(only_memorable, torch.arange(40) // 8, 5)[1] == labels).float().mean() <= 0.7
 
 
 @pytest.mark.parametrize("images", [1, 2, 30])

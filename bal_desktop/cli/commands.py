@@ -4,9 +4,11 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import fields
 
 from bal_desktop.cli.terminal import progress_bar
 from bal_desktop.errors import InputError
+from bal_desktop.simulation import experiment
 from bal_desktop.study import Study
 from bal_desktop.study.summary import Skipped
 from bal_desktop.study.wording import MIX_NOTE, summary_lines
@@ -29,7 +31,9 @@ def demo(options: Namespace) -> int:
 
 
 def new(options: Namespace) -> None:
-    chosen = {name: getattr(options, name) for name in ("reference", "groups", "strategy", "seed", "cache")}
+    chosen = {
+        name: getattr(options, name) for name in ("reference", "groups", "strategy", "seed", "cache", "turn_repeats")
+    }
     with progress_bar() as progress:
         study = Study.create(options.study, options.images, options.classes, progress=progress, **chosen)
     with study:
@@ -68,6 +72,19 @@ def predict(options: Namespace) -> None:
         predicted = study.predict(options.folder, options.out, overwrite=options.overwrite, progress=progress)
     print(f"Wrote {options.out}, with {predicted.images:,} images. {MIX_NOTE}")
     _print_skipped(predicted.skipped)
+
+
+def simulate(options: Namespace) -> None:
+    chosen = {field.name: getattr(options, field.name) for field in fields(experiment.Experiment)}
+    with progress_bar() as progress:
+        outcome = experiment.simulate(experiment.Experiment(**chosen), progress)
+    figures = {name: getattr(options, name) for name in ("expert", "policy", "strategy", "seed")} | outcome.figures()
+    if options.json:
+        print(json.dumps(figures, indent=2))
+        return
+    for name, value in figures.items():
+        if value not in (None, []):
+            print(f"{name.replace('_', ' '):<18}  {round(value, 3) if isinstance(value, float) else value}")
 
 
 def _status_fields(study: Study) -> dict[str, object]:

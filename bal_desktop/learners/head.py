@@ -56,12 +56,16 @@ def fit_head(training: Training, seed: int, checkpoint: Callable[[], None] = lam
 
 def predict_held_out(
     training: Training, fold_n: Tensor, folds: int, checkpoint: Callable[[], None] = lambda: None
-) -> Tensor:
-    """The class of each image by a fit that left out its fold. Images of fold -1 always train; ignore their result."""
+) -> tuple[Tensor, Tensor]:
+    """By a fit without each image's fold: its probabilities under the labels' mix, and its class under an equal mix.
+
+    Images of fold -1 always train; ignore their results.
+    """
     in_fit_nf = fold_n[:, None] != torch.arange(folds, device=fold_n.device)
-    modes_dfc, _ = _modes(training, training.share_n[:, None] * in_fit_nf, checkpoint)
-    classes_nf = laplace.logits(_with_bias(training.features_nd), modes_dfc).argmax(-1)
-    return classes_nf.gather(1, fold_n.clamp_min(0)[:, None])[:, 0]
+    modes_dfc, log_counts_fc = _modes(training, training.share_n[:, None] * in_fit_nf, checkpoint)
+    own = torch.arange(len(fold_n), device=fold_n.device), fold_n
+    logits_nc = laplace.logits(_with_bias(training.features_nd), modes_dfc)[own]
+    return laplace.softmax(logits_nc + log_counts_fc[fold_n]), logits_nc.argmax(1)
 
 
 def _modes(training: Training, share_nf: Tensor, checkpoint: Callable[[], None]) -> tuple[Tensor, Tensor]:

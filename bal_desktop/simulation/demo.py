@@ -4,6 +4,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -60,6 +61,6 @@ def prepare_demo(progress: Progress = silent) -> Path:
         truth = draw_practice_images(images, progress=progress)
         write_csv(reference, ["image", "label"], first_of_each_class(truth, REFERENCES_A_CLASS), overwrite=True)
     number = next(number for number in count(1) if not (home / f"Demo {number}").exists())
-    return prepare_study(
-        home / f"Demo {number}", images, CLASSES, reference=reference, cache=home / "cache", seed=number, synthetic=True
-    )
+    # The word on each image would give a turned repeat away.
+    options: dict[str, Any] = {"seed": number, "synthetic": True, "turn_repeats": False}
+    return prepare_study(home / f"Demo {number}", images, CLASSES, reference=reference, cache=home / "cache", **options)

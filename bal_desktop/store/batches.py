@@ -12,6 +12,8 @@ class Role(StrEnum):
     REPEAT = "repeat"
     CONTROL = "control"
     CHECK = "check"
+    REVIEW = "review"
+    """A dispute decided openly, outside any batch."""
 
 
 class Slot(NamedTuple):
@@ -21,6 +23,11 @@ class Slot(NamedTuple):
     role: Role
     expected: str | None = None
     """For a control, the class that the study knew when it chose the question."""
+    reason: str | None = None
+    """For a repeat, why."""
+    turn: int = 0
+    prediction: bytes | None = None
+    """The model's class probabilities when the question was chosen, as little-endian float16."""
 
 
 class QuestionRecord(NamedTuple):
@@ -30,6 +37,9 @@ class QuestionRecord(NamedTuple):
     image: int
     role: Role
     expected: str | None
+    reason: str | None
+    turn: int
+    prediction: bytes | None
 
 
 class Batches:
@@ -44,7 +54,7 @@ class Batches:
     @property
     def last(self) -> int:
         """The number of the newest batch; the first is 1."""
-        return max(self._members, default=0)
+        return max((batch for batch, members in self._members.items() if members), default=0)
 
     def members(self, batch: int) -> list[QuestionRecord]:
         return [question for _, question in sorted(self._members.get(batch, {}).items())]
@@ -57,7 +67,9 @@ class Batches:
         with self._database.transaction() as sql:
             sql.executemany("DELETE FROM questions WHERE id = ?", [(question.id,) for question in replacing])
             for batch, position, slot in placed:
-                cursor = sql.execute("INSERT INTO questions VALUES (NULL, ?, ?, ?, ?, ?)", (batch, position, *slot))
+                cursor = sql.execute(
+                    "INSERT INTO questions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", (batch, position, *slot)
+                )
                 saved.append(QuestionRecord(cursor.lastrowid or 0, batch, position, *slot))
         for question in replacing:
             del self.questions[question.id], self._members[question.batch][question.position]

@@ -59,7 +59,7 @@ class Catalogue:
         fresh: dict[str, int] = {}
         placed: list[tuple[FileRecord, int | None]] = []
         for record in found:
-            image = self._image_of.get(record.sha256 or "")
+            image = self.image_of(record.sha256)
             if record.sha256 and image is None:
                 image = fresh.setdefault(record.sha256, len(self.hashes) + len(fresh))
             placed.append((record, image))
@@ -92,6 +92,19 @@ class Catalogue:
         for record, _ in identified:
             self.waiting.pop(record.path, None)
         self.version += 1
+
+    def set_references(self, classes: Mapping[str, str]) -> None:
+        """By hash. They replace any that those images had."""
+        facts = [(self._image_of[sha256], str(FactKind.REFERENCE), name) for sha256, name in classes.items()]
+        replaced = {fact[:2] for fact in facts}
+        with self._database.transaction() as sql:
+            sql.executemany("DELETE FROM facts WHERE image = ? AND kind = ?", replaced)
+            sql.executemany("INSERT INTO facts VALUES (?, ?, ?)", facts)
+        self.facts = [fact for fact in self.facts if fact[:2] not in replaced] + facts
+        self.version += 1
+
+    def image_of(self, sha256: str | None) -> int | None:
+        return self._image_of.get(sha256 or "")
 
     def _attach(self, record: FileRecord) -> None:
         self.files[record.path] = record

@@ -1,5 +1,6 @@
 """The answer log: events that are only ever added, and the state that replaying them gives."""
 
+import json
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
@@ -15,6 +16,11 @@ class Kind(StrEnum):
     FLAG = "flag"
     NOTE = "note"
     FEEDBACK = "feedback"
+    DECISION = "decision"
+    DISCARD = "discard"
+    RESTORE = "restore"
+    RETIRE = "retire"
+    REINSTATE = "reinstate"
 
 
 class Answer(NamedTuple):
@@ -49,8 +55,17 @@ class AnswerLog:
         self.touched: set[int] = set()
         """Questions with any event."""
         self.feedback: list[FeedbackEvent] = []
+        self.discards: dict[str, frozenset[int]] = {}
+        """The orders of the answers set aside, under a name such as "batch 3"."""
+        self.retired: set[int] = set()
+        """Images that are no longer asked as controls."""
+        self.last_active: str | None = None
         self.expert = ""
+        self.experts: dict[str, int] = {}
+        """Numbered in the order they first signed in."""
+        self.only_disputed = False
         self.sitting = 0
+        self.decisions = 0
         self.version = 0
         self._replaced: dict[int, Answer | None] = {}
         for row in database.rows("SELECT time, kind, question, value, seconds FROM events ORDER BY id"):
@@ -63,18 +78,33 @@ class AnswerLog:
             sql.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", event)
         self._apply(*event)
 
+    @property
+    def count(self) -> int:
+        """Questions answered: the expert's effort, whatever became of the answers."""
+        return len(self.standing) - self.decisions
+
+    @property
+    def discarded(self) -> frozenset[int]:
+        return frozenset().union(*self.discards.values())
+
     def _apply(self, time: str, kind: str, question: int | None, value: str, seconds: float | None) -> None:
         self.version += 1
+        if kind in (Kind.SITTING, Kind.ANSWER):
+            self.last_active = time
         if question is None:
             self._apply_to_study(kind, value)
             return
         self.touched.add(question)
         match kind:
-            case Kind.ANSWER:
+            case Kind.ANSWER | Kind.DECISION:
                 answer = Answer(len(self.answers) + 1, question, value, self.expert, self.sitting, time, seconds)
                 self.answers.append(answer)
-                self.redoable.clear()
-                self._stand(answer)
+                if kind == Kind.DECISION:
+                    self.standing[question] = answer
+                    self.decisions += 1
+                else:
+                    self.redoable.clear()
+                    self._stand(answer)
             case Kind.UNDO:
                 self._withdraw(self.undoable.pop())
             case Kind.REDO:
@@ -89,14 +119,25 @@ class AnswerLog:
     def _apply_to_study(self, kind: str, value: str) -> None:
         match kind:
             case Kind.SITTING:
-                if value != self.expert:
+                expert, self.only_disputed = json.loads(value)
+                if expert != self.expert:
                     self.undoable.clear()
                     self.redoable.clear()
-                self.expert = value
+                self.expert = expert
+                self.experts.setdefault(expert, len(self.experts))
                 self.sitting += 1
+            case Kind.DISCARD:
+                name, orders = json.loads(value)
+                self.discards[name] = frozenset(orders)
+            case Kind.RESTORE:
+                self.discards.pop(value, None)
+            case Kind.RETIRE:
+                self.retired.add(int(value))
+            case Kind.REINSTATE:
+                self.retired.discard(int(value))
             case Kind.FEEDBACK:
                 controls = tuple(self.answers[int(order) - 1] for order in value.split())
-                self.feedback.append(FeedbackEvent(len(self.standing), self.expert, controls))
+                self.feedback.append(FeedbackEvent(self.count, self.expert, controls))
 
     def _stand(self, answer: Answer) -> None:
         self._replaced[answer.order] = self.standing.get(answer.question)

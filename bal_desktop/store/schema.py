@@ -23,7 +23,10 @@ CREATE TABLE questions (
     position INTEGER NOT NULL,
     image INTEGER NOT NULL REFERENCES images,
     role TEXT NOT NULL,
-    expected TEXT
+    expected TEXT,
+    reason TEXT,
+    turn INTEGER NOT NULL,
+    prediction BLOB
 );
 
 CREATE TABLE events (
@@ -39,5 +42,6 @@ CREATE TRIGGER events_are_never_changed BEFORE UPDATE ON events BEGIN SELECT RAI
 CREATE TRIGGER events_are_never_deleted BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'events are final'); END;
 
 CREATE TABLE rounds (id INTEGER PRIMARY KEY, summary TEXT NOT NULL);
+CREATE TABLE predictions (id INTEGER PRIMARY KEY CHECK (id = 1), content BLOB NOT NULL);
 CREATE TABLE ranking (position INTEGER PRIMARY KEY, image INTEGER NOT NULL REFERENCES images);
 """

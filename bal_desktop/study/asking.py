@@ -5,9 +5,10 @@ from pathlib import Path
 
 from bal_desktop.errors import InputError
 from bal_desktop.store.batches import QuestionRecord, Role
-from bal_desktop.study.planning import Picker, new_in_turn, plan_batch
+from bal_desktop.study.planning import Picker, new_in_turn, plan_batch, with_prediction
 from bal_desktop.study.scanning import verify
 from bal_desktop.study.state import State
+from bal_desktop.study.watching import Watch
 
 
 @dataclass(frozen=True)
@@ -17,12 +18,15 @@ class Question:
     sha256: str
     batch: int
     role: Role
+    turn: int = 0
+    """How to show the file: 0 as it is, 1 mirrored, 2 flipped, 3 both."""
 
 
 class Asking:
-    def __init__(self, state: State) -> None:
-        self._state = state
-        self._unanswered = state.batches.questions.keys() - state.log.standing.keys()
+    def __init__(self, state: State, watch: Watch) -> None:
+        self._state, self._watch = state, watch
+        unanswered = state.batches.questions.keys() - state.log.standing.keys()
+        self._unanswered = {key for key in unanswered if state.batches.questions[key].role != Role.REVIEW}
         self._shown: QuestionRecord | None = None
 
     def next(self) -> Question | None:
@@ -37,8 +41,24 @@ class Asking:
         return [self.public(record) for record in self._waiting(count)]
 
     def batch(self, number: int) -> list[Question]:
-        copies = self._state.catalogue.copies
-        return [self.public(record) for record in self._state.batches.members(number) if copies[record.image]]
+        members = self._state.batches.members(number)
+        return [
+            self.public(record)
+            for record in members
+            if self._state.catalogue.copies[record.image] and self.is_own(record)
+        ]
+
+    def is_own(self, record: QuestionRecord) -> bool:
+        """Another reader's answer is neither shown nor changed."""
+        answer = self._state.log.standing.get(record.id)
+        return answer is None or answer.expert == self._state.log.expert
+
+    def drop_plans(self, *, keep_shown: bool) -> None:
+        """Forget the questions ahead, which were chosen for another reader or from labels that have changed."""
+        kept = self._state.log.touched | ({self._shown.id} if keep_shown and self._shown else set())
+        stale = [record for record in self._in_order() if record.id not in kept]
+        self._state.batches.save([], replacing=stale)
+        self._unanswered -= {record.id for record in stale}
 
     def record(self, question: Question) -> QuestionRecord:
         record = self._state.batches.questions.get(question.id) if isinstance(question, Question) else None
@@ -49,7 +69,7 @@ class Asking:
     def public(self, record: QuestionRecord) -> Question:
         catalogue = self._state.catalogue
         path = self._state.image_folder / catalogue.path[record.image]
-        return Question(record.id, path, catalogue.hashes[record.image], record.batch, record.role)
+        return Question(record.id, path, catalogue.hashes[record.image], record.batch, record.role, record.turn)
 
     def answer_changed(self, question: int) -> None:
         if question in self._state.log.standing:
@@ -76,16 +96,26 @@ class Asking:
             snapshot = state.snapshot(without=[record.id for record in stale])
             picker = Picker(snapshot, (record.image for record in state.batches.members(batch) if record not in stale))
             slots = picker.take(new_in_turn(snapshot, state.rounds.ranking), len(stale))
-            placed = [(batch, record.position, slot) for record, slot in zip(stale, slots, strict=False)]
+            placed = [
+                (batch, record.position, with_prediction(state, slot))
+                for record, slot in zip(stale, slots, strict=False)
+            ]
             self._unanswered |= {record.id for record in state.batches.save(placed, replacing=stale)}
             self._unanswered -= {record.id for record in stale}
 
     def _waiting(self, count: int) -> list[QuestionRecord]:
         state = self._state
         waiting = [record for record in self._in_order() if state.catalogue.copies[record.image]]
+        if state.log.only_disputed:
+            waiting = [record for record in waiting if record.role in (Role.REPEAT, Role.CONTROL)]
         if len(waiting) < count:
             number = state.batches.last + 1
-            if slots := plan_batch(state.snapshot(), state.rounds.ranking, number):
+            slots = plan_batch(state, self._watch.recent(), self._watch.condition())
+            if not slots and not waiting:
+                # Only the very latest labels can say that nothing is left.
+                self._watch.forget()
+                slots = plan_batch(state, self._watch.recent(), self._watch.condition())
+            if slots:
                 planned = state.batches.save([(number, position, slot) for position, slot in enumerate(slots)])
                 self._unanswered |= {record.id for record in planned}
                 waiting += planned

@@ -31,6 +31,11 @@ def full_name(name: str) -> str:
     return _known_names().get(plain(name), [name])[0]
 
 
+def are_lesions(classes: Sequence[str]) -> bool:
+    names = {plain(name) for code, names in _known_names().items() for name in (code, *names)}
+    return any(plain(name) in names for name in classes)
+
+
 def checked_classes(classes: Sequence[str]) -> tuple[str, ...]:
     names = [name.strip() for name in (classes.split(",") if isinstance(classes, str) else classes) if name.strip()]
     if not 2 <= len(names) <= MAX_CLASSES:

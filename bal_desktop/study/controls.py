@@ -1,50 +1,85 @@
-"""Choosing controls, and hiding them in a batch."""
+"""Choosing controls, and how many."""
 
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Collection, Iterator
+from itertools import islice
 
 import numpy as np
 
+from bal_desktop.expert.advice import Condition
+from bal_desktop.expert.evidence import Bools, Ints, tally
 from bal_desktop.store.batches import Role, Slot
 from bal_desktop.study.labels import Source, Status
-from bal_desktop.study.snapshot import Snapshot
+from bal_desktop.study.repeats import asks_of_expert, unchanged_since
+from bal_desktop.study.snapshot import SPACING, Snapshot
 
-MAX_ASKS = 3
-SAME_GROUP_GAP = 30
-"""Answers before an image, or another of its group, comes back."""
-HIDDEN_GAP = 2
-"""Other questions between two hidden ones."""
-
-Item = TypeVar("Item")
+# Shares of a batch: high for a new expert so that the first figures come soon, then low while all is well.
+SHARE_BY_CONTROLS_SO_FAR = {6: 0.15, 18: 0.075}
+CALM_SHARE = 0.033
+PROBE_SHARE = 0.2
+SECOND_LOOK_EVERY = 5
 
 
-def controls_in_turn(snapshot: Snapshot) -> Iterator[Slot]:
-    """References while any is free, then settled answers. The class with the fewest controls so far goes next."""
-    pool, history, labels = snapshot.pool, snapshot.history, snapshot.labels
-    asks = np.bincount(history.image, minlength=len(pool))
-    last_asked = np.full(len(pool), -1)
-    last_asked[history.image] = np.arange(len(history.image))
-    recent = pool.same_group(last_asked >= max(0, len(history.image) - SAME_GROUP_GAP))
-    free = pool.present & (asks < MAX_ASKS) & ~recent & (labels.status == Status.SETTLED)
-    given = labels.label[history.image[history.has_role(Role.CONTROL)]]
-    turns = np.bincount(given[given >= 0], minlength=len(snapshot.settings.classes))
-    for source in (Source.REFERENCE, Source.EXPERT):
-        images = np.flatnonzero(free & (labels.source == source) & ~(snapshot.held_out & (source == Source.EXPERT)))
-        images = images[np.lexsort((pool.draw[images], last_asked[images], asks[images]))]
+def control_share(snapshot: Snapshot) -> float:
+    if snapshot.policy.control_share is not None:
+        return snapshot.policy.control_share
+    history = snapshot.history
+    so_far = (history.has_role(Role.CONTROL) & (history.expert == snapshot.expert)).sum()
+    return next((share for limit, share in SHARE_BY_CONTROLS_SO_FAR.items() if so_far < limit), CALM_SHARE)
+
+
+def probe_share(condition: Condition) -> float:
+    """More controls while it is unclear whether the expert is tired. Once it is clear, they would add nothing."""
+    return PROBE_SHARE if condition.suspect and not condition.break_advised else 0.0
+
+
+def contradicted(snapshot: Snapshot) -> Bools:
+    """References that two or more answers put in one other class, with none in favour."""
+    evidence, reference = snapshot.evidence.only(snapshot.evidence.reference >= 0), snapshot.pool.reference
+    images, item = np.unique(evidence.image, return_inverse=True)
+    votes = tally(item, evidence.answer, (len(images), evidence.classes))
+    flagged = np.zeros(len(reference), dtype=bool)
+    flagged[images] = (votes.max(1) >= 2) & (votes[np.arange(len(images)), reference[images]] == 0)
+    return flagged
+
+
+class Controls:
+    def __init__(self, snapshot: Snapshot, recent: Snapshot, retired: Collection[int]) -> None:
+        self._snapshot, self._recent = snapshot, recent
+        pool, history = snapshot.pool, snapshot.history
+        self._asks = asks_of_expert(snapshot)
+        self._last_asked = np.full(len(pool), -1)
+        self._last_asked[history.image] = np.arange(len(history.image))
+        self._free = pool.present & (self._asks < snapshot.policy.max_asks) & ~snapshot.seen_within(SPACING)
+        self._free[list(retired)] = False
+
+    def references(self) -> Iterator[Slot]:
+        """In rotation. Now and then a missed one comes back early, to tell a lapse from a doubtful reference."""
+        snapshot = self._snapshot
+        reference, evidence = snapshot.pool.reference, snapshot.evidence
+        free = self._free & (reference >= 0) & ~contradicted(snapshot)
+        missed = np.zeros_like(free)
+        missed[evidence.image[(evidence.answer != evidence.reference) & (evidence.expert == snapshot.expert)]] = True
+        if (self._asks[reference >= 0] > 1).sum() < (self._asks[reference >= 0] > 0).sum() // SECOND_LOOK_EVERY:
+            yield from islice(self._balanced(free & missed & (self._asks == 1), reference), 1)
+        yield from self._balanced(free, reference)
+
+    def earlier_answers(self) -> Iterator[Slot]:
+        """This expert's own settled answers. Skill plays no part in them, so they show lapses best."""
+        labels = self._recent.labels
+        settled = (labels.status == Status.SETTLED) & (labels.source == Source.EXPERT) & (self._asks == 1)
+        usable = settled & self._free & ~self._snapshot.held_out & unchanged_since(self._snapshot, self._recent)
+        usable[self._snapshot.history.image[self._snapshot.history.expert != self._snapshot.expert]] = False
+        yield from self._balanced(usable, labels.label)
+
+    def _balanced(self, usable: Bools, label: Ints) -> Iterator[Slot]:
+        """The class with the fewest controls so far goes next, and within it the least and longest-ago asked."""
+        pool, history, classes = self._snapshot.pool, self._snapshot.history, self._snapshot.settings.classes
+        given = label[history.image[history.has_role(Role.CONTROL) & (history.expert == self._snapshot.expert)]]
+        turns = np.bincount(given[given >= 0], minlength=len(classes))
+        images = np.flatnonzero(usable)
+        images = images[np.lexsort((pool.draw[images], self._last_asked[images], self._asks[images]))]
         while len(images):
-            image = images[turns[labels.label[images]].argmin()]
-            turns[labels.label[image]] += 1
-            yield Slot(int(image), Role.CONTROL, snapshot.settings.classes[labels.label[image]])
-            images = images[pool.group[images] != pool.group[image]]
-
-
-def hide_among(visible: Sequence[Item], hidden: Sequence[Item], random: np.random.Generator) -> list[Item]:
-    """Put the hidden at random places, apart from each other and never first, so also apart from the last batch's."""
-    gap = min(HIDDEN_GAP, len(visible) // max(1, len(hidden)))
-    lead = min(1, gap)
-    slack = len(visible) - lead - gap * max(0, len(hidden) - 1)
-    offsets = np.sort(random.choice(slack + len(hidden), len(hidden), replace=False))
-    mixed = list(visible)
-    for count, (offset, index) in enumerate(zip(offsets, random.permutation(len(hidden)), strict=True)):
-        mixed.insert(lead + int(offset) + count * gap, hidden[index])
-    return mixed
+            image = images[turns[label[images]].argmin()]
+            turns[label[image]] += 1
+            yield Slot(int(image), Role.CONTROL, classes[label[image]])
+            images = images[images != image]

@@ -15,7 +15,7 @@ from bal_desktop.progress import Progress, Stage, silent
 from bal_desktop.store.catalogue import FactKind, Facts, save_waiting_facts
 from bal_desktop.store.database import Database, is_study
 from bal_desktop.store.schema import FILE_NAME
-from bal_desktop.study.classes import checked_classes, spellings
+from bal_desktop.study.classes import are_lesions, checked_classes, spellings
 from bal_desktop.study.settings import Settings, seen_from
 from bal_desktop.tables import read_groups, read_labels
 
@@ -40,7 +40,10 @@ def prepare_study(
     """Write a study whose pool is still to be identified, which opening it does. `options` are `Settings`."""
     folder, root = absolute(path), absolute(images)
     shared_cache = str(absolute(cache)) if cache else None
-    settings = Settings(checked_classes(classes), str(root), seen_from(folder, root), cache=shared_cache, **options)
+    names = checked_classes(classes)
+    if options.get("turn_repeats") is None:
+        options["turn_repeats"] = are_lesions(names)
+    settings = Settings(names, str(root), seen_from(folder, root), cache=shared_cache, **options)
     try:
         _check_free(folder)
         facts = _read_facts(list_images(root, progress), settings.classes, reference, groups)

@@ -1,6 +1,5 @@
 """Labels and answers as CSV."""
 
-import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,10 +10,10 @@ from bal_desktop.study.state import State
 from bal_desktop.tables import write_csv
 from bal_desktop.tables.writing import Cell
 
-LABEL_COLUMNS = ["image", "label", "status", "source", "confidence", "answers", "flagged", "sha256"]
+LABEL_COLUMNS = ["image", "label", "status", "source", "confidence", "answers", "flagged", "entropy", "sha256"]
 ANSWER_COLUMNS = [
     *("order", "image", "expert", "sitting", "role", "answer", "time", "seconds", "lapse_probability", "note"),
-    *("withdrawn", "batch", "flagged", "sha256"),
+    *("withdrawn", "discarded", "tired_probability", "reason", "batch", "flagged", "sha256"),
 ]
 
 
@@ -32,23 +31,26 @@ def _label_rows(state: State) -> Iterator[list[Cell]]:
     answers = np.bincount(history.image[history.answered], minlength=len(snapshot.pool)).tolist()
     flagged = {state.batches.questions[question].image for question in state.log.flagged}
     for image in flagged.union(np.flatnonzero(labels.status != Status.NONE).tolist()):
-        confidence = float(labels.confidence[image])
         for path in state.catalogue.copies[image]:
             yield [
                 path,
                 state.settings.classes[labels.label[image]] if labels.label[image] >= 0 else None,
                 word(Status(labels.status[image]) or Status.OPEN),
                 word(Source(labels.source[image])),
-                None if math.isnan(confidence) else confidence,
+                float(labels.confidence[image]),
                 answers[image],
                 image in flagged,
+                float(labels.entropy[image]),
                 state.catalogue.hashes[image],
             ]
 
 
 def _answer_rows(state: State) -> Iterator[list[Cell]]:
     log, catalogue = state.log, state.catalogue
-    lapse_probability = state.snapshot().labels.lapse_probability
+    snapshot, discarded = state.snapshot(), log.discarded
+    assessed = snapshot.history.order[snapshot.history.blind].tolist()
+    lapse_probability = dict(zip(assessed, snapshot.assessment.lapse_t.tolist(), strict=True))
+    tired_probability = dict(zip(assessed, snapshot.assessment.tired_t.tolist(), strict=True))
     for answer in log.answers:
         question = state.batches.questions[answer.question]
         # Another picture may have taken a lost file's name, and must not seem to be the one answered.
@@ -64,7 +66,10 @@ def _answer_rows(state: State) -> Iterator[list[Cell]]:
             answer.seconds,
             lapse_probability.get(answer.order),
             log.notes.get(question.id),
-            log.standing.get(question.id) != answer,
+            log.standing.get(question.id) != answer or answer.order in discarded,
+            answer.order in discarded,
+            tired_probability.get(answer.order),
+            question.reason,
             question.batch,
             question.id in log.flagged,
             catalogue.hashes[question.image],

@@ -1,12 +1,12 @@
 """Telling the expert how the controls went, in steps that give none away."""
 
-from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from bal_desktop.evaluation import MIN_CASES, Estimate, proportion
-from bal_desktop.store.batches import Role
+from bal_desktop.store.batches import QuestionRecord, Role
 from bal_desktop.store.catalogue import FactKind
-from bal_desktop.store.log import Kind
+from bal_desktop.store.log import Answer, Kind
 from bal_desktop.study.classes import NoClass
 from bal_desktop.study.state import State
 
@@ -19,7 +19,7 @@ class Feedback(NamedTuple):
     controls: int
     """Since the feedback before."""
     overall: Estimate
-    """Over all feedback so far. An image is one case however often it was asked."""
+    """Over all feedback so far. An image counts once, by its first answer."""
 
 
 def has_references(state: State) -> bool:
@@ -35,6 +35,7 @@ def give_feedback(state: State) -> None:
     # Declining to name a class is not a mistake.
     declined = {NoClass.UNSURE, NoClass.UNUSABLE} - set(state.settings.classes)
     against_references, reference = has_references(state), state.pool.reference
+    discarded = log.discarded
     due = [
         answer.order
         for key, answer in log.standing.items()
@@ -42,23 +43,48 @@ def give_feedback(state: State) -> None:
         and key not in reported
         and answer.expert == log.expert
         and answer.value not in declined
+        and answer.order not in discarded
         and (reference[questions[key].image] >= 0) == against_references
     ]
     if len(due) >= MIN_POOLED:
         log.record(Kind.FEEDBACK, value=" ".join(map(str, due)))
 
 
-def feedback_so_far(state: State, expert: str) -> list[Feedback]:
-    outcomes: dict[int, list[bool]] = defaultdict(list)
-    feedback = []
+def reported_controls(state: State, expert: str) -> Iterator[tuple[int, list[tuple[QuestionRecord, Answer]]]]:
+    """Each feedback's count of answers, with those of its controls that have not been discarded or retired since."""
+    discarded = state.log.discarded
     for event in state.log.feedback:
-        if event.expert != expert:
-            continue
-        matched = 0
-        for answer in event.controls:
-            question = state.batches.questions[answer.question]
-            outcomes[question.image].append(answer.value == question.expected)
-            matched += answer.value == question.expected
-        overall = proportion(sum(sum(found) / len(found) for found in outcomes.values()), len(outcomes))
-        feedback.append(Feedback(event.answers_so_far, matched, len(event.controls), overall))
+        if event.expert == expert:
+            told = ((state.batches.questions[answer.question], answer) for answer in event.controls)
+            yield (
+                event.answers_so_far,
+                [
+                    (question, answer)
+                    for question, answer in told
+                    if answer.order not in discarded and question.image not in state.log.retired
+                ],
+            )
+
+
+def known_class(state: State, question: QuestionRecord) -> str | None:
+    """A reference may have been corrected since the control was asked."""
+    reference = state.pool.reference[question.image]
+    return state.settings.classes[reference] if reference >= 0 else question.expected
+
+
+def feedback_so_far(state: State, expert: str) -> list[Feedback]:
+    first_matched: dict[int, bool] = {}
+    feedback = []
+    against_references = has_references(state)
+    for answers, controls in reported_controls(state, expert):
+        matches = [
+            (question.image, answer.value == known_class(state, question))
+            for question, answer in controls
+            if (state.pool.reference[question.image] >= 0) == against_references
+        ]
+        for image, matched in matches:
+            first_matched.setdefault(image, matched)
+        if matches and len(first_matched) >= MIN_POOLED:
+            overall = proportion(sum(first_matched.values()), len(first_matched))
+            feedback.append(Feedback(answers, sum(matched for _, matched in matches), len(matches), overall))
     return feedback

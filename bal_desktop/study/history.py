@@ -1,36 +1,53 @@
 """The questions and their standing answers as arrays, frozen so that another thread can read them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bal_desktop.expert.evidence import Bools, Ints
+from bal_desktop.expert.evidence import Bools, Floats, Ints, Rows
 from bal_desktop.store.batches import Batches, Role
 from bal_desktop.store.log import AnswerLog
 from bal_desktop.study.classes import NoClass
 
-UNANSWERED, OTHER, UNSURE, UNUSABLE = -1, -2, -3, -4
+UNANSWERED, OTHER, UNSURE, UNUSABLE, DISCARDED = -1, -2, -3, -4, -5
+PREDICTION_TYPE = np.dtype("<f2")
 
 
 @dataclass(frozen=True)
-class History:
+class History(Rows):
     """One row a question: the answered in the order of their answers, then the rest."""
 
     question: Ints
     image: Ints
     role: Ints
+    batch: Ints
     answer: Ints
     """A class, or one of the negative codes above."""
     order: Ints
+    expert: Ints
+    sitting: Ints
+    seconds: Floats
+    prediction: NDArray[np.float16]
+    measures_skill: Bools
+
+    @property
+    def waiting(self) -> Bools:
+        return np.equal(self.answer, UNANSWERED)
+
+    @property
+    def kept(self) -> Bools:
+        return np.not_equal(self.answer, DISCARDED)
 
     @property
     def answered(self) -> Bools:
-        return np.not_equal(self.answer, UNANSWERED)
+        return self.kept & ~self.waiting
 
-    def only(self, rows: Bools) -> Self:
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+    @property
+    def blind(self) -> Bools:
+        """The rows that the expert model reads."""
+        return (self.answer >= 0) & ~self.has_role(Role.REVIEW)
 
     def has_role(self, role: Role) -> Bools:
         return np.equal(self.role, list(Role).index(role))
@@ -46,11 +63,35 @@ def index_history(batches: Batches, log: AnswerLog, classes: Sequence[str]) -> H
     codes: dict[str, int] = {NoClass.OTHER: OTHER, NoClass.UNSURE: UNSURE, NoClass.UNUSABLE: UNUSABLE}
     codes |= {name: index for index, name in enumerate(classes)}
     roles = {role: index for index, role in enumerate(Role)}
-    rows = []
-    for answer in sorted(log.standing.values()):
-        question = batches.questions[answer.question]
-        rows.append((question.id, question.image, roles[question.role], codes[answer.value], answer.order))
-    for key in sorted(batches.questions.keys() - log.standing.keys()):
-        question = batches.questions[key]
-        rows.append((question.id, question.image, roles[question.role], UNANSWERED, 0))
-    return History(*np.array(rows, dtype=np.int64).reshape(-1, 5).T)
+    answers, discarded = sorted(log.standing.values()), log.discarded
+    waiting = [batches.questions[key] for key in sorted(batches.questions.keys() - log.standing.keys())]
+    waiting = [question for question in waiting if question.role != Role.REVIEW]
+    questions = [batches.questions[answer.question] for answer in answers] + waiting
+    asked = [(question.id, question.image, roles[question.role], question.batch) for question in questions]
+    given = [
+        (DISCARDED if order in discarded else codes[value], order, log.experts[expert], sitting)
+        for order, _, value, expert, sitting, _, _ in answers
+    ]
+    given += [(UNANSWERED, 0, log.experts.get(log.expert, 0), log.sitting)] * len(waiting)
+    seconds = np.array([answer.seconds for answer in answers] + [None] * len(waiting), dtype=np.float64)
+    none = np.full(len(classes), np.nan, PREDICTION_TYPE).tobytes()
+    prediction = np.frombuffer(b"".join(question.prediction or none for question in questions), PREDICTION_TYPE)
+    question, image, role, batch = np.array(asked, dtype=np.int64).reshape(-1, 4).T
+    answer, order, expert, sitting = np.array(given, dtype=np.int64).reshape(-1, 4).T
+    changed = [
+        told.question for event in log.feedback for told in event.controls if log.standing.get(told.question) != told
+    ]
+    measures_skill = ~np.isin(question, changed) & ~np.isin(image, list(log.retired))
+    return History(
+        question,
+        image,
+        role,
+        batch,
+        answer,
+        order,
+        expert,
+        sitting,
+        seconds,
+        prediction.reshape(-1, len(classes)),
+        measures_skill,
+    )

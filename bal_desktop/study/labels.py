@@ -5,8 +5,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from bal_desktop.expert import Evidence, assess
-from bal_desktop.expert.evidence import Floats, Ints
+from bal_desktop.expert import Assessment, Evidence
+from bal_desktop.expert.evidence import Floats, Ints, Rows, normalised, places
+from bal_desktop.store.batches import Role
 from bal_desktop.study.history import OTHER, UNSURE, UNUSABLE, History
 from bal_desktop.study.pool import NONE, Pool, agreed
 
@@ -31,8 +32,11 @@ def word(member: Status | Source) -> str:
     return member.name.lower().replace("_", "-")
 
 
+NO_CLASS_STATUS = {UNUSABLE: Status.UNUSABLE, UNSURE: Status.UNSURE, OTHER: Status.OTHER}
+
+
 @dataclass(frozen=True)
-class Labels:
+class Labels(Rows):
     """Arrays over the pool's images."""
 
     label: Ints
@@ -40,8 +44,9 @@ class Labels:
     source: Ints
     confidence: Floats
     entropy: Floats
-    lapse_probability: dict[int, float]
-    """By the order of the answer."""
+    doubt: Floats
+    target: Floats
+    """[N, C]: what the learner trains on. A row sums to less than 1 as far as the label is in doubt."""
 
     @property
     def mean_entropy(self) -> float | None:
@@ -49,36 +54,75 @@ class Labels:
         return float(known.mean()) if len(known) else None
 
 
-def derive_labels(pool: Pool, history: History, classes: int) -> Labels:
-    named = history.answer >= 0
-    image = history.image[named]
-    found = assess(Evidence(classes, image, history.answer[named], pool.reference[image].clip(NONE)))
-    labels = Labels(
-        label=np.full(len(pool), NONE),
-        status=np.full(len(pool), Status.NONE),
-        source=np.full(len(pool), Source.EXPERT),
-        confidence=np.full(len(pool), np.nan),
-        entropy=np.full(len(pool), np.nan),
-        lapse_probability=dict(zip(history.order[named].tolist(), found.lapse_probability.tolist(), strict=True)),
+def gather_evidence(pool: Pool, history: History) -> Evidence:
+    rows = history.only(history.blind)
+    reference = pool.reference[rows.image].clip(NONE)
+    first_of_group = (places(pool.group[rows.image]) == 0) & ~pool.same_group(pool.reference >= 0)[rows.image]
+    return Evidence(
+        image=rows.image,
+        answer=rows.answer,
+        expert=rows.expert,
+        sitting=rows.sitting,
+        batch=rows.batch,
+        seconds=rows.seconds,
+        reference=reference,
+        prediction=normalised(rows.prediction.astype(np.float64)),
+        independent=first_of_group,
+        is_check=rows.has_role(Role.CHECK),
+        measures_skill=rows.measures_skill,
     )
-    for code, status in ((UNUSABLE, Status.UNUSABLE), (UNSURE, Status.UNSURE), (OTHER, Status.OTHER)):
+
+
+def derive_labels(pool: Pool, history: History, found: Assessment) -> Labels:
+    count, classes = len(pool), history.prediction.shape[1]
+    labels = Labels(
+        label=np.full(count, NONE),
+        status=np.full(count, Status.NONE),
+        source=np.full(count, Source.EXPERT),
+        confidence=np.full(count, np.nan),
+        entropy=np.full(count, np.nan),
+        doubt=np.zeros(count),
+        target=np.zeros((count, classes)),
+    )
+    for code, status in NO_CLASS_STATUS.items():
         labels.status[history.image[history.answer == code]] = status
     labels.label[found.images] = found.label
-    labels.status[found.images] = np.where(found.settled, Status.SETTLED, Status.DISPUTED)
-    labels.confidence[found.images] = found.confidence
-    labels.entropy[found.images] = found.entropy
-    _apply_references(labels, pool)
+    labels.status[found.images] = np.select(
+        [found.settled, found.disputed], [Status.SETTLED, Status.DISPUTED], Status.OPEN
+    )
+    labels.entropy[found.images], labels.doubt[found.images] = found.entropy, found.doubt
+    labels.target[found.images] = found.rested_ic
+    _dispute_what_repeats_did_not_confirm(labels, history)
+    _apply_decisions(labels, history.only(history.has_role(Role.REVIEW) & history.answered))
+    decided = labels.label[found.images]
+    labels.confidence[found.images] = np.where(decided >= 0, found.truth_ic[np.arange(len(decided)), decided], np.nan)
+    known = np.flatnonzero(pool.reference >= 0)
+    _settle(labels, known, pool.reference[known])
+    labels.source[known], labels.confidence[known], labels.entropy[known] = Source.REFERENCE, 1.0, np.nan
     _copy_within_lesions(labels, pool)
     return labels
 
 
-def _apply_references(labels: Labels, pool: Pool) -> None:
-    known = pool.reference >= 0
-    labels.label[known] = pool.reference[known]
-    labels.status[known] = Status.SETTLED
-    labels.source[known] = Source.REFERENCE
-    labels.confidence[known] = 1.0
-    labels.entropy[known] = np.nan
+def _dispute_what_repeats_did_not_confirm(labels: Labels, history: History) -> None:
+    """A repeat that names no class leaves an open label with nothing more to gain from asking."""
+    declined = history.images(
+        history.has_role(Role.REPEAT) & history.answered & (history.answer < 0), len(labels.label)
+    )
+    labels.status[declined & (labels.status == Status.OPEN)] = Status.DISPUTED
+
+
+def _apply_decisions(labels: Labels, decisions: History) -> None:
+    for image, answer in zip(decisions.image, decisions.answer.tolist(), strict=True):
+        if answer >= 0:
+            _settle(labels, np.array([image]), np.array([answer]))
+        else:
+            labels.label[image], labels.status[image], labels.target[image] = NONE, NO_CLASS_STATUS[answer], 0
+        labels.entropy[image] = np.nan
+
+
+def _settle(labels: Labels, images: Ints, label: Ints) -> None:
+    labels.label[images], labels.status[images], labels.doubt[images] = label, Status.SETTLED, 0
+    labels.target[images] = np.eye(labels.target.shape[1])[label]
 
 
 def _copy_within_lesions(labels: Labels, pool: Pool) -> None:
@@ -94,4 +138,5 @@ def _copy_within_lesions(labels: Labels, pool: Pool) -> None:
     labels.label[takers] = labels.label[donor]
     labels.status[takers] = labels.status[donor]
     labels.confidence[takers] = labels.confidence[donor]
+    labels.target[takers] = labels.target[donor]
     labels.source[takers] = Source.SAME_LESION

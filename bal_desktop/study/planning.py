@@ -1,17 +1,25 @@
-"""Putting a batch together from the newest ranking, without waiting for a round."""
+"""Putting a batch together from the newest ranking and assessment, without waiting for either."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import numpy as np
 
+from bal_desktop.expert.advice import Condition
 from bal_desktop.store.batches import Role, Slot
-from bal_desktop.study.controls import controls_in_turn, hide_among
+from bal_desktop.study.controls import Controls, control_share, probe_share
+from bal_desktop.study.history import PREDICTION_TYPE
+from bal_desktop.study.repeats import repeats_in_turn, second_opinions
 from bal_desktop.study.snapshot import Snapshot
+from bal_desktop.study.state import State
 
-# Shares of a batch. Both start high, so that the first figures come soon.
-EARLY_CONTROLS, CONTROL_SHARES = 6, (0.15, 0.1)
 EARLY_CHECKS, CHECK_SHARES = 40, (0.3, 0.1)
+HIDDEN_GAP = 2
+"""Other questions between two controls."""
+LAST_SPACING = 10
+"""For repeats once no new images are left to space them with."""
+TURNS = (1, 2, 3)
+"""Mirrored, flipped, and both. A quarter turn would change the image's shape, and so give it away."""
 
 
 class Picker:
@@ -32,32 +40,71 @@ class Picker:
         return picked
 
 
-def plan_batch(snapshot: Snapshot, ranking: Sequence[int], number: int) -> list[Slot]:
+def plan_batch(state: State, recent: Snapshot, condition: Condition) -> list[Slot]:
     """Empty when nothing is left to ask. Controls alone make no batch."""
-    size, history = snapshot.settings.batch_size, snapshot.history
-    random = np.random.default_rng([snapshot.settings.seed, number])
-    picker = Picker(snapshot)
-    control_share = CONTROL_SHARES[int(history.has_role(Role.CONTROL).sum() >= EARLY_CONTROLS)]
-    check_share = CHECK_SHARES[int(snapshot.checks.sum() >= EARLY_CHECKS)]
-    controls = picker.take(controls_in_turn(snapshot), round(size * control_share))
+    snapshot = state.snapshot()
+    size = snapshot.settings.batch_size
+    random = np.random.default_rng([snapshot.settings.seed, state.batches.last])
+    picker, source = Picker(snapshot), Controls(snapshot, recent, state.log.retired)
+    # Rounded at random, so that the expert cannot count on a batch having a control.
+    wanted = int(size * control_share(snapshot) + random.random())
+    controls = picker.take(chain(source.references(), source.earlier_answers()), wanted)
+    probes = round(size * probe_share(condition)) - len(controls)
+    controls += picker.take(chain(source.earlier_answers(), source.references()), probes)
     room = size - len(controls)
-    checks = picker.take(_slots(snapshot.future_checks, Role.CHECK), round(size * check_share))
-    new = picker.take(new_in_turn(snapshot, ranking), room - len(checks))
-    checks += picker.take(_slots(snapshot.future_checks, Role.CHECK), room - len(checks) - len(new))
-    if not new and not checks:
-        # The rest of the checks' groups: they get labels like any image, but never train.
-        rest = np.flatnonzero(snapshot.unasked)
-        new = Picker(snapshot).take(_slots(rest, Role.NEW), size)
-        controls = []
-    visible = hide_among(new, checks, random)
-    return hide_among(visible, controls[: len(visible) // 4], random)
+    if state.log.only_disputed:
+        visible = picker.take(second_opinions(snapshot, recent), room)
+    else:
+        repeats = 0 if condition.suspect else min(room, round(size * snapshot.policy.repeat_share))
+        visible = picker.take(repeats_in_turn(snapshot, recent), repeats)
+        visible += _first_asks(snapshot, state.rounds.ranking, picker, room - len(visible))
+        if not visible:
+            rest = chain(
+                _slots(np.flatnonzero(snapshot.unasked), Role.NEW), repeats_in_turn(snapshot, recent, LAST_SPACING)
+            )
+            visible, controls = Picker(snapshot).take(rest, size), []
+    shuffled = [visible[index] for index in random.permutation(len(visible))]
+    batch = _hide_among(shuffled, controls[: len(visible) // 4], random)
+    return [with_prediction(state, _turned(snapshot, slot)) for slot in batch]
 
 
 def new_in_turn(snapshot: Snapshot, ranking: Sequence[int]) -> Iterator[Slot]:
     """The model's choices, then random order."""
-    free = snapshot.candidates
-    shuffled = snapshot.pool.shuffled
+    free, shuffled = snapshot.candidates, snapshot.pool.shuffled
     return _slots(chain((image for image in ranking if free[image]), shuffled[free[shuffled]]), Role.NEW)
+
+
+def with_prediction(state: State, slot: Slot) -> Slot:
+    width = len(state.settings.classes) * PREDICTION_TYPE.itemsize
+    return slot._replace(prediction=state.rounds.predictions[slot.image * width : (slot.image + 1) * width] or None)
+
+
+def _first_asks(snapshot: Snapshot, ranking: Sequence[int], picker: Picker, room: int) -> list[Slot]:
+    share = CHECK_SHARES[int(snapshot.checks.sum() >= EARLY_CHECKS)]
+    slots = picker.take(
+        _slots(snapshot.future_checks, Role.CHECK), min(room, round(snapshot.settings.batch_size * share))
+    )
+    slots += picker.take(new_in_turn(snapshot, ranking), room - len(slots))
+    return slots + picker.take(_slots(snapshot.future_checks, Role.CHECK), room - len(slots))
+
+
+def _turned(snapshot: Snapshot, slot: Slot) -> Slot:
+    """Differently each time that the expert meets the image again."""
+    history = snapshot.history
+    earlier = int(((history.image == slot.image) & (history.expert == snapshot.expert)).sum())
+    if not (earlier and snapshot.settings.turn_repeats):
+        return slot
+    return slot._replace(turn=TURNS[(int(snapshot.pool.draw[slot.image]) + earlier) % len(TURNS)])
+
+
+def _hide_among(visible: Sequence[Slot], hidden: Sequence[Slot], random: np.random.Generator) -> list[Slot]:
+    """Put the hidden at random places, apart from each other and never first, so also apart from the last batch's."""
+    slack = max(0, len(visible) - 1 - HIDDEN_GAP * max(0, len(hidden) - 1))
+    offsets = np.sort(random.choice(slack + len(hidden), len(hidden), replace=False))
+    mixed = list(visible)
+    for count, (offset, index) in enumerate(zip(offsets, random.permutation(len(hidden)), strict=True)):
+        mixed.insert(1 + int(offset) + count * HIDDEN_GAP, hidden[index])
+    return mixed
 
 
 def _slots(images: Iterable[int], role: Role) -> Iterator[Slot]:

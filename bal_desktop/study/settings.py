@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bal_desktop.errors import InputError
+from bal_desktop.expert import POLICIES
 
 STRATEGIES = ("batchbald", "random")
 
@@ -20,10 +21,16 @@ class Settings:
     cache: str | None = None
     batch_size: int = 20
     synthetic: bool = False
+    turn_repeats: bool = False
+    """Whether an image means the same when mirrored or upside down: lesions do, digits do not."""
+    policy: str = "default"
+    checks: bool = True
 
     def __post_init__(self) -> None:
         if self.strategy not in STRATEGIES:
             raise InputError(f"There is no strategy “{self.strategy}”. Choose from: {', '.join(STRATEGIES)}.")
+        if self.policy not in POLICIES:
+            raise InputError(f"There is no policy “{self.policy}”. Choose from: {', '.join(POLICIES)}.")
         if not 0 <= self.seed < 2**32:
             raise InputError(f"The seed must be from 0 to {2**32 - 1}.")
 

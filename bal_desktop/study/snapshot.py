@@ -9,13 +9,19 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from bal_desktop.evaluation import Estimate
+from bal_desktop.expert import POLICIES, Assessment, Evidence
+from bal_desktop.expert.advice import Condition, condition
 from bal_desktop.expert.evidence import Bools, Ints
+from bal_desktop.expert.policies import Policy
+from bal_desktop.expert.reading import Traits
 from bal_desktop.store.batches import Role
 from bal_desktop.study.history import OTHER, History
-from bal_desktop.study.labels import Labels, Status, derive_labels
+from bal_desktop.study.labels import Labels, Status, derive_labels, gather_evidence
 from bal_desktop.study.pool import Pool, scrambled
 from bal_desktop.study.settings import Settings
 
+SPACING = 30
+"""Answers before an image, or another view of its lesion, comes back."""
 MAX_CHECKS = 200
 MAX_CHECK_SHARE = 0.2
 
@@ -27,18 +33,39 @@ class Snapshot:
     cache_folder: Path
     pool: Pool
     history: History
+    expert: int
+    sitting: int
+    known_traits: Mapping[int, Traits] | None = None
+    """Given, the assessment is quick and close. Without, it depends on the log alone."""
 
     @property
     def answers(self) -> int:
-        return int(self.history.answered.sum())
+        return int((~self.history.waiting & ~self.history.has_role(Role.REVIEW)).sum())
+
+    @property
+    def policy(self) -> Policy:
+        return POLICIES[self.settings.policy]
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return gather_evidence(self.pool, self.history)
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        return self.policy.assess(self.evidence, self.known_traits)
 
     @cached_property
     def labels(self) -> Labels:
-        return derive_labels(self.pool, self.history, len(self.settings.classes))
+        return derive_labels(self.pool, self.history, self.assessment)
+
+    @cached_property
+    def condition(self) -> Condition:
+        sittings = self.evidence.sitting[self.evidence.expert == self.expert]
+        return condition(self.assessment.readings.get(self.expert), sittings, self.sitting)
 
     @cached_property
     def checks(self) -> Bools:
-        return self.history.images(self.history.has_role(Role.CHECK), len(self.pool))
+        return self.history.images(self.history.has_role(Role.CHECK) & self.history.kept, len(self.pool))
 
     @cached_property
     def future_checks(self) -> Ints:
@@ -47,13 +74,13 @@ class Snapshot:
         They are set aside before acquisition can choose, or checks would be drawn from the easy images that it left.
         """
         pool = self.pool
-        if pool.measured_on_references:
+        if pool.measured_on_references or not self.settings.checks:
             return np.empty(0, dtype=np.int64)
         present = pool.shuffled[pool.present[pool.shuffled]]
         one_a_group = present[np.unique(pool.group[present], return_index=True)[1]]
         wanted = min(MAX_CHECKS, int(MAX_CHECK_SHARE * len(one_a_group))) - int(self.checks.sum())
         known = pool.reference >= 0
-        known[self.history.image] = True
+        known[self.history.image[self.history.kept]] = True
         untouched = one_a_group[~pool.same_group(known)[one_a_group]]
         # A second draw, as the first favours large groups: the least of many numbers is smaller.
         return untouched[np.argsort(scrambled(pool.draw[untouched]))[: max(0, wanted)]]
@@ -69,17 +96,24 @@ class Snapshot:
     def unasked(self) -> Bools:
         """Images whose lesion has no diagnosis yet, and no question waiting."""
         pool, history = self.pool, self.history
-        covered = history.images((history.answer >= 0) | (history.answer == OTHER) | ~history.answered, len(pool))
+        covered = history.images((history.answer >= 0) | (history.answer == OTHER) | history.waiting, len(pool))
         covered |= pool.reference >= 0
         return pool.present & ~pool.same_lesion(covered) & ~history.images(history.answered, len(pool))
 
     @cached_property
     def candidates(self) -> Bools:
-        return self.unasked & ~self.held_out
+        return self.unasked & ~self.held_out & ~self.seen_within(SPACING, discarded_only=True)
+
+    def seen_within(self, answers: int, *, discarded_only: bool = False) -> Bools:
+        """Images with a question waiting or among the last answers, and the other views of their lesions."""
+        history = self.history
+        rows = np.arange(len(history.image)) >= (~history.waiting).sum() - answers
+        return self.pool.same_lesion(history.images(rows & ~(history.kept & discarded_only), len(self.pool)))
 
     @cached_property
     def trains(self) -> Bools:
-        return np.equal(self.labels.status, Status.SETTLED) & ~self.held_out
+        usable = self.labels.label >= 0 if self.policy.trains_on_open else self.labels.status == Status.SETTLED
+        return np.asarray(usable & ~self.held_out)
 
 
 class Round(NamedTuple):
@@ -105,3 +139,5 @@ class RoundResult(NamedTuple):
     round: Round
     ranking: tuple[int, ...]
     """Images to ask, best first: a batch chosen jointly, then reserves in case the next round is late."""
+    predictions: bytes
+    """[N, C] of PREDICTION_TYPE, each by a model that has not seen the image's label; NaN where there is none."""

@@ -46,7 +46,8 @@ class State:
         if self._snapshot is None or self._snapshot[0] != versions:
             history = index_history(self.batches, self.log, self.settings.classes)
             cache = self.settings.cache_folder(self.folder)
-            self._snapshot = versions, Snapshot(self.settings, self.image_folder, cache, self.pool, history)
+            reader = self.log.experts.get(self.log.expert, 0), self.log.sitting
+            self._snapshot = versions, Snapshot(self.settings, self.image_folder, cache, self.pool, history, *reader)
         snapshot = self._snapshot[1]
         if not without:
             return snapshot

@@ -4,29 +4,33 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from bal_desktop.errors import ImagesMissingError, InputError
+from bal_desktop.expert.advice import Condition
 from bal_desktop.images import ScanStep
 from bal_desktop.progress import Progress, silent
 from bal_desktop.store.database import Database, require_study
 from bal_desktop.store.lock import lock_study
 from bal_desktop.store.log import Answer, Kind
-from bal_desktop.study import exports, scanning
+from bal_desktop.study import exports, review, scanning, sittings
 from bal_desktop.study.asking import Asking, Question
 from bal_desktop.study.classes import checked_answer
 from bal_desktop.study.creation import PathLike, absolute, list_images, prepare_study
 from bal_desktop.study.feedback import Feedback, feedback_so_far, give_feedback, has_references
+from bal_desktop.study.review import Case
 from bal_desktop.study.settings import Settings
 from bal_desktop.study.snapshot import Round, RoundResult, Snapshot
 from bal_desktop.study.state import State
 from bal_desktop.study.summary import Summary, summarise
+from bal_desktop.study.watching import Watch
 
 if TYPE_CHECKING:
     from bal_desktop.study.predictions import Predicted
     from bal_desktop.study.trainer import Trainer
 
-DEFAULT_EXPERT = "Expert"
+
+Result = TypeVar("Result")
 
 
 class Study:
@@ -36,16 +40,16 @@ class Study:
         self._state = state
         self._resources = resources
         self._refusal = "The study was opened read-only." if read_only else ""
-        self._asking = Asking(state)
+        self._watch = Watch(state)
+        self._asking = Asking(state, self._watch)
         self._trainer: Trainer | None = None
-        self._sitting_begun = False
         self.when_files_go(self._refresh)
 
     @classmethod
     def create(
         cls, path: PathLike, images: PathLike, classes: Sequence[str], *, progress: Progress = silent, **options: Any
     ) -> Self:
-        """Options: `reference` and `groups` (tables), `seed`, `strategy` and `cache`."""
+        """Options: `reference` and `groups` (tables), `seed`, `strategy`, `cache` and `turn_repeats`."""
         return cls.open(prepare_study(path, images, classes, progress=progress, **options), progress=progress)
 
     @classmethod
@@ -88,14 +92,38 @@ class Study:
 
     # Asking
 
-    def begin_sitting(self, expert: str | None = None) -> None:
+    def begin_sitting(self, expert: str | None = None, *, only_disputed: bool | None = None) -> None:
         """The expert is rested. Without a name, it is whoever answered last."""
-        self._record(Kind.SITTING, value=(expert or "").strip() or self.expert)
-        self._sitting_begun = True
+        self._check_writable()
+        before = self.expert, self.only_disputed
+        first = not self._state.log.sitting
+        sittings.begin_sitting(self._state.log, expert, only_disputed)
+        if (self.expert != before[0] and not first) or self.only_disputed != before[1]:
+            self._watch.forget()
+            self._asking.drop_plans(keep_shown=False)
 
     @property
     def expert(self) -> str:
-        return self._state.log.expert or DEFAULT_EXPERT
+        return self._state.log.expert or sittings.DEFAULT_EXPERT
+
+    @property
+    def experts(self) -> list[str]:
+        return list(self._state.log.experts)
+
+    @property
+    def only_disputed(self) -> bool:
+        return self._state.log.only_disputed
+
+    @property
+    def break_advised(self) -> bool:
+        return self.break_advice() is not None
+
+    def break_advice(self) -> Condition | None:
+        """The grounds for a break, if one is advised."""
+        return None if sittings.has_rested(self._state.log) else self._watch.advice()
+
+    def dismiss_break_advice(self) -> None:
+        self._watch.dismiss()
 
     def next_question(self) -> Question | None:
         """The same question until it is answered. Never waits for a round; None only when nothing is left to ask."""
@@ -117,13 +145,14 @@ class Study:
 
     def answer(self, question: Question, answer: str, seconds: float | None = None) -> None:
         """A class, "other", "unsure" or "unusable". On disk when this returns. It replaces any earlier answer."""
-        key, value = self._asking.record(question).id, checked_answer(self.classes, answer)
+        record, value = self._asking.record(question), checked_answer(self.classes, answer)
+        if not self._asking.is_own(record):
+            raise InputError("Another reader answered that question. Ask for the next one.")
         if seconds is not None and not (math.isfinite(seconds) and seconds >= 0):
             raise InputError(f"seconds must be 0 or more, not {seconds}.")
-        if not self._sitting_begun:
-            self.begin_sitting()
-        self._record(Kind.ANSWER, key, value, None if seconds is None else float(seconds))
-        self._asking.answer_changed(key)
+        self._rest_if_paused(seconds)
+        self._record(Kind.ANSWER, record.id, value, None if seconds is None else float(seconds))
+        self._asking.answer_changed(record.id)
 
     def undo(self) -> Question | None:
         """Withdraw the last answer and return its question, if there is one."""
@@ -156,6 +185,34 @@ class Study:
     def note_on(self, question: Question) -> str:
         return self._state.log.notes.get(question.id, "")
 
+    # Reviewing
+
+    def disputed(self) -> list[Case]:
+        return review.disputed(self._state)
+
+    def decide(self, case: Case, answer: str) -> None:
+        """Settle an image openly, knowing the answers about it. A later decision replaces this one."""
+        self._rest_if_paused(None)
+        self._revise(lambda state: review.decide(state, case, answer))
+
+    def discard(self, *, batch: int | None = None, sitting: int | None = None) -> None:
+        """Set its answers aside. They stay in the log, and their images can be asked again."""
+        self._revise(lambda state: review.discard(state, batch, sitting))
+
+    def restore(self, *, batch: int | None = None, sitting: int | None = None) -> None:
+        self._revise(lambda state: review.restore(state, batch, sitting))
+
+    def references(self) -> list[Case]:
+        return review.references(self._state)
+
+    def add_references(self, table: PathLike) -> int:
+        """Add or correct confirmed diagnoses, and return how many images the table covers."""
+        return self._revise(lambda state: review.add_references(state, absolute(table)))
+
+    def retire_control(self, case: Case, retired: bool = True) -> None:
+        """It is no longer asked and no longer counts towards proficiency. It stays a reference."""
+        self._revise(lambda state: review.retire(state, case, retired))
+
     # Learning
 
     def retrain(self, progress: Progress = silent) -> Round:
@@ -175,9 +232,16 @@ class Study:
     def apply_round(self, result: RoundResult, *, keep_batch: bool = True) -> None:
         """With `keep_batch`, the batch on screen stays: if only its new images changed, the rest would be controls."""
         self._check_writable()
-        self._state.rounds.add(result.round._asdict(), result.ranking)
-        if result.ranking:
-            self._asking.choose_again(self._asking.replaceable(keep_batch=keep_batch))
+        self._state.rounds.add(result.round._asdict(), result.ranking, result.predictions)
+        self._asking.choose_again(self._asking.replaceable(keep_batch=keep_batch))
+
+    def assess_in_background(self) -> None:
+        """Promise to call `apply_assessment` every few answers, so that no question waits for the expert model."""
+        self._watch.in_background = True
+
+    def apply_assessment(self, snapshot: Snapshot) -> None:
+        """Take a snapshot whose `labels` another thread has computed."""
+        self._watch.adopt(snapshot)
 
     # The image folder
 
@@ -202,7 +266,7 @@ class Study:
 
     @property
     def answers(self) -> int:
-        return len(self._state.log.standing)
+        return self._state.log.count
 
     @property
     def has_references(self) -> bool:
@@ -255,6 +319,17 @@ class Study:
 
         self._trainer = self._trainer or Trainer(self.settings.cache_folder(self.path))
         return self._trainer
+
+    def _rest_if_paused(self, seconds: float | None) -> None:
+        if sittings.has_rested(self._state.log, seconds):
+            self.begin_sitting()
+
+    def _revise(self, change: Callable[[State], Result]) -> Result:
+        self._check_writable()
+        result = change(self._state)
+        self._watch.forget()
+        self._asking.drop_plans(keep_shown=True)
+        return result
 
     def _step(self, kind: Kind, answers: list[Answer]) -> Question | None:
         if not answers:

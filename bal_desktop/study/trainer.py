@@ -11,10 +11,10 @@ from torch import Tensor
 from bal_desktop.acquisition import bald, batchbald, entropy
 from bal_desktop.errors import InputError
 from bal_desktop.evaluation import Accuracy, balanced_accuracy
-from bal_desktop.expert.evidence import Bools, Ints
+from bal_desktop.expert.evidence import Bools, Floats, Ints, normalised
 from bal_desktop.learners.head import Head, Training, fit_head, predict_held_out
 from bal_desktop.progress import Progress, Stage
-from bal_desktop.store.batches import Role
+from bal_desktop.study.history import PREDICTION_TYPE
 from bal_desktop.study.pool_features import PoolFeatures
 from bal_desktop.study.snapshot import Round, RoundResult, Snapshot
 
@@ -38,7 +38,15 @@ class Trainer:
         head, features_nd = self.fit(snapshot, checkpoint)
         ready = self.pool_features.ready(snapshot)
         labelled_nc, bald_n = score(head, features_nd, checkpoint, as_labelled=True)
-        accuracy = _measure(snapshot, head, features_nd, ready, checkpoint)
+        unseen_nc = labelled_nc.numpy().copy()
+        unseen_nc[snapshot.trains | ~ready] = np.nan
+        references, held_out_nc, held_out_class = _cross_validate(snapshot, features_nd, ready, checkpoint)
+        unseen_nc[references] = held_out_nc
+        if snapshot.pool.measured_on_references:
+            accuracy = _accuracy(snapshot, references, held_out_class)
+        else:
+            checks = np.flatnonzero(snapshot.checks & (snapshot.labels.label >= 0) & ready)
+            accuracy = _accuracy(snapshot, checks, head.samples(features_nd[checks]).mean(1).argmax(1).cpu().numpy())
         classes = snapshot.settings.classes
         summary = Round(
             answers=snapshot.answers,
@@ -49,10 +57,11 @@ class Trainer:
             label_entropy=snapshot.labels.mean_entropy,
             model_entropy=float(entropy(labelled_nc).numpy()[ready].mean()),
         )
-        if snapshot.settings.strategy == "random":
-            return RoundResult(summary, ())
         candidates = np.flatnonzero(snapshot.candidates & ready)
-        return RoundResult(summary, _rank(snapshot, head, features_nd, candidates, bald_n))
+        ranking = (
+            () if snapshot.settings.strategy == "random" else _rank(snapshot, head, features_nd, candidates, bald_n)
+        )
+        return RoundResult(summary, ranking, unseen_nc.astype(PREDICTION_TYPE).tobytes())
 
     @torch.inference_mode()
     def fit(self, snapshot: Snapshot, checkpoint: Checkpoint) -> tuple[Head, Tensor]:
@@ -84,8 +93,8 @@ def _seed(snapshot: Snapshot) -> int:
 
 def _training(snapshot: Snapshot, features_nd: Tensor, images: Ints) -> Training:
     lesion = snapshot.pool.lesion[images]
-    targets_nc = np.eye(len(snapshot.settings.classes))[snapshot.labels.label[images]]
-    share_n = 1 / np.bincount(lesion)[lesion]
+    target_nc = snapshot.labels.target[images] + 1e-9
+    targets_nc, share_n = normalised(target_nc), target_nc.sum(1) / np.bincount(lesion)[lesion]
     return Training(features_nd[images], _beside(features_nd, targets_nc), _beside(features_nd, share_n))
 
 
@@ -93,19 +102,22 @@ def _beside(features_nd: Tensor, values: np.ndarray) -> Tensor:
     return torch.from_numpy(values.astype(np.float32)).to(features_nd.device)
 
 
-def _measure(snapshot: Snapshot, head: Head, features_nd: Tensor, ready: Bools, checkpoint: Checkpoint) -> Accuracy:
-    pool, history = snapshot.pool, snapshot.history
-    if pool.measured_on_references:
-        images = np.flatnonzero(snapshot.trains & ready)
-        fold_n = torch.from_numpy(_folds(snapshot)[images]).to(features_nd.device)
-        predicted = predict_held_out(_training(snapshot, features_nd, images), fold_n, FOLDS, checkpoint).cpu().numpy()
-        is_case = pool.reference[images] >= 0
-        cases, predicted = images[is_case], predicted[is_case]
-    else:
-        answered_checks = history.images(history.has_role(Role.CHECK) & (history.answer >= 0), len(pool))
-        cases = np.flatnonzero(answered_checks & ready)
-        predicted = head.samples(features_nd[cases]).mean(1).argmax(1).cpu().numpy()
-    return balanced_accuracy(snapshot.labels.label[cases], predicted, pool.group[cases], len(snapshot.settings.classes))
+def _cross_validate(
+    snapshot: Snapshot, features_nd: Tensor, ready: Bools, checkpoint: Checkpoint
+) -> tuple[Ints, Floats, Ints]:
+    """The references, each with its probabilities and class by a fit that left out its group."""
+    images = np.flatnonzero(snapshot.trains & ready)
+    is_case = snapshot.pool.reference[images] >= 0
+    if not is_case.any():
+        return images[:0], np.empty((0, len(snapshot.settings.classes))), images[:0]
+    fold_n = torch.from_numpy(_folds(snapshot)[images]).to(features_nd.device)
+    probs_nc, class_n = predict_held_out(_training(snapshot, features_nd, images), fold_n, FOLDS, checkpoint)
+    return images[is_case], probs_nc.cpu().numpy()[is_case], class_n.cpu().numpy()[is_case]
+
+
+def _accuracy(snapshot: Snapshot, cases: Ints, predicted: Ints) -> Accuracy:
+    truth, group = snapshot.labels.label[cases], snapshot.pool.group[cases]
+    return balanced_accuracy(truth, predicted, group, len(snapshot.settings.classes))
 
 
 def _folds(snapshot: Snapshot) -> Ints:

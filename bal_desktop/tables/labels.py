@@ -22,6 +22,24 @@ def read_labels(file: Path, paths: Collection[str], spellings: Mapping[str, str]
     return labels
 
 
+def read_classes(file: Path, paths: Collection[str]) -> list[str]:
+    """The classes that a table of labels uses, where none are known beforehand."""
+    table = read_table(file, paths)
+    header = table.above[0] if table.above else []
+    if len(marked := _marked_columns(table)) > 1 and header:
+        return [header[column] for column in marked]
+    column = _label_column(table, {})
+    names = {
+        plain(row.cells[column]): row.cells[column] for row in reversed(table.rows) if not is_blank(row.cells[column])
+    }
+    return sorted(names.values())
+
+
+def _marked_columns(table: Table) -> list[int]:
+    marks = _ONES | _ZEROS
+    return [column for column in table.other_columns if all(row.cells[column].lower() in marks for row in table.rows)]
+
+
 def _label_column(table: Table, spellings: Mapping[str, str]) -> int:
     classes = {
         column: [spellings.get(plain(row.cells[column])) for row in table.rows] for column in table.other_columns
@@ -58,11 +76,7 @@ def _class_in(table: Table, row: Row, cell: str, spellings: Mapping[str, str]) -
 
 def _one_hot(table: Table, spellings: Mapping[str, str]) -> dict[str, str] | None:
     header = table.header(lambda cell: plain(cell) in spellings)
-    marks = _ONES | _ZEROS
-    columns = [
-        column for column in table.other_columns if all(row.cells[column].lower() in marks for row in table.rows)
-    ]
-    class_columns = [column for column in columns if header and plain(header[column]) in spellings]
+    class_columns = [column for column in _marked_columns(table) if header and plain(header[column]) in spellings]
     if header is None or len(class_columns) < 2:
         return None
 

@@ -1,0 +1,41 @@
+"""When to advise a break."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bal_desktop.expert.evidence import Ints
+from bal_desktop.expert.reading import Reading
+
+ADVISE_FROM = 0.85
+SUSPECT_FROM = 0.2
+MIN_SITTING = 30
+RECENT = 20
+
+
+class Condition(NamedTuple):
+    """The expert now."""
+
+    tired: float = 0.0
+    answers: int = 0
+    """In this sitting."""
+    recent_rate: float = 0.0
+    fresh_rate: float = 0.0
+
+    @property
+    def break_advised(self) -> bool:
+        return self.tired >= ADVISE_FROM and self.answers >= MIN_SITTING
+
+    @property
+    def suspect(self) -> bool:
+        return self.tired >= SUSPECT_FROM
+
+
+def condition(reading: Reading | None, sitting_t: Ints, sitting: int) -> Condition:
+    """`sitting_t` is the sitting of each of that expert's answers."""
+    answers = int(np.count_nonzero(sitting_t == sitting))
+    if reading is None or not answers:
+        return Condition()
+    attention = reading.attention
+    recent_rate = float(attention.rate[-min(RECENT, answers) :].mean())
+    return Condition(float(attention.tired_then[-1]), answers, recent_rate, float(reading.traits.fatigue.rates[0]))

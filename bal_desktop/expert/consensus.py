@@ -1,0 +1,51 @@
+"""From what each reader perceives to the true class, in the manner of Dawid and Skene."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from bal_desktop.expert.evidence import Floats, Ints, normalised, softmax
+from bal_desktop.expert.reading import Reading
+from bal_desktop.expert.skill import Skill
+
+ALONE_STEPS, TOGETHER_STEPS = 3, 30
+PRIOR_FLOOR = 0.02
+
+
+class Consensus(NamedTuple):
+    by_readers_ic: Floats
+    """The true class by the answers alone."""
+    truth_ic: Floats
+    """The same with the prior: the model's prediction, or the class mix."""
+    skills: list[Skill]
+
+
+def combine(readings: Sequence[Reading], images: Ints) -> Consensus:
+    """A reader's many answers on an image enter once, as one perception: they are not independent votes."""
+    classes = readings[0].views.classes
+    items = [np.searchsorted(images, reading.views.image) for reading in readings]
+    looks = [reading.look_vc for reading in readings]
+    shared = np.bincount(np.concatenate(items)) > 1
+    prior, reference = np.empty((len(images), classes)), np.empty(len(images), dtype=np.int64)
+    for reading, item in zip(readings, items, strict=True):
+        prior[item], reference[item] = reading.foreseen_vc, reading.views.reference
+    prior = (1 - PRIOR_FLOOR) * prior + PRIOR_FLOOR / classes
+    skills = [reading.skill for reading in readings]
+
+    def by_readers() -> Floats:
+        score = np.zeros_like(prior)
+        for skill, reading, item, look in zip(skills, readings, items, looks, strict=True):
+            score[item] += np.log(skill.truth_likelihood(reading.likelihood_vc, look))
+        return softmax(score)
+
+    for _ in range(TOGETHER_STEPS if shared.any() else ALONE_STEPS):
+        truth = normalised(prior * by_readers())
+        truth[reference >= 0] = np.eye(classes)[reference[reference >= 0]]
+        for index, (reading, item, look) in enumerate(zip(readings, items, looks, strict=True)):
+            # An image that only this reader saw says nothing of their skill.
+            tells = reading.is_control_v | (shared[item] & (reading.views.reference < 0))
+            skills[index] = reading.skill.refined(
+                truth[item[tells]], reading.likelihood_vc[tells], look[tells], skills[index]
+            )
+    return Consensus(by_readers(), normalised(prior * by_readers()), skills)

@@ -1,0 +1,89 @@
+"""Holding a study's conclusions against the simulated expert's secrets."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bal_desktop.evaluation.scores import auc, calibration_error
+from bal_desktop.store.batches import Role
+from bal_desktop.study.labels import Source, Status
+from bal_desktop.study.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Outcome:
+    answers: int
+    controls: int
+    repeats: int
+    settled: int
+    """Labels that the expert settled, references aside."""
+    lapses: int
+    """Settled labels that the rested expert would not have given."""
+    balanced_accuracy: float | None
+    tired_auc: float | None
+    """How well tired answers are told from fresh ones, with hindsight."""
+    breaks_advised: int
+    false_advice: int
+    advice_delays: list[int | None]
+    """For each tired stretch, the answers until a break was advised; None if its sitting ended first."""
+    calibration_error: float | None
+    confidences: list[tuple[str, float, bool]]
+    """Each label, its confidence, and whether it is true."""
+
+    def figures(self) -> dict[str, object]:
+        figures = {name: value for name, value in vars(self).items() if name != "confidences"}
+        return figures | {"lapse_share": self.lapses / self.settled if self.settled else None}
+
+
+def judge(
+    snapshot: Snapshot,
+    truth: Mapping[str, str],
+    perceived: Mapping[str, str],
+    tired: Sequence[bool],
+    sittings: Sequence[int],
+    advised_at: Sequence[int],
+    test_truth: Mapping[str, str],
+    predicted: Mapping[str, str],
+) -> Outcome:
+    labels, history, paths = snapshot.labels, snapshot.history, snapshot.pool.paths
+    own = np.flatnonzero((labels.label >= 0) & (labels.source == Source.EXPERT))
+    name = {image: snapshot.settings.classes[labels.label[image]] for image in own}
+    settled = own[labels.status[own] == Status.SETTLED]
+    rated = own[~np.isnan(labels.confidence[own])]
+    confidences = [(name[i], float(labels.confidence[i]), name[i] == truth[paths[i]]) for i in rated]
+    tired_t = snapshot.assessment.tired_t
+    return Outcome(
+        answers=snapshot.answers,
+        controls=int((history.has_role(Role.CONTROL) & history.answered).sum()),
+        repeats=int((history.has_role(Role.REPEAT) & history.answered).sum()),
+        settled=len(settled),
+        lapses=sum(name[image] != perceived[paths[image]] for image in settled),
+        balanced_accuracy=_balanced(test_truth, predicted) if predicted else None,
+        tired_auc=None if np.isnan(tired_t).any() else auc(np.array(tired), tired_t),
+        breaks_advised=len(advised_at),
+        false_advice=sum(not tired[count] for count in advised_at),
+        advice_delays=_delays(tired, sittings, advised_at),
+        calibration_error=calibration_error([row[1] for row in confidences], [row[2] for row in confidences]),
+        confidences=confidences,
+    )
+
+
+def _balanced(truth: Mapping[str, str], predicted: Mapping[str, str]) -> float:
+    hits: dict[str, list[bool]] = {}
+    for image in truth.keys() & predicted.keys():
+        hits.setdefault(truth[image], []).append(predicted[image] == truth[image])
+    return float(np.mean([np.mean(own) for _, own in sorted(hits.items())]))
+
+
+def _delays(tired: Sequence[bool], sittings: Sequence[int], advised_at: Sequence[int]) -> list[int | None]:
+    onsets: dict[int, int] = {}
+    for count in np.flatnonzero(tired).tolist():
+        onsets.setdefault(sittings[count], count)
+    advice = {sittings[count]: count for count in advised_at}
+    # A stretch that the end of the run cut short was not missed.
+    if sittings and sittings[-1] not in advice:
+        onsets.pop(sittings[-1], None)
+    delays = [advice[sitting] - onset + 1 if sitting in advice else None for sitting, onset in onsets.items()]
+    # Advice that came before the stretch was false, not quick.
+    return [delay for delay in delays if delay is None or delay > 0]

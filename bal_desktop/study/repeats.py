@@ -1,0 +1,63 @@
+"""Choosing what to ask again."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+
+import numpy as np
+
+from bal_desktop.expert.assessment import LAPSE_COST
+from bal_desktop.expert.evidence import Bools, Ints
+from bal_desktop.store.batches import Role, Slot
+from bal_desktop.study.labels import Source, Status
+from bal_desktop.study.snapshot import SPACING, Snapshot
+
+
+class Reason(StrEnum):
+    TIRED = "answered in a tired stretch"
+    UNEXPECTED = "an unexpected answer"
+    SPLIT = "the answers differed"
+    SECOND_OPINION = "disputed, for a second reader"
+
+
+def asks_of_expert(snapshot: Snapshot) -> Ints:
+    history = snapshot.history
+    return np.bincount(history.image[history.kept & (history.expert == snapshot.expert)], minlength=len(snapshot.pool))
+
+
+def unchanged_since(snapshot: Snapshot, recent: Snapshot) -> Bools:
+    """Images whose label in the recent assessment still reflects all their answers."""
+    now, then = snapshot.history, recent.history
+    changed = np.setxor1d(now.order[now.answered], then.order[then.answered])
+    unchanged = np.ones(len(snapshot.pool), dtype=bool)
+    for history in (now, then):
+        unchanged[history.image[np.isin(history.order, changed)]] = False
+    return unchanged
+
+
+def repeats_in_turn(snapshot: Snapshot, recent: Snapshot, spacing: int = SPACING) -> Iterator[Slot]:
+    """Labels whose repeat is worth more than the one label that a new image would bring, best first."""
+    labels = recent.labels
+    wanted = (labels.status == Status.OPEN) & (labels.doubt * LAPSE_COST > 1) & ~snapshot.checks
+    wanted &= (asks_of_expert(snapshot) < snapshot.policy.max_asks) & ~snapshot.seen_within(spacing)
+    images = _askable(snapshot, recent, wanted)
+    for image in images[np.argsort(-labels.doubt[images], kind="stable")]:
+        yield Slot(int(image), Role.REPEAT, reason=_reason(recent, image))
+
+
+def second_opinions(snapshot: Snapshot, recent: Snapshot) -> Iterator[Slot]:
+    """Disputed images that this expert has not seen."""
+    images = _askable(snapshot, recent, (recent.labels.status == Status.DISPUTED) & (asks_of_expert(snapshot) == 0))
+    for image in images[np.argsort(snapshot.pool.draw[images])]:
+        yield Slot(int(image), Role.REPEAT, reason=Reason.SECOND_OPINION)
+
+
+def _askable(snapshot: Snapshot, recent: Snapshot, wanted: Bools) -> Ints:
+    own_label = recent.labels.source == Source.EXPERT
+    return np.flatnonzero(wanted & own_label & snapshot.pool.present & unchanged_since(snapshot, recent))
+
+
+def _reason(recent: Snapshot, image: int) -> Reason:
+    own = recent.evidence.image == image
+    if len(set(recent.evidence.answer[own])) > 1:
+        return Reason.SPLIT
+    return Reason.TIRED if recent.assessment.tired_t[own].max() >= 0.3 else Reason.UNEXPECTED
