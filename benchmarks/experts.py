@@ -1,12 +1,12 @@
 """Simulated experts under each policy: labels settled, lapses left, the model, break advice and confidence."""
 
 import multiprocessing
+import os
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 import numpy as np
-import torch
 from common import arguments
 
 from bal_desktop.evaluation.scores import calibration_error
@@ -69,8 +69,9 @@ if __name__ == "__main__":
     seeds = [seed + 100 * options.tune for seed in range(options.seeds)]
     simulate(replace(base, answers=1))  # Fills the cache, once.
     print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # One run a core.
     spawning = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(mp_context=spawning, initializer=torch.set_num_threads, initargs=[1]) as workers:
+    with ProcessPoolExecutor(mp_context=spawning) as workers:
         jobs = {}
         for row in options.rows:
             expert, policy, *rest = (row if "/" in row else f"{row}/default").split("/")

@@ -47,7 +47,7 @@ def main(data: Path, cache: Path | None, answers: int, pace: float, folder: Path
     while study.answers < answers and page.question:
         wait(pace)
         pressed = time.monotonic()
-        keyboard.stdin.write(f"key --delay 0 {page.panel.buttons[truth[page.question.path.name]].key}\n")
+        keyboard.stdin.write(f"key --delay 0 {page.panel.buttons.by_answer[truth[page.question.path.name]].key}\n")
         while page.question and (page.viewer.shown_at or 0) < pressed:
             wait(0.005)
         delays += [page.viewer.shown_at - pressed] if page.question else []

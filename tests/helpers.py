@@ -2,6 +2,8 @@ import csv
 import sys
 from pathlib import Path
 
+from bal_desktop.simulation.demo import CLASSES
+
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT.parent / "shared" / "data"
 PROGRAM = [sys.executable, "-m", "bal_desktop"]
@@ -41,3 +43,31 @@ def answers_of(study):
     file = study.path.with_suffix(".answers.csv")
     study.export_answers(file)
     return read_rows(file)
+
+
+def wrong_class(name, step):
+    return CLASSES[(CLASSES.index(name) + step) % len(CLASSES)]
+
+
+def tire(study, truth):
+    """Get every other answer wrong until a break is advised."""
+    asked = []
+    while not study.break_advised and len(asked) < 40:
+        asked.append(study.next_question())
+        right = truth[asked[-1].path.name]
+        study.answer(asked[-1], right if len(asked) % 2 else wrong_class(right, 1 + len(asked) % 3), seconds=2)
+    return asked
+
+
+def make_dispute(study, truth):
+    """Give three different answers on the first image that comes back."""
+    image, given = None, []
+    while len(given) < 3:
+        question = study.next_question()
+        name = question.path.name
+        if image is None and question.role == "control":
+            image, given = name, [truth[name]]
+        if name == image:
+            given.append(wrong_class(truth[name], len(given)))
+        study.answer(question, given[-1] if name == image else truth[name])
+    return image, given

@@ -7,10 +7,9 @@ import numpy as np
 from bal_desktop.expert.evidence import Ints
 from bal_desktop.expert.reading import Reading
 
-ADVISE_FROM = 0.85
-SUSPECT_FROM = 0.2
+ADVISE_FROM = 0.7
+SUSPECT_FROM = 0.3
 MIN_SITTING = 30
-RECENT = 20
 
 
 class Condition(NamedTuple):
@@ -19,8 +18,6 @@ class Condition(NamedTuple):
     tired: float = 0.0
     answers: int = 0
     """In this sitting."""
-    recent_rate: float = 0.0
-    fresh_rate: float = 0.0
 
     @property
     def break_advised(self) -> bool:
@@ -36,6 +33,4 @@ def condition(reading: Reading | None, sitting_t: Ints, sitting: int) -> Conditi
     answers = int(np.count_nonzero(sitting_t == sitting))
     if reading is None or not answers:
         return Condition()
-    attention = reading.attention
-    recent_rate = float(attention.rate[-min(RECENT, answers) :].mean())
-    return Condition(float(attention.tired_then[-1]), answers, recent_rate, float(reading.traits.fatigue.rates[0]))
+    return Condition(float(reading.attention.tired_then[-1]), answers)

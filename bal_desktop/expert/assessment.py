@@ -11,7 +11,7 @@ from bal_desktop.expert.reading import Reading, Traits, read_expert
 from bal_desktop.expert.skill import Skill
 
 MAX_ASKS = 3
-LAPSE_COST = 8.0
+LAPSE_COST = 8.7
 """A lapse left among the labels is as bad as this many new labels are good."""
 CLEAR_LEAD = 0.65
 READERS_DECIDE = 0.9

@@ -27,10 +27,13 @@ def combine(readings: Sequence[Reading], images: Ints) -> Consensus:
     items = [np.searchsorted(images, reading.views.image) for reading in readings]
     looks = [reading.look_vc for reading in readings]
     shared = np.bincount(np.concatenate(items)) > 1
-    prior, reference = np.empty((len(images), classes)), np.empty(len(images), dtype=np.int64)
+    prior, reference = np.zeros((len(images), classes)), np.empty(len(images), dtype=np.int64)
+    predicted = np.zeros(len(images), dtype=bool)
     for reading, item in zip(readings, items, strict=True):
-        prior[item], reference[item] = reading.foreseen_vc, reading.views.reference
-    prior = (1 - PRIOR_FLOOR) * prior + PRIOR_FLOOR / classes
+        prior[item] += reading.skill.truth_behind(reading.foreseen_vc)
+        predicted[item] |= ~np.isnan(reading.views.prediction[:, 0]) & reading.views.independent
+        reference[item] = reading.views.reference
+    prior = (1 - PRIOR_FLOOR) * normalised(prior) + PRIOR_FLOOR / classes
     skills = [reading.skill for reading in readings]
 
     def by_readers() -> Floats:
@@ -42,6 +45,8 @@ def combine(readings: Sequence[Reading], images: Ints) -> Consensus:
     for _ in range(TOGETHER_STEPS if shared.any() else ALONE_STEPS):
         truth = normalised(prior * by_readers())
         truth[reference >= 0] = np.eye(classes)[reference[reference >= 0]]
+        # Several readers can tell the class mix from their own biases; one cannot.
+        prior[shared & ~predicted] = normalised(truth[shared & ~predicted].sum(0) + 1)
         for index, (reading, item, look) in enumerate(zip(readings, items, looks, strict=True)):
             # An image that only this reader saw says nothing of their skill.
             tells = reading.is_control_v | (shared[item] & (reading.views.reference < 0))

@@ -8,7 +8,7 @@ from bal_desktop.expert.evidence import Floats, normalised, softmax
 
 SHARPNESS, SHARPNESS_SPREAD = 1.1, 0.4
 BIAS_SPREAD = 0.5
-SURPRISE, SURPRISE_WORTH = 0.12, 60
+SURPRISE, SURPRISE_WORTH = 0.15, 10
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,12 @@ HABIT = np.array([0, 0, 1, 2, 0, 1, 2])
 # Priors, each with the evidence that it is worth.
 RATES, RATES_WORTH = np.array([0.02, 0.14, 0.35]), np.array([200, 100, 60])
 ONSET_EDGES = [50, 100, 150, 200, 300]
-ONSET, ONSET_WORTH = np.array([0.0005, 0.0015, 0.003, 0.004, 0.004, 0.003]), 1.0
-ENTRY, ENTRY_WORTH = np.outer([0.3, 0.7], [0.7, 0.15, 0.15]).ravel(), 2.0
+ONSET, ONSET_WORTH = np.array([0.0002, 0.001, 0.002, 0.003, 0.003, 0.002]), 0.5
+ENTRY, ENTRY_WORTH = np.outer([0.15, 0.85], [0.8, 0.08, 0.12]).ravel(), 2.0
 RECOVERY, RECOVERY_WORTH = 0.001, 1.0
+STICKY, STICKY_WORTH = 0.002, 40
 WORSENING = 0.01
-STARTS_TIRED = 0.005
+STARTS_TIRED = 0.001
 
 MAX_TIME_ODDS = 3.0
 """However unusual the answer times, they change the odds of being tired by no more than this."""
@@ -34,9 +35,12 @@ class Fatigue:
     """The chance of tiring at an answer, by how far into the sitting it is."""
     entry: Floats
     recovery: float
+    sticky: float
+    """How often the last key is pressed again in any state: a standing habit is not tiredness."""
 
 
-PRIOR_FATIGUE = Fatigue(RATES, ONSET, ENTRY, RECOVERY)
+# Learning starts from a stickier guess than the prior: from near zero it would take too many steps to grow.
+PRIOR_FATIGUE = Fatigue(RATES, ONSET, ENTRY, RECOVERY, sticky=0.03)
 
 
 class Attention(NamedTuple):
@@ -66,6 +70,7 @@ class Timeline:
             answer == np.bincount(answer).argmax(),
             answer == np.roll(answer, 1),
         ]
+        self._same_key_t = habits[2]
         self._lapse_to_ts = (0.9 * np.stack(habits, axis=1) + 0.1 / classes)[:, HABIT]
 
     def infer(self, fatigue: Fatigue, expected_t: Floats) -> ChainPosterior:
@@ -79,8 +84,8 @@ class Timeline:
             tired_then=1 - chain.filtered_ts[:, 0],
             tired=1 - chain.smoothed_ts[:, 0],
             rate=chain.smoothed_ts @ rates,
-            kept=others_ts @ (1 - rates),
-            stray=(others_ts * self._lapse_to_ts) @ rates,
+            kept=(1 - fatigue.sticky) * others_ts @ (1 - rates),
+            stray=(1 - fatigue.sticky) * (others_ts * self._lapse_to_ts) @ rates + fatigue.sticky * self._same_key_t,
         )
 
     def with_times(self, fatigue: Fatigue, expected_t: Floats, chain: ChainPosterior) -> ChainPosterior:
@@ -105,7 +110,9 @@ class Timeline:
 
     def learn(self, fatigue: Fatigue, expected_t: Floats, chain: ChainPosterior) -> Fatigue:
         """One step of expectation maximisation, held towards the priors."""
-        lapsed_ts = chain.smoothed_ts * fatigue.rates[LEVEL] * self._lapse_to_ts / self._emissions(fatigue, expected_t)
+        weight_ts = chain.smoothed_ts / self._emissions(fatigue, expected_t)
+        lapsed_ts = weight_ts * (1 - fatigue.sticky) * fatigue.rates[LEVEL] * self._lapse_to_ts
+        stuck = fatigue.sticky * weight_ts.sum(1) @ self._same_key_t
         lapses, answers = np.bincount(LEVEL, lapsed_ts.sum(0)), np.bincount(LEVEL, chain.smoothed_ts.sum(0))
         moves, stage = chain.moves_tss[~self._starts], self._stage[~self._starts]
         onsets = np.bincount(stage, moves[:, 0, 1:].sum(1), len(ONSET))
@@ -117,11 +124,13 @@ class Timeline:
             onset=(onsets + ONSET_WORTH) / (exposure + ONSET_WORTH / (proneness * ONSET)),
             entry=normalised(total[0, 1:] + ENTRY * ENTRY_WORTH),
             recovery=(total[1:, 0].sum() + RECOVERY_WORTH) / (total[1:].sum() + RECOVERY_WORTH / RECOVERY),
+            sticky=(stuck + STICKY * STICKY_WORTH) / (len(expected_t) + STICKY_WORTH),
         )
 
     def _emissions(self, fatigue: Fatigue, expected_t: Floats) -> Floats:
         rates = fatigue.rates[LEVEL]
-        return np.asarray((1 - rates) * expected_t[:, None] + rates * self._lapse_to_ts)
+        attended_ts = (1 - rates) * expected_t[:, None] + rates * self._lapse_to_ts
+        return np.asarray((1 - fatigue.sticky) * attended_ts + fatigue.sticky * self._same_key_t[:, None])
 
     def _transitions(self, fatigue: Fatigue) -> Floats:
         by_stage = np.zeros((len(ONSET) + 1, len(LEVEL), len(LEVEL)))

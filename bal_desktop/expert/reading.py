@@ -10,6 +10,7 @@ from bal_desktop.expert.expectation import PRIOR_EXPECTATION, Expectation
 from bal_desktop.expert.fatigue import PRIOR_FATIGUE, RATES, Attention, Fatigue, Timeline
 from bal_desktop.expert.skill import Skill, even_skill
 
+OPENING_STEPS = 6
 LEARNING_STEPS = 10
 SETTLING_STEPS = 2
 WAVER, WAVER_WORTH = 0.04, 25
@@ -65,14 +66,21 @@ def read_expert(evidence: Evidence, known: Traits | None = None) -> Reading:
     log_prediction = np.log(look[predicted] + 1e-4)
     mix = normalised(np.bincount(views.answer[~is_reference], minlength=classes).astype(np.float64) + 5)
 
-    traits = known or Traits()
+    truth = np.eye(classes)[views.reference]
+
+    traits, refined = known or Traits(), None
     kept, stray = np.full(len(answer), 1 - RATES[0]), np.full(len(answer), RATES[0] / classes)
     prior = np.tile(mix, (len(first), 1))
+    # Learning starts by taking every answer as rested. Otherwise modest skill can pass for being tired throughout.
+    for _ in range(0 if known else OPENING_STEPS):
+        likelihood, _ = _weigh(answer, view_t, prior, kept, stray, traits.waver)
+        traits = traits._replace(expectation=traits.expectation.learn(log_prediction, likelihood[predicted]))
     steps = SETTLING_STEPS + (0 if known else LEARNING_STEPS)
     for step in range(steps):
         likelihood, _ = _weigh(answer, view_t, prior, kept, stray, traits.waver)
         skill = even_skill(views.reference[is_control], likelihood[is_control], look[is_control])
-        prior[is_reference] = skill.perceives(np.eye(classes)[views.reference[is_reference]], look[is_reference])
+        refined = skill.refined(truth[is_control], likelihood[is_control], look[is_control], refined or skill)
+        prior[is_reference] = refined.perceives(truth[is_reference], look[is_reference])
         prior[predicted] = traits.expectation(log_prediction)
         expected = _expected(answer, view_t, prior, kept, stray, traits.waver)
         chain = timeline.infer(traits.fatigue, expected)

@@ -12,11 +12,12 @@ import numpy as np
 from bal_desktop.expert.evidence import Floats, Ints, normalised, softmax
 
 ACCURACIES = np.linspace(0.02, 0.98, 25)
-ACCURACY_PRIOR = 2.5 * np.log(ACCURACIES) + 0.2 * np.log(1 - ACCURACIES)
+ACCURACY_PRIOR = 3 * np.log(ACCURACIES)
 PULLS = np.array([0, 0.25, 0.5, 0.75, 1, 1.5])
-PULL_PRIOR = np.log([0.35, 0.15, 0.15, 0.15, 0.12, 0.08])
-CELL_WORTH = 1.5
+PULL_PRIOR = np.log([0.5, 0.08, 0.08, 0.1, 0.14, 0.1])
+COLUMN_WORTH, CELL_WORTH = 2.0, 4.0
 LOOK_FLOOR = 0.01
+ECHO = 1.5
 
 
 @dataclass(frozen=True)
@@ -34,12 +35,20 @@ class Skill:
         lure = self._lure(look_vc)
         return np.asarray((likelihood_vc * lure) @ self.odds_cc.T / (lure @ self.odds_cc.T))
 
+    def truth_behind(self, foreseen_vc: Floats) -> Floats:
+        """Where mistakes follow the look, a model that learns from them is surer of the answer than of the truth."""
+        mistakes = 1 - float(np.diag(normalised(self.odds_cc)).mean())
+        return normalised(foreseen_vc ** (1 / (1 + ECHO * self.pull * mistakes)))
+
     def refined(self, truth_vc: Floats, likelihood_vc: Floats, look_vc: Floats, current: "Skill") -> "Skill":
         """Scale each cell by how often it was seen against how often it was expected: a step from `current`."""
         lure = self._lure(look_vc)
         seen = current.odds_cc * ((truth_vc / ((likelihood_vc * lure) @ current.odds_cc.T)).T @ (likelihood_vc * lure))
         expected = self.odds_cc * ((truth_vc / (lure @ current.odds_cc.T)).T @ lure)
-        return Skill(self.odds_cc * (seen + CELL_WORTH) / (expected + CELL_WORTH), self.pull)
+        mistaken = 1 - np.eye(len(seen))
+        # People have favourite wrong answers, which show in a column long before they show in any one cell.
+        favour = (((seen * mistaken).sum(0) + COLUMN_WORTH) / ((expected * mistaken).sum(0) + COLUMN_WORTH)) ** mistaken
+        return Skill(self.odds_cc * favour * (seen + CELL_WORTH) / (expected * favour + CELL_WORTH), self.pull)
 
     def _lure(self, look_vc: Floats) -> Floats:
         return np.asarray((look_vc + LOOK_FLOOR) ** self.pull)

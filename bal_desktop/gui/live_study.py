@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # By the count of answers alone. Retraining only when a label changed would give the controls away.
 ANSWERS_A_ROUND = 5
+ANSWERS_AN_ASSESSMENT = 2
 
 
 class LiveStudy(QObject):
@@ -27,6 +28,8 @@ class LiveStudy(QObject):
     round_applied = Signal()
     scan_progressed = Signal(object, int, int)
     scan_ended = Signal()
+    assessed = Signal()
+    revised = Signal()
     notice = Signal(str)
     problem = Signal(object)
     _scanned = Signal(object)
@@ -36,7 +39,8 @@ class LiveStudy(QObject):
         self.study = study
         self.scanning = self.model_failed = False
         self.learning = Learning(study.settings.cache_folder(study.path), self)
-        self._scan_again = self._pool_is_newer = self._closed = False
+        self._scan_again = self._changed = self._closed = False
+        self._assessing, self._assessed_at = False, -1
         rounds = study.rounds()
         self._round_at = rounds[-1].answers if rounds else None
         self._scanned.connect(self._apply_scan)
@@ -44,7 +48,7 @@ class LiveStudy(QObject):
         self.learning.failed.connect(self._learning_failed)
         self.learning.errand_done.connect(self.notice)
         self.learning.errand_failed.connect(self.problem)
-        study.when_files_go(self.rescan)
+        study.background.take_over(self.rescan)
 
     def start(self) -> None:
         self.learning.start()
@@ -57,26 +61,50 @@ class LiveStudy(QObject):
         self.learning.stop()
         self.study.close()
 
+    def attempt(self, action: Callable[[], object]) -> bool:
+        """Whether it worked. If not, the user is told why."""
+        # Signals that were already on their way still arrive after closing.
+        if self._closed:
+            return False
+        try:
+            action()
+        except BalError as error:
+            self.problem.emit(error)
+            return False
+        return True
+
+    def revise(self, change: Callable[[], object]) -> bool:
+        """Change the study's past or its reader. The model and the questions follow."""
+        if not self.attempt(change):
+            return False
+        self._changed = True
+        self.revised.emit()
+        if not self.scanning:
+            self.retrain_if_stale()
+        return True
+
     def answers_changed(self) -> None:
+        if not self._assessing and self.study.answers // ANSWERS_AN_ASSESSMENT != self._assessed_at:
+            self._assess()
         if not self.scanning and self.study.answers // ANSWERS_A_ROUND != (self._round_at or 0) // ANSWERS_A_ROUND:
             self.retrain_if_stale()
 
     def retrain_if_stale(self) -> None:
         if not (self.model_failed or self._closed):
             self.learning.submit(
-                self.study.snapshot(), retrain=self._pool_is_newer or self._round_at != self.study.answers
+                self.study.background.snapshot(), retrain=self._changed or self._round_at != self.study.answers
             )
-            self._round_at, self._pool_is_newer = self.study.answers, False
+            self._round_at, self._changed = self.study.answers, False
 
     def try_again(self) -> None:
-        self.model_failed, self._pool_is_newer = False, True
+        self.model_failed, self._changed = False, True
         self.rescan()
 
     def rescan(self) -> None:
         if self.scanning:
             self._scan_again = True
             return
-        job = self.study.scan_job()
+        job = self.study.background.scan_job()
 
         def scan(progress: Progress) -> None:
             for step in job.steps(progress):
@@ -108,7 +136,7 @@ class LiveStudy(QObject):
             left_out = f" Skipped {len(skipped):,}, such as {skipped[0].path}: {skipped[0].reason}." if skipped else ""
             return f"Saved predictions for {images:,} images to {file}. {MIX_NOTE}{left_out}"
 
-        self.learning.submit(self.study.snapshot(), retrain=False)
+        self.learning.submit(self.study.background.snapshot(), retrain=False)
         self.learning.add_errand(errand)
 
     def _task(self, job: Callable[[Progress], object]) -> Task:
@@ -116,12 +144,26 @@ class LiveStudy(QObject):
         task.finished.connect(task.deleteLater)
         return task
 
+    def _assess(self) -> None:
+        """On a thread of its own, so that break advice works while learning is paused or has no weights."""
+        snapshot = self.study.background.snapshot()
+        self._assessing, self._assessed_at = True, self.study.answers // ANSWERS_AN_ASSESSMENT
+        task = self._task(lambda _: (snapshot.labels, snapshot)[1])
+        task.succeeded.connect(self._apply_assessment)
+        task.failed.connect(self.problem)
+        task.start()
+
+    def _apply_assessment(self, snapshot: Snapshot) -> None:
+        self._assessing = False
+        if self.attempt(lambda: self.study.background.apply_assessment(snapshot)):
+            self.assessed.emit()
+
     def _tell(self, text: str) -> None:
         self.notice.emit(text)
 
     def _apply_scan(self, step: ScanStep) -> None:
-        if (step.found or step.gone) and self._saved(lambda: self.study.apply_scan(step)):
-            self._pool_is_newer = True
+        if (step.found or step.gone) and self.attempt(lambda: self.study.background.apply_scan(step)):
+            self._changed = True
             self.pool_changed.emit()
 
     def _end_scan(self, error: Exception | None) -> None:
@@ -139,20 +181,9 @@ class LiveStudy(QObject):
         self.scan_ended.emit()
 
     def _apply_round(self, result: RoundResult) -> None:
-        if self._saved(lambda: self.study.apply_round(result)):
+        if self.attempt(lambda: self.study.background.apply_round(result)):
             self.round_applied.emit()
 
     def _learning_failed(self, error: Exception) -> None:
         self.model_failed = True
         self.problem.emit(error)
-
-    def _saved(self, write: Callable[[], None]) -> bool:
-        # Signals that were already on their way still arrive after closing.
-        if self._closed:
-            return False
-        try:
-            write()
-        except BalError as error:
-            self.problem.emit(error)
-            return False
-        return True

@@ -39,13 +39,16 @@ class Menus:
         self._add(study, "&Open…", window.choose_study, "Ctrl+O")
         self._on_study(study, "&Close", lambda _: window.show_welcome(), "Ctrl+W")
         study.addSeparator()
-        self._on_study(study, "Export &labels…", lambda space: space.export_labels(), "Ctrl+E")
-        self._on_study(study, "Export &answers…", lambda space: space.export_answers())
-        self._on_study(study, "&Predict on a folder…", lambda space: space.predict())
+        self._on_study(study, "Export &labels…", lambda space: space.files.export_labels(), "Ctrl+E")
+        self._on_study(study, "Export &answers…", lambda space: space.files.export_answers())
+        self._on_study(study, "&Predict on a folder…", lambda space: space.files.predict())
+        study.addSeparator()
+        self._on_study(study, "Take a &break", lambda space: space.reader.take_break(), "Ctrl+B")
+        self._on_study(study, "Change rea&der…", lambda space: space.reader.sign_in())
         study.addSeparator()
         self._on_study(study, "Pause or &resume learning", lambda space: space.toggle_pause(), "Ctrl+P")
-        self._on_study(study, "Locate &images…", lambda space: space.locate_images())
-        self._on_study(study, "&Weights folder…", lambda space: space.choose_weights())
+        self._on_study(study, "Locate &images…", lambda space: space.files.locate_images())
+        self._on_study(study, "&Weights folder…", lambda space: space.files.choose_weights())
         study.addSeparator()
         self._add(study, "&Quit", window.close, "Ctrl+Q")
 
@@ -72,7 +75,7 @@ class Menus:
     def update(self) -> None:
         space = self._window.workspace
         for action in self._need_study:
-            on_page = space and (action not in self._need_label_page or space.pages.currentWidget() is space.label)
+            on_page = space and (action not in self._need_label_page or space.label.isVisibleTo(space))
             action.setEnabled(bool(on_page))
 
     def _add(self, menu: QMenu, title: str, job: Callable[[], object], *shortcuts: str) -> QAction:

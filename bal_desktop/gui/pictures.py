@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
 
 from PIL import Image, ImageOps
 from PySide6.QtCore import QObject, Signal
@@ -15,6 +17,17 @@ from bal_desktop.study import Question
 THUMBNAIL_SIZE = (192, 144)
 SMALLEST_LEVEL = 600
 BAND_ROWS = 128
+TURNS = {1: Image.Transpose.FLIP_LEFT_RIGHT, 2: Image.Transpose.FLIP_TOP_BOTTOM, 3: Image.Transpose.ROTATE_180}
+
+
+class Wanted(NamedTuple):
+    path: Path
+    sha256: str
+    turn: int = 0
+
+    @classmethod
+    def of(cls, question: Question) -> Self:
+        return cls(question.path, question.sha256, question.turn)
 
 
 @dataclass(frozen=True)
@@ -24,8 +37,8 @@ class Picture:
     problem: str = ""
 
 
-def full_picture(question: Question) -> Picture:
-    image = load_identified(question.path, question.sha256)
+def full_picture(source: Wanted) -> Picture:
+    image = _turned(load_identified(source.path, source.sha256), source.turn)
     levels = [_to_qt(image)]
     while max(image.size) > SMALLEST_LEVEL:
         image = image.reduce(2)
@@ -33,29 +46,29 @@ def full_picture(question: Question) -> Picture:
     return Picture(tuple(levels))
 
 
-def thumbnail(question: Question) -> Picture:
-    image = load_identified(question.path, question.sha256, at_least=THUMBNAIL_SIZE[0])
-    return Picture((_to_qt(ImageOps.fit(image, THUMBNAIL_SIZE)),))
+def thumbnail(source: Wanted) -> Picture:
+    image = load_identified(source.path, source.sha256, at_least=THUMBNAIL_SIZE[0])
+    return Picture((_to_qt(_turned(ImageOps.fit(image, THUMBNAIL_SIZE), source.turn)),))
 
 
 class PictureLoader(QObject):
-    """Holds the pictures of the questions it was last asked for, and no others."""
+    """Holds the pictures that it was last asked for, and no others."""
 
     loaded = Signal()
 
-    def __init__(self, decode: Callable[[Question], Picture], parent: QObject) -> None:
+    def __init__(self, decode: Callable[[Wanted], Picture], parent: QObject) -> None:
         super().__init__(parent)
         self._decode = decode
         self._thread = ThreadPoolExecutor(1)
-        self._jobs: dict[Question, Future[Picture]] = {}
+        self._jobs: dict[Wanted, Future[Picture]] = {}
 
-    def want(self, questions: Sequence[Question]) -> None:
+    def want(self, wanted: Sequence[Wanted]) -> None:
         """Most urgent first."""
-        started = {question: job for question, job in self._jobs.items() if not job.cancel()}
-        self._jobs = {question: started.get(question) or self._start(question) for question in dict.fromkeys(questions)}
+        started = {source: job for source, job in self._jobs.items() if not job.cancel()}
+        self._jobs = {source: started.get(source) or self._start(source) for source in dict.fromkeys(wanted)}
 
-    def get(self, question: Question) -> Picture | None:
-        job = self._jobs.get(question)
+    def get(self, source: Wanted) -> Picture | None:
+        job = self._jobs.get(source)
         return job.result() if job and job.done() else None
 
     def forget(self) -> None:
@@ -64,8 +77,8 @@ class PictureLoader(QObject):
     def close(self) -> None:
         self._thread.shutdown(cancel_futures=True)
 
-    def _start(self, question: Question) -> Future[Picture]:
-        job = self._thread.submit(self._load, question)
+    def _start(self, source: Wanted) -> Future[Picture]:
+        job = self._thread.submit(self._load, source)
         job.add_done_callback(self._announce)
         return job
 
@@ -73,11 +86,15 @@ class PictureLoader(QObject):
         if not job.cancelled():
             self.loaded.emit()
 
-    def _load(self, question: Question) -> Picture:
+    def _load(self, source: Wanted) -> Picture:
         try:
-            return self._decode(question)
+            return self._decode(source)
         except UnreadableImageError as error:
             return Picture(problem=str(error))
+
+
+def _turned(image: Image.Image, turn: int) -> Image.Image:
+    return image.transpose(TURNS[turn]) if turn else image
 
 
 def _to_qt(image: Image.Image) -> QImage:

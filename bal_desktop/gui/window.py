@@ -87,7 +87,8 @@ class Window(QMainWindow):
             return
         self._leave()
         self.workspace = Workspace(study, self.banner)
-        self.workspace.pages.currentChanged.connect(lambda: self._menus.update())
+        for stack in (self.workspace.pages, self.workspace.desk):
+            stack.currentChanged.connect(lambda: self._menus.update())
         self.pages.addWidget(self.workspace)
         self.pages.setCurrentWidget(self.workspace)
         self.setWindowTitle(f"{study.path.name} – {TITLE}")

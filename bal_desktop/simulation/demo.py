@@ -25,13 +25,18 @@ GUIDE = (
 )
 
 
+def practice_truth(images: int = IMAGES, seed: int = 0) -> dict[str, str]:
+    """The class of each file. Names say nothing of it."""
+    order = np.random.default_rng(seed).permutation(images)
+    classes = np.searchsorted(np.cumsum(list(SHARES.values())), (order + 0.5) / images)
+    return {f"synthetic-{number:04}.jpg": CLASSES[index] for number, index in enumerate(classes)}
+
+
 def draw_practice_images(
     folder: Path, images: int = IMAGES, seed: int = 0, progress: Progress = silent
 ) -> dict[str, str]:
-    """Fill `folder`, and return the class of each file. Names say nothing of the class."""
-    order = np.random.default_rng(seed).permutation(images)
-    classes = np.searchsorted(np.cumsum(list(SHARES.values())), (order + 0.5) / images)
-    truth = {f"synthetic-{number:04}.jpg": CLASSES[index] for number, index in enumerate(classes)}
+    """Fill `folder`, and return the class of each file."""
+    truth = practice_truth(images, seed)
 
     def draw(number: int, name: str) -> None:
         draw_lesion(truth[name], np.random.default_rng([seed, number])).save(folder / name, quality=92)

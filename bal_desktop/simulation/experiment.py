@@ -69,7 +69,7 @@ def simulate(experiment: Experiment, progress: Progress = silent) -> Outcome:
                 predicted = _predictions(study, experiment.test_images, folder / "predictions.csv", progress)
             tired = [reply.tired for reply in record.replies]
             return judge(
-                study.snapshot(),
+                study.background.snapshot(),
                 truth,
                 expert.perceived,
                 tired,
@@ -119,7 +119,7 @@ def _looks(study: Study, truth: Mapping[str, str], progress: Progress) -> dict[s
     from bal_desktop.learners.head import Training, predict_held_out
     from bal_desktop.study.pool_features import PoolFeatures
 
-    snapshot = study.snapshot()
+    snapshot = study.background.snapshot()
     features = PoolFeatures(snapshot.cache_folder)
     features.read(snapshot, progress)
     known = [image for image, path in enumerate(snapshot.pool.paths) if path in truth]

@@ -103,6 +103,9 @@ class Catalogue:
         self.facts = [fact for fact in self.facts if fact[:2] not in replaced] + facts
         self.version += 1
 
+    def hash_by_path(self) -> dict[str, str]:
+        return {path: record.sha256 for path, record in self.files.items() if record.sha256}
+
     def image_of(self, sha256: str | None) -> int | None:
         return self._image_of.get(sha256 or "")
 

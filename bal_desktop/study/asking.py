@@ -53,10 +53,16 @@ class Asking:
         answer = self._state.log.standing.get(record.id)
         return answer is None or answer.expert == self._state.log.expert
 
-    def drop_plans(self, *, keep_shown: bool) -> None:
+    def drop_plans(self, *, keep_batch: bool) -> None:
         """Forget the questions ahead, which were chosen for another reader or from labels that have changed."""
-        kept = self._state.log.touched | ({self._shown.id} if keep_shown and self._shown else set())
-        stale = [record for record in self._in_order() if record.id not in kept]
+        log, after = self._state.log, self._shown.batch if keep_batch and self._shown else 0
+        # A retired control goes even from the batch on screen, unless it is the very image shown.
+        stale = [
+            record
+            for record in self._in_order()
+            if record.id not in log.touched
+            and (record.batch > after or (record.image in log.retired and record != self._shown))
+        ]
         self._state.batches.save([], replacing=stale)
         self._unanswered -= {record.id for record in stale}
 

@@ -14,14 +14,18 @@ from bal_desktop.study.snapshot import SPACING, Snapshot
 
 # Shares of a batch: high for a new expert so that the first figures come soon, then low while all is well.
 SHARE_BY_CONTROLS_SO_FAR = {6: 0.15, 18: 0.075}
-CALM_SHARE = 0.033
-PROBE_SHARE = 0.2
+CALM_SHARE = 0.025
+TIRED_SHARE = 0.01
+"""A tired answer says little about skill, and would use up a reference."""
+PROBE_SHARE = 0.1
 SECOND_LOOK_EVERY = 5
 
 
-def control_share(snapshot: Snapshot) -> float:
+def control_share(snapshot: Snapshot, condition: Condition) -> float:
     if snapshot.policy.control_share is not None:
         return snapshot.policy.control_share
+    if condition.break_advised:
+        return TIRED_SHARE
     history = snapshot.history
     so_far = (history.has_role(Role.CONTROL) & (history.expert == snapshot.expert)).sum()
     return next((share for limit, share in SHARE_BY_CONTROLS_SO_FAR.items() if so_far < limit), CALM_SHARE)

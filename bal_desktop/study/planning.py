@@ -47,7 +47,7 @@ def plan_batch(state: State, recent: Snapshot, condition: Condition) -> list[Slo
     random = np.random.default_rng([snapshot.settings.seed, state.batches.last])
     picker, source = Picker(snapshot), Controls(snapshot, recent, state.log.retired)
     # Rounded at random, so that the expert cannot count on a batch having a control.
-    wanted = int(size * control_share(snapshot) + random.random())
+    wanted = int(size * control_share(snapshot, condition) + random.random())
     controls = picker.take(chain(source.references(), source.earlier_answers()), wanted)
     probes = round(size * probe_share(condition)) - len(controls)
     controls += picker.take(chain(source.earlier_answers(), source.references()), probes)

@@ -13,10 +13,10 @@ from bal_desktop.study.snapshot import SPACING, Snapshot
 
 
 class Reason(StrEnum):
-    TIRED = "answered in a tired stretch"
+    TIRED = "a tired stretch"
     UNEXPECTED = "an unexpected answer"
-    SPLIT = "the answers differed"
-    SECOND_OPINION = "disputed, for a second reader"
+    SPLIT = "answers that differed"
+    SECOND_OPINION = "another reader's dispute"
 
 
 def asks_of_expert(snapshot: Snapshot) -> Ints:

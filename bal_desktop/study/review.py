@@ -1,16 +1,20 @@
 """Work done in the open: deciding disputes, discarding answers, and looking after the controls."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from bal_desktop.errors import InputError
+from bal_desktop.expert.evidence import Bools
 from bal_desktop.store.batches import Role, Slot
 from bal_desktop.store.log import Answer, Kind
+from bal_desktop.study import sittings
 from bal_desktop.study.classes import checked_answer, spellings
 from bal_desktop.study.controls import contradicted
+from bal_desktop.study.creation import PathLike, absolute
 from bal_desktop.study.labels import Source, Status
 from bal_desktop.study.state import State
 from bal_desktop.tables import read_labels
@@ -24,90 +28,105 @@ class Case(NamedTuple):
     path: Path
     sha256: str
     answers: tuple[Answer, ...]
-    reference: str | None = None
-    retired: bool = False
-    contradicted: bool = False
+    reference: str | None
+    retired: bool
+    contradicted: bool
 
 
-def disputed(state: State) -> list[Case]:
-    labels = state.snapshot().labels
-    return cases(state, np.flatnonzero((labels.status == Status.DISPUTED) & (labels.source == Source.EXPERT)).tolist())
+class Review:
+    def __init__(self, state: State, after_change: Callable[[], None]) -> None:
+        self._state, self._after_change = state, after_change
 
+    def disputed(self) -> list[Case]:
+        labels = self._state.snapshot().labels
+        return self._cases((labels.status == Status.DISPUTED) & (labels.source == Source.EXPERT))
 
-def references(state: State) -> list[Case]:
-    return cases(state, np.flatnonzero(state.pool.reference >= 0).tolist())
+    def decided(self) -> list[Case]:
+        history = self._state.snapshot().history
+        return self._cases(history.images(history.has_role(Role.REVIEW) & history.answered, len(self._state.pool)))
 
+    def decide(self, case: Case, answer: str) -> None:
+        """Settle an image, knowing the answers about it. A later decision replaces this one."""
+        state = self._state
+        state.check_writable()
+        image, value = self._image(case), checked_answer(state.settings.classes, answer)
+        sittings.rest_if_paused(state.log)
+        position = len(state.batches.members(REVIEW_BATCH))
+        (question,) = state.batches.save([(REVIEW_BATCH, position, Slot(image, Role.REVIEW))])
+        self._record(Kind.DECISION, value, question.id)
 
-def cases(state: State, images: list[int]) -> list[Case]:
-    snapshot = state.snapshot()
-    pool, history, flagged = snapshot.pool, snapshot.history, contradicted(snapshot)
-    answers: dict[int, list[Answer]] = {image: [] for image in images if pool.present[image]}
-    rows = history.only(history.answered & np.isin(history.image, list(answers)))
-    for image, order in zip(rows.image.tolist(), rows.order.tolist(), strict=True):
-        answers[image].append(state.log.answers[order - 1])
-    return [
-        Case(
-            path=state.image_folder / pool.paths[image],
-            sha256=pool.hashes[image],
-            answers=tuple(given),
-            reference=state.settings.classes[pool.reference[image]] if pool.reference[image] >= 0 else None,
-            retired=image in state.log.retired,
-            contradicted=bool(flagged[image]),
-        )
-        for image, given in answers.items()
-    ]
+    def discard(self, *, batch: int | None = None, sitting: int | None = None) -> None:
+        """Set aside the answers given in it so far. They stay in the log, and their images can be asked again."""
+        name, questions = part_name(batch, sitting), self._state.batches.questions
+        orders = [
+            answer.order
+            for answer in self._state.log.answers
+            if sitting == answer.sitting or batch == questions[answer.question].batch
+        ]
+        if not orders:
+            raise InputError(f"There are no answers in {name}.")
+        self._record(Kind.DISCARD, json.dumps([name, orders]))
 
+    def restore(self, *, batch: int | None = None, sitting: int | None = None) -> None:
+        if not self.is_discarded(batch=batch, sitting=sitting):
+            raise InputError(f"{part_name(batch, sitting).capitalize()} is not discarded.")
+        self._record(Kind.RESTORE, part_name(batch, sitting))
 
-def decide(state: State, case: Case, answer: str) -> None:
-    image, value = _image(state, case), checked_answer(state.settings.classes, answer)
-    position = len(state.batches.members(REVIEW_BATCH))
-    (question,) = state.batches.save([(REVIEW_BATCH, position, Slot(image, Role.REVIEW))])
-    state.log.record(Kind.DECISION, question.id, value)
+    def is_discarded(self, *, batch: int | None = None, sitting: int | None = None) -> bool:
+        return part_name(batch, sitting) in self._state.log.discards
 
+    def references(self) -> list[Case]:
+        return self._cases(self._state.pool.reference >= 0)
 
-def retire(state: State, case: Case, retired: bool) -> None:
-    state.log.record(Kind.RETIRE if retired else Kind.REINSTATE, value=str(_image(state, case)))
+    def add_references(self, table: PathLike) -> int:
+        """Add or correct confirmed diagnoses, and return how many images the table covers."""
+        state, file = self._state, absolute(table)
+        state.check_writable()
+        hashes = state.catalogue.hash_by_path()
+        classes: dict[str, str] = {}
+        for path, name in read_labels(file, hashes, spellings(state.settings.classes)).items():
+            if classes.setdefault(hashes[path], name) != name:
+                raise InputError(f"{file.name} gives {path} and an identical file different diagnoses. Keep one.")
+        state.catalogue.set_references(classes)
+        self._after_change()
+        return len(classes)
 
+    def retire(self, case: Case, retired: bool = True) -> None:
+        """The control is no longer asked and no longer counts towards proficiency. It stays a reference."""
+        self._record(Kind.RETIRE if retired else Kind.REINSTATE, str(self._image(case)))
 
-def add_references(state: State, table: Path) -> int:
-    hashes = {path: record.sha256 for path, record in state.catalogue.files.items() if record.sha256}
-    classes: dict[str, str] = {}
-    for path, name in read_labels(table, hashes, spellings(state.settings.classes)).items():
-        if classes.setdefault(hashes[path], name) != name:
-            raise InputError(
-                f"{table.name} gives {path} and an identical file different diagnoses. Keep the right one."
+    def _cases(self, wanted: Bools) -> list[Case]:
+        state, snapshot = self._state, self._state.snapshot()
+        pool, history, flagged = snapshot.pool, snapshot.history, contradicted(snapshot)
+        answers: dict[int, list[Answer]] = {image: [] for image in np.flatnonzero(wanted & pool.present).tolist()}
+        rows = history.only(history.answered & (wanted & pool.present)[history.image])
+        for image, order in zip(rows.image.tolist(), rows.order.tolist(), strict=True):
+            answers[image].append(state.log.answers[order - 1])
+        return [
+            Case(
+                path=state.image_folder / pool.paths[image],
+                sha256=pool.hashes[image],
+                answers=tuple(given),
+                reference=state.settings.classes[pool.reference[image]] if pool.reference[image] >= 0 else None,
+                retired=image in state.log.retired,
+                contradicted=bool(flagged[image]),
             )
-    state.catalogue.set_references(classes)
-    return len(classes)
+            for image, given in answers.items()
+        ]
+
+    def _image(self, case: Case) -> int:
+        image = self._state.catalogue.image_of(case.sha256)
+        if image is None:
+            raise InputError("That is not one of this study's images.")
+        return image
+
+    def _record(self, kind: Kind, value: str, question: int | None = None) -> None:
+        self._state.check_writable()
+        self._state.log.record(kind, question, value)
+        self._after_change()
 
 
 def part_name(batch: int | None, sitting: int | None) -> str:
     if (batch is None) == (sitting is None):
         raise InputError("Name either a batch or a sitting, by its number in the answers export.")
     return f"batch {batch}" if sitting is None else f"sitting {sitting}"
-
-
-def discard(state: State, batch: int | None, sitting: int | None) -> None:
-    """Only the answers given so far: later ones in the same batch or sitting count as usual."""
-    name, questions = part_name(batch, sitting), state.batches.questions
-    answers = state.log.answers
-    orders = [
-        answer.order for answer in answers if sitting == answer.sitting or batch == questions[answer.question].batch
-    ]
-    if not orders:
-        raise InputError(f"There are no answers in {name}.")
-    state.log.record(Kind.DISCARD, value=json.dumps([name, orders]))
-
-
-def restore(state: State, batch: int | None, sitting: int | None) -> None:
-    name = part_name(batch, sitting)
-    if name not in state.log.discards:
-        raise InputError(f"{name.capitalize()} is not discarded.")
-    state.log.record(Kind.RESTORE, value=name)
-
-
-def _image(state: State, case: Case) -> int:
-    image = state.catalogue.image_of(case.sha256)
-    if image is None:
-        raise InputError("That is not one of this study's images.")
-    return image

@@ -22,6 +22,11 @@ def begin_sitting(log: AnswerLog, expert: str | None, only_disputed: bool | None
     log.record(Kind.SITTING, value=json.dumps([name, only_disputed]))
 
 
+def rest_if_paused(log: AnswerLog, seconds: float | None = None) -> None:
+    if has_rested(log, seconds):
+        begin_sitting(log, None, None)
+
+
 def has_rested(log: AnswerLog, seconds: float | None = None) -> bool:
     """Whether a long pause has ended the sitting. Closing and reopening the study is no rest in itself."""
     if log.last_active is None:

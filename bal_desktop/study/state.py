@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from bal_desktop.errors import InputError
 from bal_desktop.store.batches import Batches
 from bal_desktop.store.catalogue import Catalogue
 from bal_desktop.store.database import Database
@@ -21,6 +22,8 @@ class State:
     def __init__(self, folder: Path, database: Database) -> None:
         self.folder = folder
         self.database = database
+        self.refusal = ""
+        """Why it cannot be written to."""
         saved = database.settings()
         self.settings = Settings(tuple(saved.pop("classes")), **saved)
         self.image_folder = self.settings.image_folder(folder)
@@ -52,6 +55,10 @@ class State:
         if not without:
             return snapshot
         return replace(snapshot, history=snapshot.history.only(~np.isin(snapshot.history.question, list(without))))
+
+    def check_writable(self) -> None:
+        if self.refusal:
+            raise InputError(f"{self.refusal} Open it again to change it.")
 
     def relocate(self, images: Path) -> None:
         settings = replace(self.settings, images=str(images), images_from_study=seen_from(self.folder, images))

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bal_desktop.study.controls import contradicted
 from bal_desktop.study.feedback import Feedback, feedback_so_far, has_references
 from bal_desktop.study.labels import Source, Status, word
 from bal_desktop.study.pool import CONFLICT
-from bal_desktop.study.snapshot import Round
+from bal_desktop.study.snapshot import Round, Snapshot
 from bal_desktop.study.state import State
 
 
@@ -31,8 +32,7 @@ class Summary(NamedTuple):
     warnings: list[str]
 
 
-def summarise(state: State) -> Summary:
-    snapshot = state.snapshot()
+def summarise(state: State, snapshot: Snapshot) -> Summary:
     pool, labels = snapshot.pool, snapshot.labels
     by_expert = labels.status[pool.present & (labels.source == Source.EXPERT)]
     feedback = feedback_so_far(state, state.log.expert)
@@ -46,18 +46,21 @@ def summarise(state: State) -> Summary:
         last_round=Round.from_saved(state.rounds.summaries[-1]) if state.rounds.summaries else None,
         last_feedback=feedback[-1] if feedback else None,
         has_references=has_references(state),
-        warnings=_warnings(state),
+        warnings=_warnings(state, snapshot),
     )
 
 
-def _warnings(state: State) -> list[str]:
-    snapshot = state.snapshot()
+def _warnings(state: State, snapshot: Snapshot) -> list[str]:
     pool = snapshot.pool
     warnings = [
         f"{' and '.join(state.catalogue.copies[image]) or pool.paths[image]} are the same picture with different "
         "confirmed diagnoses, so neither is used as a reference."
         for image in np.flatnonzero(pool.reference == CONFLICT)
     ]
+    if len(doubtful := np.setdiff1d(np.flatnonzero(contradicted(snapshot)), list(state.log.retired))):
+        warnings.append(
+            f"References that the answers keep contradicting: {len(doubtful)}, such as {pool.paths[doubtful[0]]}."
+        )
     lost = np.flatnonzero(~pool.present & snapshot.history.images(snapshot.history.answered, len(pool)))
     if len(lost):
         warnings.append(

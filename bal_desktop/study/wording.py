@@ -1,13 +1,19 @@
 """Figures in plain words, the same in the window and the terminal."""
 
+from collections.abc import Sequence
+
 from bal_desktop.evaluation import MIN_CASES, Estimate
-from bal_desktop.study.classes import full_name
+from bal_desktop.expert.advice import Condition
+from bal_desktop.study.classes import NoClass, full_name
+from bal_desktop.study.expert_report import ExpertReport
 from bal_desktop.study.feedback import MIN_POOLED, Feedback
+from bal_desktop.study.review import Case
 from bal_desktop.study.snapshot import Round
 from bal_desktop.study.summary import Summary
 
 MIX_NOTE = "Probabilities assume that all classes are equally common."
 NAMED_AT_MOST = 4
+NO_CLASS_TITLES = {NoClass.OTHER: "Other diagnosis", NoClass.UNSURE: "Can't tell", NoClass.UNUSABLE: "Unusable image"}
 
 
 def percent(estimate: Estimate) -> str:
@@ -42,6 +48,61 @@ def expert_detail(last: Feedback | None, has_references: bool) -> str:
 
 def feedback_line(feedback: Feedback, has_references: bool) -> str:
     return f"{feedback.matched} of your last {feedback.controls} controls matched {_standard(has_references)}."
+
+
+def answer_title(answer: str, classes: Sequence[str]) -> str:
+    return full_name(answer) if answer in classes else NO_CLASS_TITLES[NoClass(answer)]
+
+
+def answers_so_far(case: Case, classes: Sequence[str]) -> str:
+    by_expert: dict[str, list[str]] = {}
+    for answer in case.answers:
+        by_expert.setdefault(answer.expert, []).append(answer_title(answer.value, classes))
+    return " ".join(f"{expert} answered: {', '.join(titles)}." for expert, titles in by_expert.items())
+
+
+def break_reason(condition: Condition) -> str:
+    return (
+        f"This may be a good moment for a break. After {condition.answers} answers in this sitting, your latest ones "
+        "fit the controls, your earlier answers and the model less well than usual. Doubtful ones will be asked again."
+    )
+
+
+def expert_figures(report: ExpertReport) -> list[tuple[str, str, str]]:
+    """A title, a figure and its basis each."""
+
+    def share(title: str, estimate: Estimate | None, basis: str, otherwise: str) -> tuple[str, str, str]:
+        if estimate is None or estimate.cases < MIN_CASES:
+            return title, "Not yet measurable", otherwise
+        return title, percent(estimate), basis.format(estimate.cases)
+
+    needs = f"Needs {MIN_POOLED} controls."
+    score = report.cross_entropy
+    return [
+        share(
+            expert_title(report.has_references),
+            report.on_controls,
+            f"On {{}} controls, against {_standard(report.has_references)}.",
+            needs,
+        ),
+        share(
+            "Expected on your labels",
+            report.on_labels,
+            "From {} controls, allowing for how hard the chosen images are.",
+            needs if report.has_references else "Needs confirmed diagnoses.",
+        ),
+        share(
+            "Self-agreement",
+            report.self_agreement,
+            "On {} images seen twice. Doubtful ones come back most.",
+            f"Needs {MIN_CASES} images seen twice.",
+        ),
+        (
+            "Cross entropy with the model",
+            f"{score.value:.2f} ({score.low:.2f}–{score.high:.2f})" if score else "Not yet measurable",
+            f"In nats, on {score.cases:,} answers. Lower is closer to the model." if score else "Needs the model.",
+        ),
+    ]
 
 
 def count_lines(summary: Summary) -> list[tuple[str, str]]:

@@ -43,7 +43,7 @@ class Driver:
 
     def answer(self, truth, count):
         for _ in range(count):
-            self.press(self.page.panel.buttons[truth[self.seen().path.name]].key)
+            self.press(self.page.panel.buttons.by_answer[truth[self.seen().path.name]].key)
 
     def choose(self, title):
         menus = [action.menu() for action in self.window.menuBar().actions()]

@@ -40,7 +40,7 @@ def test_an_image_that_was_not_seen_is_not_answered(user, create, cache):
     user.press("1")
     user.press("1")
     user.seen()
-    nevus = user.page.panel.buttons["nv"]
+    nevus = user.page.panel.buttons.by_answer["nv"]
     user.qtbot.mouseClick(nevus, Qt.LeftButton)
     user.seen()
     user.qtbot.mouseDClick(nevus, Qt.LeftButton)
@@ -60,10 +60,10 @@ def test_undo_redo_and_reopening_from_the_strip(user, create, cache):
     user.qtbot.mouseClick(strip, Qt.LeftButton, pos=strip.tile_rect(5).center().toPoint())
     assert user.seen() == second
     user.qtbot.mouseClick(strip, Qt.LeftButton, pos=strip.tile_rect(0).center().toPoint())
-    assert (user.seen(), user.page.panel.buttons["mel"].isChecked()) == (first, True)
+    assert (user.seen(), user.page.panel.buttons.by_answer["mel"].isChecked()) == (first, True)
     user.press("3")
     assert (user.seen(), given(user)) == (second, ["bcc"])
-    assert not any(button.isChecked() for button in user.page.panel.buttons.values())
+    assert not any(button.isChecked() for button in user.page.panel.buttons.by_answer.values())
 
 
 def test_typing_a_note_answers_nothing(user, create, cache):

@@ -1,16 +1,14 @@
 """Where the expert works: one image, one key."""
 
 import time
-from collections.abc import Callable
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from bal_desktop.errors import BalError
 from bal_desktop.gui import keys
 from bal_desktop.gui.live_study import LiveStudy
-from bal_desktop.gui.pictures import PictureLoader, full_picture, thumbnail
+from bal_desktop.gui.pictures import PictureLoader, Wanted, full_picture, thumbnail
 from bal_desktop.gui.widgets.answers import AnswerPanel
 from bal_desktop.gui.widgets.basics import column, row, set_look, text
 from bal_desktop.gui.widgets.plots import Plots
@@ -23,6 +21,7 @@ from bal_desktop.study.classes import NoClass
 LOOK_AHEAD = 3
 FEEDBACK_SHOWN_FOR = 3
 PLOTS_WIDTH, PLOTS_NEED_WIDTH = 300, 1180
+NO_DISPUTES = "No disputed image is left for you, and every answer is saved."
 FINISHED = "Nothing is left to ask, and every answer is saved.\nExport the labels from the Study menu."
 
 
@@ -57,10 +56,10 @@ class LabelPage(QWidget):
         self._connect()
 
     def _connect(self) -> None:
-        self.panel.answered.connect(self.answer)
-        self.panel.flag_toggled.connect(self.toggle_flag)
-        self.panel.undo_asked.connect(self.undo)
-        self.panel.redo_asked.connect(self.redo)
+        self.panel.buttons.answered.connect(self.answer)
+        self.panel.flag.clicked.connect(self.toggle_flag)
+        self.panel.undo.clicked.connect(self.undo)
+        self.panel.redo.clicked.connect(self.redo)
         self.panel.note.editingFinished.connect(self._save_note)
         self.strip.chosen.connect(self._reopen)
         self._pictures.loaded.connect(self._show_picture, Qt.ConnectionType.QueuedConnection)
@@ -75,16 +74,22 @@ class LabelPage(QWidget):
         self._save_note()
         self.question, self._batch = None, []
         self._after_paint.stop()
-        self._pictures.close()
-        self._thumbnails.close()
 
     def advance(self) -> None:
-        if self._attempt(lambda: self._show(self._study.next_question())):
+        if self._live.attempt(lambda: self._show(self._study.next_question())):
             if self.question is None and not self._live.scanning and self._study.answers:
                 self._live.retrain_if_stale()
         else:
             self._show(None)
             self.viewer.show_message("Labelling goes on once the problem above is solved.")
+
+    def start_afresh(self) -> None:
+        """After a change elsewhere to what is asked, or of whom."""
+        self._save_note()
+        self.question = self._previous = None
+        self._upcoming = []
+        self._pictures.forget()
+        self.advance()
 
     def answer(self, answer: str) -> None:
         question, shown_at = self.question, self.viewer.shown_at
@@ -92,21 +97,21 @@ class LabelPage(QWidget):
         seen = shown_at is not None and (self.viewer.picture.levels or answer == NoClass.UNUSABLE)
         if question and shown_at and seen and self._save_note():
             seconds = round(time.monotonic() - shown_at, 3)
-            if self._attempt(lambda: self._study.answer(question, answer, seconds)):
+            if self._live.attempt(lambda: self._study.answer(question, answer, seconds)):
                 self.advance()
         self._show_state()
 
     def undo(self) -> None:
         if self._study.can_undo and self._save_note():
-            self._attempt(lambda: self._show(self._study.undo()))
+            self._live.attempt(lambda: self._show(self._study.undo()))
 
     def redo(self) -> None:
-        if self._study.can_redo and self._save_note() and self._attempt(self._study.redo):
+        if self._study.can_redo and self._save_note() and self._live.attempt(self._study.redo):
             self.advance()
 
     def toggle_flag(self) -> None:
         if question := self.question:
-            self._attempt(lambda: self._study.flag(question, not self._study.is_flagged(question)))
+            self._live.attempt(lambda: self._study.flag(question, not self._study.is_flagged(question)))
             self._show_state()
 
     def toggle_plots(self) -> None:
@@ -129,7 +134,7 @@ class LabelPage(QWidget):
             self.viewer.zoom_by(-1 if key == Qt.Key.Key_Minus else 1)
         elif event.isAutoRepeat():
             return
-        elif answer := self.panel.answer_of(name):
+        elif answer := self.panel.buttons.answer_of(name):
             self.answer(answer)
         elif action := {keys.FLAG: self.toggle_flag, keys.NOTE: self.panel.note.setFocus}.get(name):
             action()
@@ -158,7 +163,7 @@ class LabelPage(QWidget):
         if question is None or question != self.question:
             self._previous, self.question = self.question, question
             self._batch = self._study.batch_of(question) if question else []
-            self.viewer.show_message("" if question else "Finding images…" if self._live.scanning else FINISHED)
+            self.viewer.show_message("" if question else self._nothing_to_ask())
             self.panel.note.setText(self._study.note_on(question) if question else "")
             self._load_ahead()
             self._show_picture()
@@ -168,8 +173,13 @@ class LabelPage(QWidget):
         if moved_on:
             self.batch_changed.emit()
 
+    def _nothing_to_ask(self) -> str:
+        if self._live.scanning:
+            return "Finding images…"
+        return NO_DISPUTES if self._study.only_disputed else FINISHED
+
     def _show_picture(self) -> None:
-        picture = self._pictures.get(self.question) if self.question else None
+        picture = self._pictures.get(Wanted.of(self.question)) if self.question else None
         if picture and picture is not self.viewer.picture:
             self.viewer.show_picture(
                 picture, f"This image cannot be shown: {picture.problem}.\nPress X to pass over it."
@@ -200,7 +210,7 @@ class LabelPage(QWidget):
     def _show_strip(self) -> None:
         study, tiles = self._study, []
         for question in self._batch:
-            picture = self._thumbnails.get(question)
+            picture = self._thumbnails.get(Wanted.of(question))
             image = picture.levels[0] if picture and picture.levels else None
             tiles.append(
                 Tile(image, bool(study.answer_to(question)), study.is_flagged(question), question == self.question)
@@ -209,7 +219,7 @@ class LabelPage(QWidget):
 
     def _catch_up(self) -> None:
         """The work that can wait until the image is on screen."""
-        if self.question and self._attempt(self._look_ahead):
+        if self.question and self._live.attempt(self._look_ahead):
             self._live.answers_changed()
 
     def _look_ahead(self) -> None:
@@ -218,25 +228,16 @@ class LabelPage(QWidget):
 
     def _load_ahead(self) -> None:
         wanted = self.question, *self._upcoming, self._previous
-        self._pictures.want([question for question in wanted if question])
-        self._thumbnails.want(self._batch + (self._study.batch_of(self._upcoming[-1]) if self._upcoming else []))
+        self._pictures.want([Wanted.of(question) for question in wanted if question])
+        next_batch = self._study.batch_of(self._upcoming[-1]) if self._upcoming else []
+        self._thumbnails.want([Wanted.of(question) for question in self._batch + next_batch])
 
     def _pool_changed(self) -> None:
         if self.question is None or self.viewer.picture.problem:
-            self.question = None
-            self._pictures.forget()
-            self.advance()
+            self.start_afresh()
 
     def _save_note(self) -> bool:
         question, note = self.question, self.panel.note.text().strip()
         if question is None or note == self._study.note_on(question):
             return True
-        return self._attempt(lambda: self._study.note(question, note))
-
-    def _attempt(self, action: Callable[[], object]) -> bool:
-        try:
-            action()
-        except BalError as error:
-            self._live.problem.emit(error)
-            return False
-        return True
+        return self._live.attempt(lambda: self._study.note(question, note))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import platformdirs
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QFileDialog, QLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
 from bal_desktop.gui.widgets.basics import button, centred, column, row, text
 from bal_desktop.study.classes import full_name, presets
@@ -30,6 +30,8 @@ class NewStudyPage(QWidget):
         self.preset.addItems([*presets(), TYPED])
         self.typed = QLineEdit(placeholderText="Separated by commas: melanoma, nevus, keratosis")
         self._preset_classes = text(look="quiet", wrap=True)
+        self.turn = QCheckBox("Repeats may be shown mirrored or upside down (right for lesions)")
+        self.turn.setChecked(True)
         self.reference = QLineEdit(placeholderText="A table of file names and diagnoses, for hidden controls")
         self.groups = QLineEdit(placeholderText="A table of file names with lesion_id or patient_id")
         self.folder = QLineEdit(placeholderText="A new folder for the answers")
@@ -38,7 +40,7 @@ class NewStudyPage(QWidget):
         form = column(
             text("New study", "title"),
             _field("Folder of images", self._browsing(self.images, self._pick_images)),
-            _field("Classes", column(self.preset, self._preset_classes, self.typed, spacing=4)),
+            _field("Classes", column(self.preset, self._preset_classes, self.typed, self.turn, spacing=4)),
             _field("Confirmed diagnoses (optional)", self._browsing(self.reference, self._pick_table)),
             _field("Lesion or patient ids (optional)", self._browsing(self.groups, self._pick_table)),
             _field("Keep the study in", self._browsing(self.folder, self._pick_place)),
@@ -81,7 +83,15 @@ class NewStudyPage(QWidget):
         self.show_problem("")
         self.start.setEnabled(False)
         self.start.setText("Looking through the folder…")
-        job = partial(prepare_study, folder, images, classes, reference=reference, groups=groups)
+        job = partial(
+            prepare_study,
+            folder,
+            images,
+            classes,
+            reference=reference,
+            groups=groups,
+            turn_repeats=self.turn.isChecked(),
+        )
         self.start_asked.emit(lambda progress: job(progress=progress))
 
     def _show_classes(self) -> None:

@@ -8,11 +8,10 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QSizePolicy, QWidget
 
 from bal_desktop.gui import keys, theme
-from bal_desktop.gui.widgets.basics import button, column, row, scrolling
-from bal_desktop.study.classes import NoClass, full_name
+from bal_desktop.gui.widgets.basics import column, row, scrolling
+from bal_desktop.study.wording import answer_title
 
 WIDTH = 264
-NO_CLASS_TITLES = {NoClass.OTHER: "Other diagnosis", NoClass.UNSURE: "Can't tell", NoClass.UNUSABLE: "Unusable image"}
 
 
 class KeyButton(QPushButton):
@@ -53,44 +52,52 @@ class KeyButton(QPushButton):
             painter.drawText(self.rect().adjusted(38, 0, -4, 0), alignment, self.title)
 
 
-class AnswerPanel(QWidget):
+class AnswerButtons(QWidget):
+    WIDTH = WIDTH
     answered = Signal(str)
-    flag_toggled = Signal()
-    undo_asked = Signal()
-    redo_asked = Signal()
 
     def __init__(self, classes: Sequence[str]) -> None:
         super().__init__()
-        self.setFixedWidth(WIDTH)
-        self.buttons: dict[str, KeyButton] = {}
+        self.by_answer: dict[str, KeyButton] = {}
         for answer, key in keys.answer_keys(classes).items():
-            title, height = (full_name(answer), 42) if answer in classes else (NO_CLASS_TITLES[NoClass(answer)], 30)
-            self.buttons[answer] = KeyButton(key, title, height)
-            self.buttons[answer].setCheckable(True)
-            self.buttons[answer].clicked.connect(partial(self._clicked, answer))
+            widget = self.by_answer[answer] = KeyButton(
+                key, answer_title(answer, classes), 42 if answer in classes else 30
+            )
+            widget.setCheckable(True)
+            widget.clicked.connect(partial(self._clicked, answer))
+        buttons = list(self.by_answer.values())
+        self.setLayout(column(*buttons[: len(classes)], 8, *buttons[len(classes) :], spacing=4))
+
+    def show_state(self, given: str | None, *, enabled: bool) -> None:
+        for answer, widget in self.by_answer.items():
+            widget.setChecked(answer == given)
+        self.setEnabled(enabled)
+
+    def answer_of(self, key: str) -> str | None:
+        return next((answer for answer, widget in self.by_answer.items() if key and widget.key == key), None)
+
+    def _clicked(self, answer: str) -> None:
+        self.answered.emit(answer)
+
+
+class AnswerPanel(QWidget):
+    def __init__(self, classes: Sequence[str]) -> None:
+        super().__init__()
+        self.setFixedWidth(WIDTH)
+        self.buttons = AnswerButtons(classes)
         self.flag = KeyButton(keys.FLAG, "Flag for follow-up", 30)
         self.flag.setCheckable(True)
-        self.flag.clicked.connect(self.flag_toggled)
         self.note = QLineEdit(placeholderText=f"Note on this image ({keys.NOTE})", maxLength=2000)
         self.note.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.undo, self.redo = button("Undo", self.undo_asked.emit), button("Redo", self.redo_asked.emit)
+        self.undo, self.redo = QPushButton("Undo"), QPushButton("Redo")
         for step in (self.undo, self.redo):
             step.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        buttons = list(self.buttons.values())
-        parts = column(*buttons[: len(classes)], 8, *buttons[len(classes) :], 8, self.flag, self.note, None, spacing=4)
-        parts.addLayout(row(self.undo, self.redo, spacing=4))
+        parts = column(self.buttons, 8, self.flag, self.note, None, row(self.undo, self.redo, spacing=4), spacing=4)
         parts.setContentsMargins(8, 0, 8, 0)
         self.setLayout(column(scrolling(parts)))
 
     def show_state(self, given: str | None, *, flagged: bool, enabled: bool) -> None:
-        for answer, widget in self.buttons.items():
-            widget.setChecked(answer == given)
+        self.buttons.show_state(given, enabled=enabled)
         self.flag.setChecked(flagged)
-        for part in (*self.buttons.values(), self.flag, self.note):
+        for part in (self.flag, self.note):
             part.setEnabled(enabled)
-
-    def answer_of(self, key: str) -> str | None:
-        return next((answer for answer, widget in self.buttons.items() if key and widget.key == key), None)
-
-    def _clicked(self, answer: str) -> None:
-        self.answered.emit(answer)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
 
 from bal_desktop.gui.widgets.basics import button, row, text
 
+DISMISS = "Dismiss"
 Remedies = Mapping[str, Callable[[], object]]
 
 
@@ -27,6 +28,7 @@ class Banner(QFrame):
         self._show(message, remedies or {}, problem=True)
 
     def show_notice(self, message: str, remedies: Remedies | None = None) -> None:
+        """A remedy named DISMISS takes the place of the plain button."""
         self._show(message, remedies or {}, problem=False)
 
     def _show(self, message: str, remedies: Remedies, *, problem: bool) -> None:
@@ -34,8 +36,8 @@ class Banner(QFrame):
         for old in self._buttons:
             old.hide()
             old.deleteLater()
+        remedies = {**remedies, DISMISS: remedies.get(DISMISS, self.hide)}
         self._buttons = [button(title, partial(self._take, remedy)) for title, remedy in remedies.items()]
-        self._buttons.append(button("Dismiss", self.hide))
         for new in self._buttons:
             new.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             self._row.addWidget(new)

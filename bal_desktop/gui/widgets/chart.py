@@ -1,5 +1,6 @@
 """A plot against the count of answers, with its newest figure above and its basis below."""
 
+import math
 from collections.abc import Sequence
 
 import pyqtgraph as pg
@@ -16,16 +17,16 @@ DOTS_UP_TO = 25
 
 
 class Chart(QWidget):
-    def __init__(self, title: str, *, large: bool) -> None:
+    def __init__(self, title: str, *, large: bool, along: str = "Answers", detail_lines: int = 3) -> None:
         super().__init__()
         self.title, self.figure = text(title, "heading"), text(look="figure")
         self.detail = text(look="quiet" if large else "small", wrap=True)
         self.detail.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.detail.setMinimumHeight(self.fontMetrics().lineSpacing() * (3 if large else 1))
+        self.detail.setMinimumHeight(self.fontMetrics().lineSpacing() * (detail_lines if large else 1))
         self.plot = pg.PlotWidget(background=theme.WINDOW, enableMenu=False)
         self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.plot.setMinimumHeight(170 if large else 60)
+        self.plot.setMinimumHeight(140 if large else 60)
         self.plot.setMouseEnabled(False, False)
         self.plot.hideButtons()
         self.plot.showGrid(y=True, alpha=0.2)
@@ -40,7 +41,7 @@ class Chart(QWidget):
         self.plot.getAxis("left").setWidth(42 if large else 36)
         self.plot.getPlotItem().layout.setContentsMargins(0, 8, 12, 0)
         if large:
-            self.plot.setLabel("bottom", "Answers", color=theme.QUIET)
+            self.plot.setLabel("bottom", along, color=theme.QUIET)
         self.figures = row(self.figure)
         heading = (
             column(self.title, row(self.figures, None), spacing=2) if large else row(self.title, None, self.figures)
@@ -58,6 +59,10 @@ class Chart(QWidget):
 
     def show_answers(self, answers: int) -> None:
         self.plot.setXRange(0, max(40, answers * 1.03), padding=0)
+
+
+def bits(nats: float) -> float:
+    return nats / math.log(2)
 
 
 def set_points(line: pg.PlotDataItem, points: Sequence[tuple[int, float]]) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from bal_desktop.gui import theme
 from bal_desktop.gui.widgets.basics import column, row, text
-from bal_desktop.gui.widgets.chart import Chart, ShareChart, set_points
+from bal_desktop.gui.widgets.chart import Chart, ShareChart, bits, set_points
 from bal_desktop.study import wording
 from bal_desktop.study.feedback import Feedback
 from bal_desktop.study.snapshot import Round
@@ -26,7 +26,7 @@ class Plots(QWidget):
         self.model_entropy = self.entropy.add_line(theme.WARNING, dashed=True)
         most = math.log2(classes)
         self.entropy.plot.setYRange(0, most, padding=0.08)
-        self.entropy.plot.getAxis("left").setTicks([[(bits, str(bits)) for bits in range(int(most) + 1)]])
+        self.entropy.plot.getAxis("left").setTicks([[(tick, str(tick)) for tick in range(int(most) + 1)]])
         self.entropy.detail.setText(
             "Doubt left, in bits: in your labels (solid), and in the model over the pool (dashed)."
         )
@@ -56,18 +56,14 @@ class Plots(QWidget):
         self.accuracy.title.setText(wording.accuracy_title(last.on_references if last else has_references))
         self.accuracy.show_estimates([(point.answers, point.accuracy) for point in rounds if point.accuracy])
         self.accuracy.detail.setText(wording.accuracy_detail(last))
-        of_labels = [(point.answers, _bits(point.label_entropy)) for point in rounds if point.label_entropy is not None]
+        of_labels = [(point.answers, bits(point.label_entropy)) for point in rounds if point.label_entropy is not None]
         set_points(self.label_entropy, of_labels)
-        set_points(self.model_entropy, [(point.answers, _bits(point.model_entropy)) for point in rounds])
+        set_points(self.model_entropy, [(point.answers, bits(point.model_entropy)) for point in rounds])
         self.entropy.figure.setText(f"labels {of_labels[-1][1]:.2f}" if of_labels else "")
-        self._model_figure.setText(f"model {_bits(last.model_entropy):.2f}" if last else "")
+        self._model_figure.setText(f"model {bits(last.model_entropy):.2f}" if last else "")
         self.proficiency.title.setText(wording.expert_title(has_references))
         self.proficiency.show_estimates([(step.answers, step.overall) for step in feedback])
         self.proficiency.detail.setText(wording.expert_detail(feedback[-1] if feedback else None, has_references))
         answers = max([last.answers if last else 0, *(step.answers for step in feedback)])
         for chart in (self.accuracy, self.entropy, self.proficiency):
             chart.show_answers(answers)
-
-
-def _bits(nats: float) -> float:
-    return nats / math.log(2)

@@ -1,0 +1,26 @@
+"""A viewer that loads its own image, for pages where nothing needs loading ahead."""
+
+from PySide6.QtCore import Qt
+
+from bal_desktop.gui.pictures import PictureLoader, Wanted, full_picture
+from bal_desktop.gui.widgets.viewer import Viewer
+from bal_desktop.study.review import Case
+
+
+class CaseViewer(Viewer):
+    def __init__(self) -> None:
+        super().__init__()
+        self._wanted: Wanted | None = None
+        self._loader = PictureLoader(full_picture, self)
+        self._loader.loaded.connect(self._show_loaded, Qt.ConnectionType.QueuedConnection)
+
+    def show_case(self, case: Case | None, otherwise: str) -> None:
+        self._wanted = Wanted(case.path, case.sha256) if case else None
+        self.show_message("" if case else otherwise)
+        self._loader.want([self._wanted] if self._wanted else [])
+        self._show_loaded()
+
+    def _show_loaded(self) -> None:
+        picture = self._loader.get(self._wanted) if self._wanted else None
+        if picture and picture is not self.picture:
+            self.show_picture(picture, f"This image cannot be shown: {picture.problem}.")

@@ -1,0 +1,46 @@
+"""The door for a program that keeps the slow work on threads of its own, as the window does."""
+
+from collections.abc import Callable
+
+from bal_desktop.images import ScanStep
+from bal_desktop.study.asking import Asking
+from bal_desktop.study.scanning import ScanJob
+from bal_desktop.study.snapshot import RoundResult, Snapshot
+from bal_desktop.study.state import State
+from bal_desktop.study.summary import Summary, summarise
+from bal_desktop.study.watching import Watch
+
+
+class Background:
+    """Jobs and snapshots may go to any thread. These methods belong to the study's own."""
+
+    def __init__(self, state: State, asking: Asking, watch: Watch) -> None:
+        self._state, self._asking, self._watch = state, asking, watch
+
+    def take_over(self, rescan: Callable[[], None]) -> None:
+        """From now on the study neither assesses nor rescans by itself. It calls `rescan` when files have vanished."""
+        self._watch.in_background = True
+        self._state.on_files_gone = rescan
+
+    def snapshot(self, *, keep_batch: bool = True) -> Snapshot:
+        """For a round or an assessment. It leaves out the questions that a round may choose again."""
+        return self._state.snapshot(without=[record.id for record in self._asking.replaceable(keep_batch=keep_batch)])
+
+    def apply_round(self, result: RoundResult, *, keep_batch: bool = True) -> None:
+        """With `keep_batch`, the batch on screen stays: if only its new images changed, the rest would be controls."""
+        self._state.check_writable()
+        self._state.rounds.add(result.round._asdict(), result.ranking, result.predictions)
+        self._asking.choose_again(self._asking.replaceable(keep_batch=keep_batch))
+
+    def apply_assessment(self, snapshot: Snapshot) -> None:
+        """Take a snapshot whose `labels` another thread has computed."""
+        self._watch.adopt(snapshot)
+
+    def recent_summary(self) -> Summary:
+        return summarise(self._state, self._watch.recent())
+
+    def scan_job(self) -> ScanJob:
+        return ScanJob.of(self._state)
+
+    def apply_scan(self, step: ScanStep) -> None:
+        self._state.catalogue.update(step.found, step.gone)

@@ -1,0 +1,180 @@
+"""Fatigue, repeats, readers and review, through Study."""
+
+import json
+from collections import Counter, defaultdict
+from itertools import pairwise
+
+import pytest
+from helpers import answer_truly, answers_of, labels_of, make_dispute, read_rows, tire, write_table
+
+from bal_desktop import BalError, Study
+from bal_desktop.cli import main
+from bal_desktop.simulation.demo import CLASSES
+
+
+@pytest.fixture
+def study(create, reference, cache):
+    return create(reference=reference, cache=cache)
+
+
+def test_a_tired_stretch_brings_advice_and_comes_back_after_the_break(study, truth):
+    asked = answer_truly(study, truth, 50, retrain=True)
+    assert not study.break_advised
+    tired = tire(study, truth)
+    assert study.break_advised
+    study.begin_sitting()
+    assert not study.break_advised
+    asked += tired + answer_truly(study, truth, 1000, retrain=True)
+    assert {image: row["label"] for image, row in labels_of(study).items()} == truth
+    rows = answers_of(study)
+    wrong = [row for row in rows if row["answer"] != truth[row["image"]] and row["role"] == "new"]
+    assert min(float(row["lapse_probability"]) for row in wrong) > 0.5
+    assert {row["sitting"] for row in rows if row["role"] == "repeat"} == {"2"}
+    seen = defaultdict(list)
+    for place, question in enumerate(asked):
+        seen[question.path].append((place, question.turn))
+    for asks in seen.values():
+        assert len({turn for _, turn in asks}) == len(asks) <= 3
+        assert asks[0][1] == 0
+        assert all(later[0] - earlier[0] >= 30 for earlier, later in pairwise(asks))
+    report = study.expert_report()
+    assert report.sittings[0].tired[:30].max() < 0.5 < report.sittings[0].tired[-1]
+    assert "a tired stretch" in {repeat.reason for repeat in report.repeats}
+    assert report.repeat_curves.log_loss[-1] < report.repeat_curves.log_loss[0] / 2
+    assert report.repeat_curves.entropy[-1] < report.repeat_curves.entropy[0]
+
+
+def test_advice_can_be_dismissed(study, truth):
+    answer_truly(study, truth, 40, retrain=True)
+    tire(study, truth)
+    study.dismiss_break_advice()
+    answer_truly(study, dict.fromkeys(truth, "bcc"), 10)
+    assert not study.break_advised
+
+
+def test_images_that_are_not_lesions_are_never_turned(create, truth):
+    digits = {name: str(CLASSES.index(label)) for name, label in truth.items()}
+    asked = answer_truly(create(classes=list("0123")), digits, 100)
+    assert {(question.role, question.turn) for question in asked} == {("new", 0), ("check", 0), ("control", 0)}
+
+
+def test_controls_grow_fewer_while_all_is_well(study, truth):
+    roles = [question.role for question in answer_truly(study, truth, 120, retrain=True)]
+    assert roles[:40].count("control") > roles[80:].count("control")
+
+
+def test_a_long_pause_starts_a_sitting_and_reopening_does_not(study):
+    study.answer(study.next_question(), "nv", seconds=3)
+    study.close()
+    with Study.open(study.path) as reopened:
+        for seconds in (3, 900, 3):
+            reopened.answer(reopened.next_question(), "nv", seconds=seconds)
+        assert [row["sitting"] for row in answers_of(reopened)] == ["1", "1", "2", "2"]
+
+
+@pytest.mark.parametrize("part", [{"batch": 2}, {"sitting": 2}])
+def test_the_model_follows_a_discard_and_a_restore(study, truth, part):
+    answer_truly(study, truth, 20)
+    labels_before, trained_before = set(labels_of(study)), study.retrain().trained_on
+    study.begin_sitting()
+    answer_truly(study, truth, 20)
+    labels, trained = labels_of(study), study.retrain().trained_on
+    study.review.discard(**part)
+    assert (set(labels_of(study)), study.retrain().trained_on) == (labels_before, trained_before)
+    assert [row["withdrawn"] for row in answers_of(study)] == ["false"] * 20 + ["true"] * 20
+    study.close()
+    with Study.open(study.path) as reopened:
+        reopened.review.restore(**part)
+        assert (labels_of(reopened), reopened.retrain().trained_on) == (labels, trained)
+
+
+def test_discarded_images_are_asked_again(create, truth):
+    study = create()
+    answer_truly(study, dict.fromkeys(truth, "bcc"), 20)
+    study.review.discard(batch=1)
+    answer_truly(study, truth, 1000)
+    assert {image: row["label"] for image, row in labels_of(study).items()} == truth
+    with pytest.raises(BalError, match="no answers in batch 99"):
+        study.review.discard(batch=99)
+
+
+def test_a_dispute_is_decided_openly(create, truth):
+    study = create()
+    image, given = make_dispute(study, truth)
+    (case,) = study.review.disputed()
+    assert (case.path.name, [answer.value for answer in case.answers]) == (image, given)
+    assert labels_of(study)[image]["status"] == "disputed"
+    answered = study.answers
+    for decision in ("other", given[1]):
+        study.review.decide(case, decision)
+    assert (study.review.disputed(), study.answers) == ([], answered)
+    assert [labels_of(study)[image][key] for key in ("label", "status")] == [given[1], "settled"]
+    assert [answers_of(study)[-1][key] for key in ("role", "answer")] == ["review", given[1]]
+    assert study.undo().role != "review"
+
+
+def test_a_second_reader_is_given_just_the_disputes_and_sees_no_answer(create, truth):
+    study = create()
+    image, given = make_dispute(study, truth)
+    earlier = answer_truly(study, truth, 1)[0]
+    study.begin_sitting("Second reader", only_disputed=True)
+    assert not study.can_undo
+    assert earlier not in study.batch_of(earlier)
+    with pytest.raises(BalError, match="Another reader"):
+        study.answer(earlier, "nv")
+    assert [question.path.name for question in answer_truly(study, {image: given[2]}, 100)] == [image]
+    assert [labels_of(study)[image][key] for key in ("label", "status", "answers")] == [given[2], "settled", "4"]
+    study.begin_sitting("expert")
+    assert study.experts == ["Expert", "Second reader"]
+    assert study.next_question().role in ("new", "check")
+
+
+def test_the_confusion_matrix_moves_only_with_feedback(study, truth):
+    asked = answer_truly(study, truth, 39)
+    assert study.expert_report().confusion.counts.sum() == 0
+    asked += answer_truly(study, truth, 16)
+    told = Counter(truth[question.path.name] for question in asked[:40] if question.role == "control")
+    confusion = study.expert_report().confusion
+    assert confusion.counts.diagonal().tolist() == [told[name] for name in CLASSES]
+    assert (confusion.specificity(0).value, confusion.specificity(0).cases) == (1, told.total() - told[CLASSES[0]])
+
+
+def test_a_wrong_reference_is_flagged_and_can_be_corrected(create, truth, reference, tmp_path):
+    rows = [tuple(row.values()) for row in read_rows(reference)][::4]
+    wrong = rows[0][0]
+    study = create(reference=write_table(tmp_path / "r.csv", [(wrong, "bkl"), *rows[1:]]))
+    asked = answer_truly(study, truth, 1000)
+    assert [case.path.name for case in study.review.references() if case.contradicted] == [wrong]
+    assert [question.path.name for question in asked].count(wrong) == 2
+    assert wrong in study.summary().warnings[0]
+    assert study.feedback()[-1].overall.value < 1
+    assert study.review.add_references(reference) == 24
+    assert (study.summary().warnings, study.summary().references) == ([], 24)
+    assert (labels_of(study)[wrong]["label"], study.feedback()[-1].overall.value) == (truth[wrong], 1)
+
+
+def test_a_retired_control_is_not_asked(study, truth):
+    study.next_question()
+    retired = study.review.references()[:18]
+    for case in retired:
+        study.review.retire(case)
+    asked = answer_truly(study, truth, 1000)
+    assert "control" in {question.role for question in asked}
+    assert {question.path for question in asked}.isdisjoint(case.path for case in retired)
+
+
+def test_simulate_compares_policies(images, truth, reference, cache, tmp_path, capsys):
+    table = write_table(tmp_path / "truth.csv", truth.items())
+
+    def simulate(expert, policy, answers=100):
+        options = {"images": images, "truth": table, "test-images": images, "test-truth": table, "answers": answers}
+        options |= {"reference": reference, "cache": cache, "expert": expert, "policy": policy}
+        assert main(["simulate", "--json", *(f"--{name}={value}" for name, value in options.items())]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    trust, default, kolhe = (simulate("perfect", policy) for policy in ("trust", "default", "kolhe"))
+    assert (trust["settled"], trust["controls"], trust["lapses"]) == (100, 0, 0)
+    assert trust["settled"] > default["settled"] > 2 * kolhe["settled"] > 0
+    assert (kolhe["controls"], default["breaks_advised"]) == (20, 0)
+    assert default["balanced_accuracy"] > 0.9
+    assert simulate("struggling", "default", 40) == simulate("struggling", "default", 40)
