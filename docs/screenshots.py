@@ -21,7 +21,7 @@ def wait(milliseconds: int) -> None:
 
 
 def answered_demo() -> Path:
-    expert = SimulatedExpert(EXPERTS["tiring"], practice_truth(), CLASSES, seed=3)
+    expert = SimulatedExpert(EXPERTS["tiring"], practice_truth(), CLASSES, seed=1)
     with Study.open(prepare_demo()) as study:
         study.begin_sitting("Simulated")
         for count in range(ANSWERS):

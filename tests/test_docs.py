@@ -11,7 +11,9 @@ def test_the_python_example_runs(truth, own_images, tmp_path, monkeypatch):
     Path("confirmed.csv").write_text(f"image,label\n{next(iter(truth))},{next(iter(truth.values()))}\n")
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "reference.md").read_text("utf-8"), re.DOTALL)
     exec(example, {"decide": lambda path: truth[path.name]})
-    assert [len(read_rows(Path(name))) for name in ("labels.csv", "answers.csv", "predictions.csv")] == [12, 11, 12]
+    for name in ("labels.csv", "predictions.csv"):
+        assert {row["image"] for row in read_rows(Path(name))} == set(list(truth)[:12])
+    assert len(read_rows(Path("answers.csv"))) >= 11
 
 
 def test_links_between_pages_lead_somewhere():

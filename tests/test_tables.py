@@ -4,7 +4,7 @@ from helpers import read_rows
 
 from bal_desktop import BalError
 from bal_desktop.study.classes import presets, spellings
-from bal_desktop.tables import read_groups, read_labels, write_csv
+from bal_desktop.tables import read_classes, read_groups, read_labels, write_csv
 
 PATHS = ["a1.jpg", "sub/b2.JPG", "Müller 3.png", "x/same.jpg", "y/same.jpg"]
 EXPECTED = {"a1.jpg": "mel", "sub/b2.JPG": "nv", "Müller 3.png": "nv"}
@@ -45,6 +45,17 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(table, content):
     assert labels(table(content)) == EXPECTED
 
 
+def test_utf8_is_never_taken_for_another_encoding(table):
+    paths = ["Tata 👩‍🔬 ✅.jpg", *(f"ISIC_00{number}.jpg" for number in range(6))]
+    file = table("image,label\n" + "".join(f"{path},nv\n" for path in paths))
+    assert list(read_labels(file, paths, spellings(["mel", "nv"]))) == paths
+
+
+def test_classes_are_read_by_their_commonest_spelling(table):
+    assert read_classes(table("image,label\na1,NV\nb2,nv\nx/same,nv\ny/same,Mel\n"), PATHS) == ["Mel", "nv"]
+    assert read_classes(table("Title\nimage,mel,nv\nabsent,1,0\na1,1,0\n"), PATHS) == ["mel", "nv"]
+
+
 def test_a_workbook_reads_like_a_clean_table(tmp_path):
     book = openpyxl.Workbook()
     for line in CLEAN.splitlines():
@@ -63,6 +74,7 @@ def test_a_workbook_reads_like_a_clean_table(tmp_path):
         (CLEAN + "x/same.jpg,wart\n", "Row 5 .* “wart”"),
         ("image,label\na1,0\nb2,1\n", "Row 2 .* “0”"),
         ("image,mel,nv\na1,0,0\n", "Row 2 .* marks 0"),
+        ("image,mel,nv\na1,1e0,0\nb2,#REF!,1\n", "Row 3 .* “#REF!” under mel"),
         ("image,first,second\na1,mel,nv\n", "Columns 2 and 3"),
         (b"\x89PNG\0\xff\xfe" * 50, "t.csv"),
     ],
@@ -78,7 +90,8 @@ def test_only_lesion_id_makes_lesions_and_placeholders_are_no_ids(table):
 
 
 def test_lesions_numbered_within_each_patient_stay_apart(table):
-    lesions = read_groups(table("image,patient_id,lesion_id\na1,p,1\nb2,q,1\nx/same,p,1\n"), PATHS).lesions
+    lesions = read_groups(table("image,patient_id,lesion_id\na1,p,1\nb2,q,1\nx/same,p,1\ny/same,,1\n"), PATHS).lesions
+    assert "y/same.jpg" not in lesions
     assert lesions["a1.jpg"] == lesions["x/same.jpg"] != lesions["sub/b2.JPG"]
 
 

@@ -31,8 +31,11 @@ def read_groups(file: Path, paths: Collection[str]) -> Ids:
             raise InputError(f"{table.name} has no column of ids. Name one “lesion_id” or “patient_id”.")
         group_column = table.other_columns[0]
     groups = _ids(table, group_column)
-    # Clinics often number lesions 1, 2, 3 within each patient, so a lesion's id includes its patient's.
-    lesions = {path: json.dumps([groups.get(path), lesion]) for path, lesion in _ids(table, lesion_column).items()}
+    lesions = _ids(table, lesion_column)
+    patients_lesions = {(groups[path], lesion) for path, lesion in lesions.items() if path in groups}
+    if len(patients_lesions) > len({lesion for _, lesion in patients_lesions}):
+        # Lesions are numbered within each patient, so a number without its patient says nothing.
+        lesions = {path: json.dumps([groups[path], lesion]) for path, lesion in lesions.items() if path in groups}
     return Ids(lesions, groups)
 
 

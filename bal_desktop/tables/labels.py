@@ -1,15 +1,16 @@
 """Tables that give images a class: in one column, or one-hot as ISIC publishes them."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from bal_desktop.errors import InputError
-from bal_desktop.tables.names import plain
+from bal_desktop.tables.names import folded, plain
 from bal_desktop.tables.reading import Row, Table, is_blank, read_table
 
 _LABEL_HEADERS = {"label", "class", "dx", "diagnosis", "truth", "groundtruth", "reference", "histopathology"}
-_ONES = {"1", "1.0", "1,0", "true", "yes", "x"}
-_ZEROS = {"0", "0.0", "0,0", "false", "no", ""}
+_MARKS = {"true": 1, "yes": 1, "x": 1, "false": 0, "no": 0, "": 0}
 
 
 def read_labels(file: Path, paths: Collection[str], spellings: Mapping[str, str]) -> dict[str, str]:
@@ -25,19 +26,28 @@ def read_labels(file: Path, paths: Collection[str], spellings: Mapping[str, str]
 def read_classes(file: Path, paths: Collection[str]) -> list[str]:
     """The classes that a table of labels uses, where none are known beforehand."""
     table = read_table(file, paths)
-    header = table.above[0] if table.above else []
-    if len(marked := _marked_columns(table)) > 1 and header:
+    marked = _marked_columns(table)
+    header = next((row for row in reversed(table.above) if all(_mark(row[column]) is None for column in marked)), None)
+    if len(marked) > 1 and header:
         return [header[column] for column in marked]
     column = _label_column(table, {})
-    names = {
-        plain(row.cells[column]): row.cells[column] for row in reversed(table.rows) if not is_blank(row.cells[column])
-    }
-    return sorted(names.values())
+    cells = (unicodedata.normalize("NFKC", row.cells[column]) for row in table.rows if not is_blank(row.cells[column]))
+    names: dict[str, str] = {}
+    for name, _ in Counter(cells).most_common():
+        names.setdefault(plain(name), name)
+    return [names[key] for key in sorted(names)]
+
+
+def _mark(cell: str) -> float | None:
+    try:
+        return _MARKS[folded(cell)] if folded(cell) in _MARKS else float(folded(cell).replace(",", "."))
+    except ValueError:
+        return None
 
 
 def _marked_columns(table: Table) -> list[int]:
-    marks = _ONES | _ZEROS
-    return [column for column in table.other_columns if all(row.cells[column].lower() in marks for row in table.rows)]
+    cells = {column: {row.cells[column] for row in table.rows} for column in table.other_columns}
+    return [column for column, found in cells.items() if all(_mark(cell) in (0, 1) for cell in found)]
 
 
 def _label_column(table: Table, spellings: Mapping[str, str]) -> int:
@@ -51,10 +61,8 @@ def _label_column(table: Table, spellings: Mapping[str, str]) -> int:
     if not candidates and len(table.other_columns) == 1:
         return table.other_columns[0]
     if not candidates:
-        raise InputError(
-            f"No column of {table.name} holds this study's classes ({_listed(spellings)}). Add a column named "
-            "“label” with those names."
-        )
+        wanted = f"this study's classes ({_listed(spellings)})" if spellings else "classes"
+        raise InputError(f"No column of {table.name} holds {wanted}. Add a column named “label”.")
     if differing := [column for column in candidates if classes[column] != classes[candidates[0]]]:
         raise InputError(
             f"Columns {candidates[0] + 1} and {differing[0] + 1} of {table.name} both hold classes, and they differ. "
@@ -76,12 +84,18 @@ def _class_in(table: Table, row: Row, cell: str, spellings: Mapping[str, str]) -
 
 def _one_hot(table: Table, spellings: Mapping[str, str]) -> dict[str, str] | None:
     header = table.header(lambda cell: plain(cell) in spellings)
-    class_columns = [column for column in _marked_columns(table) if header and plain(header[column]) in spellings]
-    if header is None or len(class_columns) < 2:
+    columns = [column for column in table.other_columns if header and plain(header[column]) in spellings]
+    if header is None or len(columns) < 2 or not set(columns) & set(_marked_columns(table)):
         return None
 
     def marked_class(row: Row) -> str:
-        marked = [header[column] for column in class_columns if row.cells[column].lower() in _ONES]
+        marks = {column: _mark(row.cells[column]) for column in columns}
+        for column, mark in marks.items():
+            if mark not in (0, 1):
+                raise InputError(
+                    f"Row {row.line} of {table.name} has “{row.cells[column][:60]}” under {header[column]}. Write 0 or 1."
+                )
+        marked = [header[column] for column, mark in marks.items() if mark]
         if len(marked) != 1:
             raise InputError(
                 f"Row {row.line} of {table.name} marks {len(marked)} of this study's classes "

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import charset_normalizer
-
 from bal_desktop.errors import InputError
 from bal_desktop.tables.names import FileNames, folded, plain
 
@@ -116,10 +114,12 @@ def _sheet_rows(content: bytes) -> list[list[str]]:
 
 
 def _text_rows(content: bytes) -> list[list[str]]:
-    decoded = charset_normalizer.from_bytes(content).best()
-    if decoded is None:
+    import chardet  # Slow to import, and most commands read no table.
+
+    encoding = chardet.detect(content, max_bytes=len(content) + 1)["encoding"]
+    if encoding is None:
         raise csv.Error("it is not text")
-    text = str(decoded)
+    text = content.decode(encoding, errors="replace")
     # The separator is the one in most rows: a title or a note with commas in it must not decide.
     lines = text.splitlines()
     delimiter = max("\t;,|", key=lambda mark: sum(mark in line for line in lines))
