@@ -37,7 +37,7 @@ def test_the_commands_start_report_export_and_predict(images, truth, reference, 
 def test_bad_input_gets_one_line_and_no_traceback(tmp_path):
     for arguments in (
         ["status", tmp_path],
-        ["stauts"],
+        ["stauts", "skin"],
         ["new", tmp_path / "s", "--images", tmp_path, "--classes", "a,b"],
     ):
         result = run(*arguments)

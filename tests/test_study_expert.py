@@ -129,6 +129,25 @@ def test_a_second_reader_is_given_just_the_disputes_and_sees_no_answer(create, t
     assert study.next_question().role in ("new", "check")
 
 
+def test_a_second_reader_gets_what_the_first_could_not_tell_but_not_their_notes(create, own_images, truth):
+    study = create(own_images, expert="First reader")
+    unsure = answer_truly(study, dict.fromkeys(truth, "unsure"), 3)
+    answer_truly(study, truth, 8)
+    noted = study.next_question()
+    study.note(noted, "looks like melanoma")
+    study.begin_sitting("Second reader")
+    assert {question.path for question in answer_truly(study, truth, 100)} == {question.path for question in unsure}
+    study.begin_sitting("First reader")
+    assert (study.next_question(), study.note_on(noted)) == (noted, "looks like melanoma")
+
+
+def test_counts_for_the_expert_stop_at_the_last_finished_batch(study, truth):
+    new = sum(question.role == "new" for question in answer_truly(study, truth, 20))
+    answer_truly(study, truth, 15)
+    shown = study.background.summary(fresh=True)
+    assert (shown.answers, sum(shown.statuses.values())) == (20, new)
+
+
 def test_the_confusion_matrix_moves_only_with_feedback(study, truth):
     asked = answer_truly(study, truth, 39)
     assert study.expert_report().confusion.counts.sum() == 0
@@ -174,7 +193,7 @@ def test_simulate_compares_policies(images, truth, reference, cache, tmp_path, c
 
     trust, default, kolhe = (simulate("perfect", policy) for policy in ("trust", "default", "kolhe"))
     assert (trust["settled"], trust["controls"], trust["lapses"]) == (100, 0, 0)
-    assert trust["settled"] > default["settled"] > 2 * kolhe["settled"] > 0
+    assert trust["settled"] > default["settled"] > kolhe["settled"] == 80
     assert (kolhe["controls"], default["breaks_advised"]) == (20, 0)
     assert default["balanced_accuracy"] > 0.9
     assert simulate("struggling", "default", 40) == simulate("struggling", "default", 40)

@@ -159,6 +159,15 @@ def test_a_bad_start_names_the_cause_and_leaves_nothing(own_images, tmp_path, mo
     assert set(tmp_path.rglob("*")) == before
 
 
+def test_no_export_replaces_the_study_or_an_image(create, own_images):
+    study = create(own_images)
+    for file in (study.path / "study.sqlite", study.next_question().path):
+        before = file.read_bytes()
+        with pytest.raises(BalError, match="left as it is"):
+            study.export_labels(file, overwrite=True)
+        assert file.read_bytes() == before
+
+
 def test_a_study_from_a_newer_version_is_refused_untouched(create):
     study = create()
     study.close()

@@ -4,6 +4,7 @@ import argparse
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -22,7 +23,11 @@ USAGE = "bal-desktop [STUDY | FOLDER]\n       bal-desktop COMMAND ..."
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        if words and not words[0].startswith("-") and not Path(words[0]).exists():
+            words = words[:1]  # Whatever follows a mistyped command would hide the mistake.
         words.insert(0, "open")
+    # Pillow warns of odd metadata in images that it reads perfectly well.
+    warnings.filterwarnings("ignore", module="PIL")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     options = _parser().parse_args(words)

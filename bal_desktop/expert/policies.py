@@ -10,6 +10,8 @@ from bal_desktop.expert.evidence import Evidence, Floats, entropy, softmax, tall
 from bal_desktop.expert.reading import Traits
 
 KOLHE_SURE = 0.9
+KOLHE_BEST = 0.99
+"""At 1, two answers that differ would be impossible."""
 
 
 class Policy(NamedTuple):
@@ -30,12 +32,12 @@ def trust(evidence: Evidence, known: object = None) -> Assessment:
 
 
 def kolhe(evidence: Evidence, known: object = None) -> Assessment:
-    """The paper as written: proficiency from each batch's controls, and every answer an independent vote."""
+    """The paper as written: proficiency is a batch's accuracy on its controls, and every answer an independent vote."""
     classes = evidence.classes
     images, item_t = np.unique(evidence.image, return_inverse=True)
     hits = np.bincount(evidence.batch, evidence.answer == evidence.reference)
     controls = np.bincount(evidence.batch, evidence.reference >= 0)
-    proficiency_t = ((hits + 1) / (controls + 2))[evidence.batch].clip(1 / classes)
+    proficiency_t = (hits / controls.clip(1))[evidence.batch].clip(1 / classes, KOLHE_BEST)
     gain_t = np.log(proficiency_t * (classes - 1) / (1 - proficiency_t))
     posterior = softmax(tally(item_t, evidence.answer, (len(images), classes), gain_t + 1e-9))
     sure = np.array([KOLHE_SURE, *[(1 - KOLHE_SURE) / (classes - 1)] * (classes - 1)])

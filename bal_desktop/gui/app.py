@@ -48,7 +48,7 @@ def open_window() -> tuple[QApplication, Window]:
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: QTimer.singleShot(0, app.closeAllWindows))
     _collect_garbage_here(window)
-    window.show()
+    window.showMaximized()
     return app, window
 
 

@@ -39,4 +39,6 @@ class FileActions:
     def _ask_csv(self, title: str, name: str) -> Path | None:
         suggested = self._live.study.path.with_name(f"{self._live.study.path.name} {name}.csv")
         file = QFileDialog.getSaveFileName(self._parent, title, str(suggested), "CSV (*.csv)")[0]
+        if file and not Path(file).suffix and not Path(f"{file}.csv").exists():
+            file += ".csv"
         return Path(file) if file else None

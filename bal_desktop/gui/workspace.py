@@ -107,7 +107,7 @@ class Workspace(QWidget):
 
     def _scan_ended(self) -> None:
         self.activity.rest("Learning is paused." if self.paused else "Starting the model…")
-        summary = self.study.background.recent_summary()
+        summary = self.study.background.summary()
         self.progress.show_summary(summary)
         if self._first_scan and (summary.skipped or summary.warnings):
             skipped = [f"Skipped files: {len(summary.skipped):,}. The Progress page says why."] * bool(summary.skipped)
@@ -127,12 +127,12 @@ class Workspace(QWidget):
         self._show_plots()
         self._summary_due = True
         if self.label.question is None or self.pages.currentWidget() is not self.desk:
-            self.progress.show_summary(self.study.summary())
+            self.progress.show_summary(self.study.background.summary(fresh=True))
 
     def _show_summary_if_due(self) -> None:
         if self._summary_due and not self.live.scanning:
             self._summary_due = False
-            self.progress.show_summary(self.study.background.recent_summary())
+            self.progress.show_summary(self.study.background.summary())
 
     def _show_plots(self) -> None:
         figures = self.study.rounds(), self.study.feedback(), self.study.has_references

@@ -52,8 +52,8 @@ class AnswerLog:
         self.redoable: list[Answer] = []
         self.flagged: set[int] = set()
         self.notes: dict[int, str] = {}
-        self.touched: set[int] = set()
-        """Questions with any event."""
+        self.touched: dict[int, str] = {}
+        """Questions with any event, and whose it was. The name is empty before anyone has signed in."""
         self.feedback: list[FeedbackEvent] = []
         self.discards: dict[str, frozenset[int]] = {}
         """The orders of the answers set aside, under a name such as "batch 3"."""
@@ -94,7 +94,7 @@ class AnswerLog:
         if question is None:
             self._apply_to_study(kind, value)
             return
-        self.touched.add(question)
+        self.touched[question] = self.expert
         match kind:
             case Kind.ANSWER | Kind.DECISION:
                 answer = Answer(len(self.answers) + 1, question, value, self.expert, self.sitting, time, seconds)

@@ -49,9 +49,8 @@ class Asking:
         ]
 
     def is_own(self, record: QuestionRecord) -> bool:
-        """Another reader's answer is neither shown nor changed."""
-        answer = self._state.log.standing.get(record.id)
-        return answer is None or answer.expert == self._state.log.expert
+        """Another reader's answers, notes and flags are neither shown nor changed."""
+        return self._state.log.touched.get(record.id, "") in ("", self._state.log.expert)
 
     def drop_plans(self, *, keep_batch: bool) -> None:
         """Forget the questions ahead, which were chosen for another reader or from labels that have changed."""
@@ -70,6 +69,8 @@ class Asking:
         record = self._state.batches.questions.get(question.id) if isinstance(question, Question) else None
         if record is None or self._state.catalogue.hashes[record.image] != question.sha256:
             raise InputError("That is not one of this study's questions. Ask for the next one.")
+        if not self.is_own(record):
+            raise InputError("Another reader worked on that question. Ask for the next one.")
         return record
 
     def public(self, record: QuestionRecord) -> Question:
@@ -111,7 +112,9 @@ class Asking:
 
     def _waiting(self, count: int) -> list[QuestionRecord]:
         state = self._state
-        waiting = [record for record in self._in_order() if state.catalogue.copies[record.image]]
+        waiting = [
+            record for record in self._in_order() if state.catalogue.copies[record.image] and self.is_own(record)
+        ]
         if state.log.only_disputed:
             waiting = [record for record in waiting if record.role in (Role.REPEAT, Role.CONTROL)]
         if len(waiting) < count:

@@ -36,8 +36,9 @@ class Background:
         """Take a snapshot whose `labels` another thread has computed."""
         self._watch.adopt(snapshot)
 
-    def recent_summary(self) -> Summary:
-        return summarise(self._state, self._watch.recent())
+    def summary(self, *, fresh: bool = False) -> Summary:
+        """Up to the last finished batch, so that it can be shown to the expert."""
+        return summarise(self._state, self._state.snapshot() if fresh else self._watch.recent(), whole_batches=True)
 
     def scan_job(self) -> ScanJob:
         return ScanJob.of(self._state)

@@ -37,6 +37,8 @@ def are_lesions(classes: Sequence[str]) -> bool:
 
 
 def checked_classes(classes: Sequence[str]) -> tuple[str, ...]:
+    if not all(isinstance(name, str) for name in classes):
+        raise InputError('Class names must be text, such as ["0", "1"].')
     names = [name.strip() for name in (classes.split(",") if isinstance(classes, str) else classes) if name.strip()]
     if not 2 <= len(names) <= MAX_CLASSES:
         raise InputError(f"A study needs 2 to {MAX_CLASSES} classes, not {len(names)}. Separate them with commas.")

@@ -16,7 +16,7 @@ from bal_desktop.store.catalogue import FactKind, Facts, save_waiting_facts
 from bal_desktop.store.database import Database, is_study
 from bal_desktop.store.schema import FILE_NAME
 from bal_desktop.study.classes import are_lesions, checked_classes, spellings
-from bal_desktop.study.settings import Settings, seen_from
+from bal_desktop.study.settings import DEFAULT_EXPERT, Settings, checked_name, seen_from
 from bal_desktop.tables import read_groups, read_labels
 
 PathLike = str | os.PathLike[str]
@@ -41,6 +41,7 @@ def prepare_study(
     folder, root = absolute(path), absolute(images)
     shared_cache = str(absolute(cache)) if cache else None
     names = checked_classes(classes)
+    options["expert"] = checked_name(options.get("expert") or "") or DEFAULT_EXPERT
     if options.get("turn_repeats") is None:
         options["turn_repeats"] = are_lesions(names)
     settings = Settings(names, str(root), seen_from(folder, root), cache=shared_cache, **options)

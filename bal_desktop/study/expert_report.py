@@ -81,8 +81,7 @@ def _disclosed(state: State) -> Snapshot:
     reported = [answer.question for event in state.log.feedback for answer in event.controls]
     awaits_feedback = history.has_role(Role.CONTROL) & ~np.isin(history.question, reported)
     awaits_feedback &= (snapshot.pool.reference[history.image] >= 0) == has_references(state)
-    unfinished = np.isin(history.batch, history.batch[history.waiting & snapshot.pool.present[history.image]])
-    return replace(snapshot, history=history.only(~awaits_feedback & ~unfinished))
+    return replace(snapshot, history=history.only(~awaits_feedback & snapshot.in_finished_batch))
 
 
 def _sittings(state: State, snapshot: Snapshot, expert: str) -> list[Sitting]:

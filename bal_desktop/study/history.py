@@ -72,7 +72,8 @@ def index_history(batches: Batches, log: AnswerLog, classes: Sequence[str]) -> H
         (DISCARDED if order in discarded else codes[value], order, log.experts[expert], sitting)
         for order, _, value, expert, sitting, _, _ in answers
     ]
-    given += [(UNANSWERED, 0, log.experts.get(log.expert, 0), log.sitting)] * len(waiting)
+    owners = (log.touched.get(question.id) or log.expert for question in waiting)
+    given += [(UNANSWERED, 0, log.experts.get(owner, 0), log.sitting) for owner in owners]
     seconds = np.array([answer.seconds for answer in answers] + [None] * len(waiting), dtype=np.float64)
     none = np.full(len(classes), np.nan, PREDICTION_TYPE).tobytes()
     prediction = np.frombuffer(b"".join(question.prediction or none for question in questions), PREDICTION_TYPE)

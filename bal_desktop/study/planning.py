@@ -9,6 +9,7 @@ from bal_desktop.expert.advice import Condition
 from bal_desktop.store.batches import Role, Slot
 from bal_desktop.study.controls import Controls, control_share, probe_share
 from bal_desktop.study.history import PREDICTION_TYPE
+from bal_desktop.study.labels import Status
 from bal_desktop.study.repeats import repeats_in_turn, second_opinions
 from bal_desktop.study.snapshot import Snapshot
 from bal_desktop.study.state import State
@@ -53,14 +54,16 @@ def plan_batch(state: State, recent: Snapshot, condition: Condition) -> list[Slo
     controls += picker.take(chain(source.earlier_answers(), source.references()), probes)
     room = size - len(controls)
     if state.log.only_disputed:
-        visible = picker.take(second_opinions(snapshot, recent), room)
+        visible = picker.take(second_opinions(snapshot, recent, Status.DISPUTED), room)
     else:
         repeats = 0 if condition.suspect else min(room, round(size * snapshot.policy.repeat_share))
         visible = picker.take(repeats_in_turn(snapshot, recent), repeats)
         visible += _first_asks(snapshot, state.rounds.ranking, picker, room - len(visible))
         if not visible:
             rest = chain(
-                _slots(np.flatnonzero(snapshot.unasked), Role.NEW), repeats_in_turn(snapshot, recent, LAST_SPACING)
+                _slots(np.flatnonzero(snapshot.unasked), Role.NEW),
+                repeats_in_turn(snapshot, recent, LAST_SPACING),
+                second_opinions(snapshot, recent, Status.DISPUTED, Status.UNSURE),
             )
             visible, controls = Picker(snapshot).take(rest, size), []
     shuffled = [visible[index] for index in random.permutation(len(visible))]

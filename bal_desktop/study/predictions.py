@@ -59,8 +59,7 @@ def _columns(classes: Sequence[str]) -> list[str]:
 def _check_possible(snapshot: Snapshot, out: Path, overwrite: bool) -> None:
     if len(np.unique(snapshot.labels.label[snapshot.trains])) < 2:
         raise InputError("The model cannot predict yet: it has labels of fewer than two classes. Label more images.")
-    if not overwrite:
-        check_target(out, _columns(snapshot.settings.classes))
+    check_target(out, _columns(snapshot.settings.classes), overwrite)
 
 
 @torch.inference_mode()

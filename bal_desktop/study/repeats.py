@@ -16,7 +16,7 @@ class Reason(StrEnum):
     TIRED = "a tired stretch"
     UNEXPECTED = "an unexpected answer"
     SPLIT = "answers that differed"
-    SECOND_OPINION = "another reader's dispute"
+    SECOND_OPINION = "another reader's doubt"
 
 
 def asks_of_expert(snapshot: Snapshot) -> Ints:
@@ -44,9 +44,10 @@ def repeats_in_turn(snapshot: Snapshot, recent: Snapshot, spacing: int = SPACING
         yield Slot(int(image), Role.REPEAT, reason=_reason(recent, image))
 
 
-def second_opinions(snapshot: Snapshot, recent: Snapshot) -> Iterator[Slot]:
-    """Disputed images that this expert has not seen."""
-    images = _askable(snapshot, recent, (recent.labels.status == Status.DISPUTED) & (asks_of_expert(snapshot) == 0))
+def second_opinions(snapshot: Snapshot, recent: Snapshot, *statuses: Status) -> Iterator[Slot]:
+    """Images that others left in those states, and that this expert has not seen."""
+    unseen = (asks_of_expert(snapshot) == 0) & ~snapshot.history.images(snapshot.history.waiting, len(snapshot.pool))
+    images = _askable(snapshot, recent, np.isin(recent.labels.status, statuses) & unseen)
     for image in images[np.argsort(snapshot.pool.draw[images])]:
         yield Slot(int(image), Role.REPEAT, reason=Reason.SECOND_OPINION)
 

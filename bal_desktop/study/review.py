@@ -50,7 +50,7 @@ class Review:
         state = self._state
         state.check_writable()
         image, value = self._image(case), checked_answer(state.settings.classes, answer)
-        sittings.rest_if_paused(state.log)
+        sittings.rest_if_paused(state)
         position = len(state.batches.members(REVIEW_BATCH))
         (question,) = state.batches.save([(REVIEW_BATCH, position, Slot(image, Role.REVIEW))])
         self._record(Kind.DECISION, value, question.id)

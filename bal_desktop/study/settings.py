@@ -8,6 +8,8 @@ from bal_desktop.errors import InputError
 from bal_desktop.expert import POLICIES
 
 STRATEGIES = ("batchbald", "random")
+DEFAULT_EXPERT = "Expert"
+MAX_NAME = 80
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Settings:
     synthetic: bool = False
     turn_repeats: bool = False
     """Whether an image means the same when mirrored or upside down: lesions do, digits do not."""
+    expert: str = DEFAULT_EXPERT
+    """Who answers until somebody else signs in."""
     policy: str = "default"
     checks: bool = True
 
@@ -40,6 +44,13 @@ class Settings:
 
     def cache_folder(self, study: Path) -> Path:
         return Path(self.cache) if self.cache else study / "cache"
+
+
+def checked_name(expert: str) -> str:
+    name = " ".join(expert.split())
+    if len(name) > MAX_NAME or not name.isprintable():
+        raise InputError(f"A reader's name must be plain text of at most {MAX_NAME} characters.")
+    return name
 
 
 def seen_from(study: Path, images: Path) -> str:

@@ -104,6 +104,13 @@ class Snapshot:
     def candidates(self) -> Bools:
         return self.unasked & ~self.held_out & ~self.seen_within(SPACING, discarded_only=True)
 
+    @cached_property
+    def in_finished_batch(self) -> Bools:
+        """By row of the history. What the expert is shown stops there, or it would move with each control."""
+        history = self.history
+        open_to_expert = history.waiting & self.pool.present[history.image] & (history.expert == self.expert)
+        return ~np.isin(history.batch, history.batch[open_to_expert])
+
     def seen_within(self, answers: int, *, discarded_only: bool = False) -> Bools:
         """Images with a question waiting or among the last answers, and the other views of their lesions."""
         history = self.history

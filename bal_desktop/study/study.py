@@ -49,7 +49,7 @@ class Study:
     def create(
         cls, path: PathLike, images: PathLike, classes: Sequence[str], *, progress: Progress = silent, **options: Any
     ) -> Self:
-        """Options: `reference` and `groups` (tables), `seed`, `strategy`, `cache` and `turn_repeats`."""
+        """Options: `reference` and `groups` (tables), `seed`, `strategy`, `cache`, `turn_repeats`, `expert`."""
         return cls.open(prepare_study(path, images, classes, progress=progress, **options), progress=progress)
 
     @classmethod
@@ -97,14 +97,14 @@ class Study:
         self._state.check_writable()
         before = self.expert, self.only_disputed
         first = not self._state.log.sitting
-        sittings.begin_sitting(self._state.log, expert, only_disputed)
+        sittings.begin_sitting(self._state, expert, only_disputed)
         if (self.expert != before[0] and not first) or self.only_disputed != before[1]:
             self._watch.forget()
             self._asking.drop_plans(keep_batch=False)
 
     @property
     def expert(self) -> str:
-        return self._state.log.expert or sittings.DEFAULT_EXPERT
+        return self._state.log.expert or self.settings.expert
 
     @property
     def experts(self) -> list[str]:
@@ -146,12 +146,10 @@ class Study:
     def answer(self, question: Question, answer: str, seconds: float | None = None) -> None:
         """A class, "other", "unsure" or "unusable". On disk when this returns. It replaces any earlier answer."""
         record, value = self._asking.record(question), checked_answer(self.classes, answer)
-        if not self._asking.is_own(record):
-            raise InputError("Another reader answered that question. Ask for the next one.")
         if seconds is not None and not (math.isfinite(seconds) and seconds >= 0):
             raise InputError(f"seconds must be 0 or more, not {seconds}.")
         self._state.check_writable()
-        sittings.rest_if_paused(self._state.log, seconds)
+        sittings.rest_if_paused(self._state, seconds)
         self._record(Kind.ANSWER, record.id, value, None if seconds is None else float(seconds))
         self._asking.answer_changed(record.id)
 
@@ -229,6 +227,8 @@ class Study:
         return summarise(self._state, self._state.snapshot())
 
     def expert_report(self, expert: str | None = None) -> ExpertReport:
+        if expert and expert not in (self.expert, *self.experts):
+            raise InputError(f"Nobody called “{expert}” has signed in to this study.")
         return report_on(self._state, expert or self.expert)
 
     def export_labels(self, file: PathLike, *, overwrite: bool = False) -> None:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bal_desktop.store.batches import Role
 from bal_desktop.study.controls import contradicted
 from bal_desktop.study.feedback import Feedback, feedback_so_far, has_references
 from bal_desktop.study.labels import Source, Status, word
@@ -32,17 +33,20 @@ class Summary(NamedTuple):
     warnings: list[str]
 
 
-def summarise(state: State, snapshot: Snapshot) -> Summary:
+def summarise(state: State, snapshot: Snapshot, *, whole_batches: bool = False) -> Summary:
     pool, labels = snapshot.pool, snapshot.labels
-    by_expert = labels.status[pool.present & (labels.source == Source.EXPERT)]
+    history = snapshot.history
+    rows = ~history.waiting & (snapshot.in_finished_batch | (not whole_batches))
+    counted = pool.present & pool.same_lesion(history.images(rows, len(pool)) | (pool.reference >= 0))
+    by_expert = labels.status[counted & (labels.source == Source.EXPERT)]
     feedback = feedback_so_far(state, state.log.expert)
     return Summary(
         images=int(pool.present.sum()),
         skipped=sorted(Skipped(file.path, file.reason) for file in state.catalogue.files.values() if file.reason),
         references=int((pool.present & (pool.reference >= 0)).sum()),
-        answers=snapshot.answers,
+        answers=int((rows & ~history.has_role(Role.REVIEW)).sum()),
         statuses={word(status): int((by_expert == status).sum()) for status in Status if status},
-        same_lesion=int((pool.present & (labels.source == Source.SAME_LESION)).sum()),
+        same_lesion=int((counted & (labels.source == Source.SAME_LESION)).sum()),
         last_round=Round.from_saved(state.rounds.summaries[-1]) if state.rounds.summaries else None,
         last_feedback=feedback[-1] if feedback else None,
         has_references=has_references(state),

@@ -100,7 +100,9 @@ def expert_figures(report: ExpertReport) -> list[tuple[str, str, str]]:
         (
             "Cross entropy with the model",
             f"{score.value:.2f} ({score.low:.2f}–{score.high:.2f})" if score else "Not yet measurable",
-            f"In nats, on {score.cases:,} answers. Lower is closer to the model." if score else "Needs the model.",
+            f"In nats, on {score.cases:,} answers. Lower is closer to the model."
+            if score
+            else "Needs a batch that the model chose.",
         ),
     ]
 
@@ -113,7 +115,7 @@ def count_lines(summary: Summary) -> list[tuple[str, str]]:
         ("Labels", ", ".join(f"{count:,} {name}" for name, count in summary.statuses.items() if count) or "none yet"),
     ]
     if summary.same_lesion:
-        lines.append(("Same lesion", f"{summary.same_lesion:,} more images share a label"))
+        lines.append(("Same lesion", f"{summary.same_lesion:,} labelled through their lesion id"))
     return lines
 
 

@@ -92,9 +92,8 @@ def _one_hot(table: Table, spellings: Mapping[str, str]) -> dict[str, str] | Non
         marks = {column: _mark(row.cells[column]) for column in columns}
         for column, mark in marks.items():
             if mark not in (0, 1):
-                raise InputError(
-                    f"Row {row.line} of {table.name} has “{row.cells[column][:60]}” under {header[column]}. Write 0 or 1."
-                )
+                place = f"Row {row.line} of {table.name}"
+                raise InputError(f"{place} has “{row.cells[column][:60]}” under {header[column]}. Write 0 or 1.")
         marked = [header[column] for column, mark in marks.items() if mark]
         if len(marked) != 1:
             raise InputError(

@@ -1,5 +1,6 @@
 """CSV files that are safe to open in a spreadsheet."""
 
+import codecs
 import csv
 import io
 import math
@@ -14,22 +15,25 @@ Cell = str | int | float | bool | None
 
 def write_csv(file: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]], *, overwrite: bool = False) -> None:
     """Without `overwrite`, the only file that is replaced is an earlier export with the same columns."""
-    if not overwrite:
-        check_target(file, header)
+    check_target(file, header, overwrite)
     text = _as_text([header, *rows])
     # Excel needs the byte-order mark to read anything but ASCII; plain files are kinder to scripts without it.
     write_whole(file, text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace"))
 
 
-def check_target(file: Path, header: Sequence[str]) -> None:
+def check_target(file: Path, header: Sequence[str], overwrite: bool) -> None:
     if file.is_dir():
         raise InputError(f"{file} is a folder. Give the name of a CSV file.")
     if not file.is_file():
         return
-    with file.open(encoding="utf-8-sig", errors="replace") as existing:
-        first_line = existing.readline(100_000)
-    if first_line and first_line.rstrip() != _as_text([header]).rstrip():
-        raise InputError(f"{file} exists and is not an earlier export of this kind. Choose another name, or remove it.")
+    with file.open("rb") as existing:
+        start = existing.read(100_000)
+    # Images and a study's own database are never replaced, whatever the caller says.
+    if b"\0" in start:
+        raise InputError(f"{file} exists and is not a table, so it is left as it is. Choose another name.")
+    is_earlier_export = start.removeprefix(codecs.BOM_UTF8).startswith(_as_text([header]).encode())
+    if start and not is_earlier_export and not overwrite:
+        raise InputError(f"{file} exists and is not an earlier export of this kind. Choose another name.")
 
 
 def _as_text(rows: Iterable[Sequence[Cell]]) -> str:

@@ -80,7 +80,7 @@ def test_a_dispute_is_decided_on_the_review_page(user, create, truth, cache):
     user.until(lambda: page.viewer.shown_at)
     assert page.answers.text().startswith("Expert answered: ")
     user.press("3")
-    assert page.list.rows == [["Decided: bcc"]]
+    assert [decision for _, decision in page.list.rows] == ["Basal cell carcinoma"]
     assert [labels_of(user.space.study)[image][key] for key in ("label", "status")] == ["bcc", "settled"]
 
 
@@ -93,6 +93,9 @@ def test_a_second_reader_signs_in_for_the_disputes(user, create, truth, cache):
     dialog.name.setCurrentText("Second reader")
     dialog.only_disputed.click()
     dialog.accept()
+    show(user, "Review")
+    assert user.space.review.list.rows == []
+    show(user, "Label")
     assert user.seen().path.name == image
     user.answer(truth, 1)
     assert "No disputed image is left" in user.page.viewer.message

@@ -35,6 +35,20 @@ def test_digits_work_on_the_top_row_the_number_pad_and_azerty(user, create, cach
     assert given(user) == ["mel", "nv", "bcc", "bkl", "other", "unsure", "unusable"]
 
 
+def test_a_held_key_gives_one_answer_even_when_qt_does_not_mark_the_repeats(user, create, cache):
+    user.open(create(cache=cache))
+    held = [
+        (QEvent.KeyPress, 1000),
+        *((kind, at) for at in (1500, 1540, 1580) for kind in (QEvent.KeyRelease, QEvent.KeyPress)),
+    ]
+    for kind, at in [*held, (QEvent.KeyRelease, 1600), (QEvent.KeyPress, 1900)]:
+        user.seen()
+        event = QKeyEvent(kind, Qt.Key_2, Qt.NoModifier)
+        event.setTimestamp(at)
+        QApplication.sendEvent(user.page, event)
+    assert given(user) == ["nv", "nv"]
+
+
 def test_an_image_that_was_not_seen_is_not_answered(user, create, cache):
     user.open(create(cache=cache))
     user.press("1")

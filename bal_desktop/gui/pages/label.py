@@ -4,13 +4,14 @@ import time
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QSizePolicy
 
 from bal_desktop.gui import keys
 from bal_desktop.gui.live_study import LiveStudy
 from bal_desktop.gui.pictures import PictureLoader, Wanted, full_picture, thumbnail
 from bal_desktop.gui.widgets.answers import AnswerPanel
 from bal_desktop.gui.widgets.basics import column, row, set_look, text
+from bal_desktop.gui.widgets.key_page import KeyPage
 from bal_desktop.gui.widgets.plots import Plots
 from bal_desktop.gui.widgets.strip import Strip, Tile
 from bal_desktop.gui.widgets.viewer import Viewer
@@ -25,7 +26,7 @@ NO_DISPUTES = "No disputed image is left for you, and every answer is saved."
 FINISHED = "Nothing is left to ask, and every answer is saved.\nExport the labels from the Study menu."
 
 
-class LabelPage(QWidget):
+class LabelPage(KeyPage):
     batch_changed = Signal()
 
     def __init__(self, live: LiveStudy) -> None:
@@ -52,7 +53,6 @@ class LabelPage(QWidget):
             layout.insertWidget(0, text(GUIDE, "quiet", wrap=True))
             layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._connect()
 
     def _connect(self) -> None:
@@ -132,8 +132,6 @@ class LabelPage(QWidget):
                 self.setFocus()
         elif not name and key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus):
             self.viewer.zoom_by(-1 if key == Qt.Key.Key_Minus else 1)
-        elif event.isAutoRepeat():
-            return
         elif answer := self.panel.buttons.answer_of(name):
             self.answer(answer)
         elif action := {keys.FLAG: self.toggle_flag, keys.NOTE: self.panel.note.setFocus}.get(name):
@@ -176,7 +174,10 @@ class LabelPage(QWidget):
     def _nothing_to_ask(self) -> str:
         if self._live.scanning:
             return "Finding images…"
-        return NO_DISPUTES if self._study.only_disputed else FINISHED
+        if self._study.only_disputed:
+            return NO_DISPUTES
+        disputed = len(self._study.review.disputed())
+        return FINISHED + (f"\nDisputed images still to decide on the Review page: {disputed:,}." if disputed else "")
 
     def _show_picture(self) -> None:
         picture = self._pictures.get(Wanted.of(self.question)) if self.question else None

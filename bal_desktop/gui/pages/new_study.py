@@ -30,11 +30,12 @@ class NewStudyPage(QWidget):
         self.preset.addItems([*presets(), TYPED])
         self.typed = QLineEdit(placeholderText="Separated by commas: melanoma, nevus, keratosis")
         self._preset_classes = text(look="quiet", wrap=True)
-        self.turn = QCheckBox("Repeats may be shown mirrored or upside down (right for lesions)")
+        self.turn = QCheckBox("Show repeats mirrored or upside down, so that they are harder to recognise")
         self.turn.setChecked(True)
         self.reference = QLineEdit(placeholderText="A table of file names and diagnoses, for hidden controls")
         self.groups = QLineEdit(placeholderText="A table of file names with lesion_id or patient_id")
         self.folder = QLineEdit(placeholderText="A new folder for the answers")
+        self.expert = QLineEdit(placeholderText="Saved with your answers")
         self.problem = text(look="problem", wrap=True)
         self.start = button("Start labelling", self._start, "primary")
         form = column(
@@ -44,6 +45,7 @@ class NewStudyPage(QWidget):
             _field("Confirmed diagnoses (optional)", self._browsing(self.reference, self._pick_table)),
             _field("Lesion or patient ids (optional)", self._browsing(self.groups, self._pick_table)),
             _field("Keep the study in", self._browsing(self.folder, self._pick_place)),
+            _field("Your name (optional)", row(self.expert)),
             self.problem,
             row(None, button("Cancel", self.cancelled.emit), self.start),
             spacing=12,
@@ -51,7 +53,7 @@ class NewStudyPage(QWidget):
         self.setLayout(centred(form, 640))
         self.preset.currentTextChanged.connect(self._show_classes)
         self.images.textChanged.connect(self._suggest_folder)
-        for field in (self.images, self.typed, self.reference, self.groups, self.folder):
+        for field in (self.images, self.typed, self.reference, self.groups, self.folder, self.expert):
             field.returnPressed.connect(self.start.click)
         self._show_classes()
         self.reset()
@@ -91,6 +93,7 @@ class NewStudyPage(QWidget):
             reference=reference,
             groups=groups,
             turn_repeats=self.turn.isChecked(),
+            expert=self.expert.text(),
         )
         self.start_asked.emit(lambda progress: job(progress=progress))
 

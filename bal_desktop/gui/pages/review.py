@@ -2,28 +2,29 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QWidget
 
 from bal_desktop.gui import keys
 from bal_desktop.gui.live_study import LiveStudy
 from bal_desktop.gui.widgets.answers import AnswerButtons
 from bal_desktop.gui.widgets.basics import column, row, scrolling, text
 from bal_desktop.gui.widgets.case_viewer import CaseViewer
+from bal_desktop.gui.widgets.key_page import KeyPage
 from bal_desktop.gui.widgets.table import Table
 from bal_desktop.study import wording
 from bal_desktop.study.review import Case
 
+ANSWER_FIRST = "Images that are still disputed after your own answer will be listed here."
 NOTHING_DISPUTED = "Nothing is disputed.\nAn image comes here when its answers stay split, or two readers disagree."
 
 
-class ReviewPage(QWidget):
+class ReviewPage(KeyPage):
     def __init__(self, live: LiveStudy) -> None:
         super().__init__()
         self._live, self._study = live, live.study
         self._cases: list[Case] = []
         self._disputed = 0
-        self.list = Table(["Disputed images"])
-        self.list.setMaximumWidth(220)
+        self.list = Table(["Image", "Decision"])
+        self.list.setMaximumWidth(250)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.viewer, self.answers = CaseViewer(), text(wrap=True)
         self.buttons = AnswerButtons(self._study.classes)
@@ -32,7 +33,6 @@ class ReviewPage(QWidget):
         layout = row(self.list, column(self.viewer, self.answers), side, spacing=4, margin=8)
         layout.setStretch(1, 1)
         self.setLayout(layout)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.list.selectionModel().currentRowChanged.connect(self._show_case)
         self.buttons.answered.connect(self._decide)
 
@@ -43,25 +43,28 @@ class ReviewPage(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         name = keys.key_name(event)
         if answer := self.buttons.answer_of(name):
-            if not event.isAutoRepeat():
-                self._decide(answer)
+            self._decide(answer)
         elif not name and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
             self.list.selectRow(self.list.currentIndex().row() + (1 if event.key() == Qt.Key.Key_Down else -1))
 
     def _list_cases(self) -> None:
-        disputed = self._study.review.disputed()
+        disputed = [case for case in self._study.review.disputed() if not self._awaits_reader(case)]
         self._cases, self._disputed = disputed + self._study.review.decided(), len(disputed)
-        titles = [
-            " / ".join(dict.fromkeys(answer.value for answer in case.answers))
-            if index < len(disputed)
-            else f"Decided: {case.answers[-1].value}"
-            for index, case in enumerate(self._cases)
+        decisions = ["To decide"] * len(disputed)
+        decisions += [
+            wording.answer_title(case.answers[-1].value, self._study.classes) for case in self._cases[len(disputed) :]
         ]
-        self.list.show_rows([[title] for title in titles])
+        self.list.show_rows(
+            [[f"No. {case.answers[0].order}", decision] for case, decision in zip(self._cases, decisions, strict=True)]
+        )
         if disputed:
             self.list.selectRow(0)
         else:
             self._show_case()
+
+    def _awaits_reader(self, case: Case) -> bool:
+        """A second reader must answer blind before they see what others said."""
+        return self._study.only_disputed and all(answer.expert != self._study.expert for answer in case.answers)
 
     def _chosen(self) -> Case | None:
         index = self.list.currentIndex().row()
@@ -69,7 +72,7 @@ class ReviewPage(QWidget):
 
     def _show_case(self) -> None:
         case = self._chosen()
-        self.viewer.show_case(case, NOTHING_DISPUTED)
+        self.viewer.show_case(case, ANSWER_FIRST if self._study.only_disputed else NOTHING_DISPUTED)
         self.answers.setText(wording.answers_so_far(case, self._study.classes) if case else "")
         decided = case and self.list.currentIndex().row() >= self._disputed
         self.buttons.show_state(case.answers[-1].value if case and decided else None, enabled=case is not None)

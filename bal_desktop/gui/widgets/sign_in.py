@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QWidget
 
 from bal_desktop.gui.widgets.basics import button, column, row, text
-from bal_desktop.study.sittings import MAX_NAME
+from bal_desktop.study.settings import MAX_NAME
 
 
 class SignIn(QDialog):
@@ -22,6 +22,10 @@ class SignIn(QDialog):
         self.only_disputed.setChecked(only_disputed)
         start = button("Sign in", self.accept, "primary")
         start.setDefault(True)
-        explanation = text("Each reader is measured on their own, and sees nobody else's answers.", "quiet", wrap=True)
+        explanation = text(
+            "Each name is another person, with their own proficiency. To go on yourself, keep your name.",
+            "quiet",
+            wrap=True,
+        )
         buttons = row(None, button("Cancel", self.reject), start)
         self.setLayout(column(text("Name", "heading"), self.name, self.only_disputed, explanation, buttons, margin=16))

@@ -41,7 +41,7 @@ class TimelineChart(Chart):
         if len(places := sitting.place[sitting.batch == batch]):
             self._batch.setRegion((places.min() - 0.5, places.max() + 0.5))
             self._batch.show()
-        self.figure.setText(f"About {tired.sum()} answers were probably tired" if tired.any() else "No tired stretch")
+        self.figure.setText(f"Answers probably given while tired: {tired.sum()}" if tired.any() else "No tired stretch")
 
     def _region(self, colour: str, alpha: int) -> pg.LinearRegionItem:
         shade = QColor(colour)

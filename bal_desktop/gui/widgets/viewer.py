@@ -13,7 +13,7 @@ from bal_desktop.gui.pictures import Picture
 MAX_ZOOM = 16.0
 ZOOM_STEP = 1.25
 SQUARE_PIXELS_FROM = 4.0
-"""Zoomed in this far, pixels are drawn as they are, so that smoothing cannot pass for a structure."""
+"""From here, once past the quick zoom, pixels are drawn as they are: smoothing must not pass for a structure."""
 
 
 class Viewer(QWidget):
@@ -107,7 +107,7 @@ class Viewer(QWidget):
         # The corner sits on a screen pixel, so that at 100% each pixel is the original's.
         corner = QPointF((self._middle() * ratio - self._visible_centre() * zoom).toPoint())
         target = QRectF(corner / ratio, levels[0].size().toSizeF() * (zoom / ratio))
-        exact = self._zoom is not None and (zoom == 1 or zoom >= SQUARE_PIXELS_FROM)
+        exact = self._zoom is not None and (zoom == 1 or zoom >= max(SQUARE_PIXELS_FROM, 2.2 * self._fitting_zoom()))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not exact)
         painter.drawImage(target, levels[min(len(levels) - 1, max(0, int(-math.log2(zoom))))])
         if self._zoom:
