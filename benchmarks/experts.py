@@ -14,7 +14,7 @@ from bal_desktop.simulation.experiment import Experiment, simulate
 from bal_desktop.simulation.outcome import Outcome
 
 ROWS = ["tiring", "tiring/default/no-breaks", "tiring/trust", "tiring/kolhe", "perfect"]
-for name in ("steady", "drifting", "commonest", "last-key", "struggling", "remembering"):
+for name in ("steady", "drifting", "commonest", "last-key", "modest", "struggling", "remembering"):
     ROWS += [name, f"{name}/trust"]
 COMMON_SHARE = 0.1
 COLUMNS = [

@@ -38,7 +38,7 @@ def find_weights(progress: Progress) -> Path:
 
 
 def _from_hub(progress: Progress) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
     from tqdm import tqdm
 
     if isinstance(cached := try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION), str):
@@ -54,6 +54,8 @@ def _from_hub(progress: Progress) -> Path:
 
     def fetch() -> None:
         try:
+            # This fails at once where there is no network; the download would retry for half a minute.
+            get_hf_file_metadata(hf_hub_url(REPOSITORY, FILE, revision=REVISION), token=False)
             download.set_result(
                 hf_hub_download(REPOSITORY, FILE, revision=REVISION, token=False, tqdm_class=WatchedBar)
             )

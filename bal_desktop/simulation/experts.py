@@ -40,6 +40,7 @@ EXPERTS = {
     "drifting": Temperament(lapse_rate=lambda position, onset: 0.02 + 0.33 * (position / SITTING) ** 2),
     "commonest": Temperament(habit=Habit.COMMONEST),
     "last-key": Temperament(habit=Habit.LAST_KEY),
+    "modest": Temperament(skill=0.65, lapse_rate=lambda position, onset: 0.02),
     "struggling": Temperament(skill=0.65, lapse_rate=lambda position, onset: 0.02, errs_on_hard_images=True),
     "remembering": Temperament(remembers=True),
 }
