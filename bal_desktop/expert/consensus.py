@@ -9,7 +9,8 @@ from bal_desktop.expert.evidence import Floats, Ints, normalised, softmax
 from bal_desktop.expert.reading import Reading
 from bal_desktop.expert.skill import Skill
 
-ALONE_STEPS, TOGETHER_STEPS = 3, 30
+ALONE_STEPS, TOGETHER_STEPS = 3, 150
+CONVERGED = 1e-4
 PRIOR_FLOOR = 0.02
 
 
@@ -42,9 +43,12 @@ def combine(readings: Sequence[Reading], images: Ints) -> Consensus:
             score[item] += np.log(skill.truth_likelihood(reading.likelihood_vc, look))
         return softmax(score)
 
+    truth = np.zeros_like(prior)
     for _ in range(TOGETHER_STEPS if shared.any() else ALONE_STEPS):
-        truth = normalised(prior * by_readers())
+        before, truth = truth, normalised(prior * by_readers())
         truth[reference >= 0] = np.eye(classes)[reference[reference >= 0]]
+        if shared.any() and np.abs(truth - before).max() < CONVERGED:
+            break
         # Several readers can tell the class mix from their own biases; one cannot.
         prior[shared & ~predicted] = normalised(truth[shared & ~predicted].sum(0) + 1)
         for index, (reading, item, look) in enumerate(zip(readings, items, looks, strict=True)):
