@@ -27,6 +27,7 @@ def running(display, create, cache):
     study.close()
     with subprocess.Popen([*PROGRAM, study.path], env=os.environ | {"QT_QPA_PLATFORM": "xcb"}) as program:
         xdotool("search", "--sync", "--onlyvisible", "--name", study.path.name, "windowfocus", "--sync")
+        # Keys count only once the first image is on screen.
         until(lambda: xdotool("key", "x") or time.sleep(0.5) or answers(study))
         yield program, study
         program.kill()
@@ -38,7 +39,7 @@ def xdotool(*arguments):
 
 def answers(study):
     with Study.open(study.path, read_only=True, rescan=False) as reader:
-        return [row["answer"] for row in answers_of(reader) if row["answer"] != "unusable"] or reader.answers
+        return [row["answer"] for row in answers_of(reader)]
 
 
 def until(condition):
@@ -57,11 +58,11 @@ def test_a_held_key_gives_one_answer_and_a_kill_loses_none(running):
     program, study = running
     until(lambda: has_round(study))
     xdotool("keydown", "2", "sleep", "2", "keyup", "2", "sleep", "0.3", "key", "3")
-    until(lambda: answers(study) == ["nv", "bcc"])
+    until(lambda: "bcc" in answers(study))
     program.kill()
     program.wait()
     with Study.open(study.path) as reopened:
-        assert [row["answer"] for row in answers_of(reopened)][-2:] == ["nv", "bcc"]
+        assert [row["answer"] for row in answers_of(reopened) if row["answer"] != "unusable"] == ["nv", "bcc"]
 
 
 def test_quitting_while_the_model_starts_ends_cleanly(running):

@@ -55,7 +55,14 @@ def open_window() -> tuple[QApplication, Window]:
 def _collect_garbage_here(window: Window) -> None:
     """A collection on a worker could destroy a widget there. The timer also lets Python see signals."""
 
+    modules = 0
+
     def collect() -> None:
+        nonlocal modules
+        if len(sys.modules) > modules:
+            # A library's many objects stay for good, and walking through them would be a visible pause.
+            modules = len(sys.modules)
+            gc.freeze()
         due = [age for age, count in enumerate(gc.get_count()) if count > gc.get_threshold()[age]]
         if due:
             gc.collect(due[-1])

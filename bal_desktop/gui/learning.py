@@ -1,11 +1,9 @@
 """The worker: snapshots in, results out. It never touches the study or a widget."""
 
-import gc
 import os
 import threading
 from collections import deque
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -99,7 +97,6 @@ class Learning(QThread):
         had_unread = len(pool_features.unread(snapshot)) > 0
         if had_unread:
             pool_features.read(snapshot, self._report, READ_SECONDS)
-            _freeze_imports("timm")
         with self._wake:
             snapshot = self._snapshot or snapshot
             self._reading = len(pool_features.unread(snapshot)) > 0
@@ -127,7 +124,6 @@ class Learning(QThread):
             from bal_desktop.learners.device import device_name
             from bal_desktop.study.trainer import Trainer
 
-            _freeze_imports("torch")
             torch.set_num_threads(max(1, min(torch.get_num_threads(), (os.cpu_count() or 1) - 1)))
             self._trainer = Trainer(self._cache_folder)
             self.device_found.emit(device_name(self._trainer.pool_features.features.device))
@@ -143,9 +139,3 @@ class Learning(QThread):
             raise Interrupted
         if total or not self._reading:
             self.progressed.emit(stage, done, total)
-
-
-@cache
-def _freeze_imports(library: str) -> None:
-    """Once a library: its many objects would make every full collection a visible pause."""
-    gc.freeze()

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QComboBox, QLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLayout, QWidget
 
 from bal_desktop.gui import theme
 from bal_desktop.gui.live_study import LiveStudy
@@ -57,10 +57,13 @@ class ExpertPage(QWidget):
         self.batch.activated.connect(self._show_timeline)
 
     def _arranged(self) -> QLayout:
-        figures = row(*(_at_top(column(*parts, spacing=2)) for parts in self.figures), spacing=20)
+        figures = QGridLayout(horizontalSpacing=20, verticalSpacing=2)
+        for index, labels in enumerate(self.figures):
+            figures.setColumnStretch(index, 1)
+            for line, label in enumerate(labels):
+                label.setAlignment(Qt.AlignmentFlag.AlignTop)
+                figures.addWidget(label, line, index)
         repeats = row(column(text("Asked again", "heading"), self.repeats, spacing=4), self._curves, spacing=20)
-        for index in range(len(self.figures)):
-            figures.setStretch(index, 1)
         repeats.setStretch(0, 2)
         repeats.setStretch(1, 1)
         for chart in (self.timeline, self._curves):
@@ -140,8 +143,3 @@ class ExpertPage(QWidget):
         change = review.restore if review.is_discarded(**part) else review.discard
         self._live.revise(lambda: change(**part))
         self._show_report((self.sitting.currentIndex(), self.batch.currentIndex()))
-
-
-def _at_top(layout: QLayout) -> QLayout:
-    layout.setAlignment(Qt.AlignmentFlag.AlignTop)
-    return layout
