@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from itertools import pairwise
+from random import Random
 
 import pytest
 from helpers import answer_truly, answers_of, labels_of, make_dispute, read_rows, tire, write_table
@@ -197,3 +198,38 @@ def test_simulate_compares_policies(images, truth, reference, cache, tmp_path, c
     assert (kolhe["controls"], default["breaks_advised"]) == (20, 0)
     assert default["balanced_accuracy"] > 0.9
     assert simulate("struggling", "default", 40) == simulate("struggling", "default", 40)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_erratic_study_ends_and_reopens_the_same(create, truth, reference, cache, tmp_path, seed):
+    random = Random(seed)
+    ids = [(name, index // 2) for index, name in enumerate(truth)]
+    groups = write_table(tmp_path / "g.csv", ids, ["image", "lesion_id"])
+    study = create(reference=reference if seed % 2 else None, groups=groups, cache=cache, seed=seed)
+    review = study.review
+    detours = [
+        study.undo,
+        study.redo,
+        study.retrain,
+        study.expert_report,
+        lambda: study.begin_sitting(random.choice(["One", "Two"]), only_disputed=False),
+        lambda: review.discard(batch=question.batch),
+        lambda: [review.decide(case, random.choice(CLASSES)) for case in review.disputed()[:1]],
+        lambda: [review.retire(case) for case in review.references()[:3]],
+    ]
+    while question := study.next_question():
+        careless = random.choice([*CLASSES, "other", "unsure", "unusable"])
+        study.answer(question, careless if random.random() < 0.3 else truth[question.path.name], seconds=1)
+        if random.random() < 0.1:
+            random.choice(detours)()
+        assert study.answers < 1000
+    rows, labels = answers_of(study), labels_of(study)
+    standing = [row for row in rows if row["withdrawn"] == "false"]
+    assert max(Counter((row["image"], row["expert"]) for row in standing if row["role"] != "review").values()) <= 3
+    given = {(row["image"], row["answer"]) for row in standing}
+    assert {
+        (image, row["label"]) for image, row in labels.items() if row["source"] == "expert" and row["label"]
+    } <= given
+    study.close()
+    with Study.open(study.path) as reopened:
+        assert (answers_of(reopened), labels_of(reopened)) == (rows, labels)

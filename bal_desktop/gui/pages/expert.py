@@ -57,7 +57,9 @@ class ExpertPage(QWidget):
         self.batch.activated.connect(self._show_timeline)
 
     def _arranged(self) -> QLayout:
-        figures = QGridLayout(horizontalSpacing=20, verticalSpacing=2)
+        figures = QGridLayout()
+        figures.setHorizontalSpacing(20)
+        figures.setVerticalSpacing(2)
         for index, labels in enumerate(self.figures):
             figures.setColumnStretch(index, 1)
             for line, label in enumerate(labels):
