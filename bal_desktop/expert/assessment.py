@@ -8,7 +8,6 @@ import numpy as np
 from bal_desktop.expert.consensus import combine
 from bal_desktop.expert.evidence import Bools, Evidence, Floats, Ints, entropy, normalised, tally
 from bal_desktop.expert.reading import Reading, Traits, read_expert
-from bal_desktop.expert.skill import Skill
 
 MAX_ASKS = 3
 LAPSE_COST = 8.7
@@ -34,7 +33,6 @@ class Assessment:
     lapse_t: Floats
     tired_t: Floats
     readings: Mapping[int, Reading] = field(default_factory=dict)
-    skills: Mapping[int, Skill] = field(default_factory=dict)
 
 
 def assess(evidence: Evidence, known: Mapping[int, Traits] | None = None) -> Assessment:
@@ -60,10 +58,9 @@ def assess(evidence: Evidence, known: Mapping[int, Traits] | None = None) -> Ass
         readers[item] += 1
 
     settled, contradicted = sure_ic.sum(1) > 0, (sure_ic > 0).sum(1) > 1
-    truth_ic, skills = np.full(shape, np.nan), {}
+    truth_ic = np.full(shape, np.nan)
     if readings:
         consensus = combine(list(readings.values()), images)
-        skills = dict(zip(readings, consensus.skills, strict=True))
         if any(reading.is_control_v.any() for reading in readings.values()):
             truth_ic = consensus.truth_ic
         several = readers > 1
@@ -86,7 +83,6 @@ def assess(evidence: Evidence, known: Mapping[int, Traits] | None = None) -> Ass
         lapse_t,
         tired_t,
         readings,
-        skills,
     )
 
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from bal_desktop.expert.evidence import Floats, Ints, normalised, softmax
 from bal_desktop.expert.reading import Reading
-from bal_desktop.expert.skill import Skill
 
 ALONE_STEPS, TOGETHER_STEPS = 3, 150
 CONVERGED = 1e-4
@@ -19,7 +18,6 @@ class Consensus(NamedTuple):
     """The true class by the answers alone."""
     truth_ic: Floats
     """The same with the prior: the model's prediction, or the class mix."""
-    skills: list[Skill]
 
 
 def combine(readings: Sequence[Reading], images: Ints) -> Consensus:
@@ -57,4 +55,5 @@ def combine(readings: Sequence[Reading], images: Ints) -> Consensus:
             skills[index] = reading.skill.refined(
                 truth[item[tells]], reading.likelihood_vc[tells], look[tells], skills[index]
             )
-    return Consensus(by_readers(), normalised(prior * by_readers()), skills)
+    by_readers_ic = by_readers()
+    return Consensus(by_readers_ic, normalised(prior * by_readers_ic))

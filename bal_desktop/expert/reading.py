@@ -72,9 +72,10 @@ def read_expert(evidence: Evidence, known: Traits | None = None) -> Reading:
     kept, stray = np.full(len(answer), 1 - RATES[0]), np.full(len(answer), RATES[0] / classes)
     prior = np.tile(mix, (len(first), 1))
     # Learning starts by taking every answer as rested. Otherwise modest skill can pass for being tired throughout.
-    for _ in range(0 if known else OPENING_STEPS):
-        likelihood, _ = _weigh(answer, view_t, prior, kept, stray, traits.waver)
-        traits = traits._replace(expectation=traits.expectation.learn(log_prediction, likelihood[predicted]))
+    if not known:
+        likelihood = _weigh(answer, view_t, prior, kept, stray, traits.waver)[0]
+        for _ in range(OPENING_STEPS):
+            traits = traits._replace(expectation=traits.expectation.learn(log_prediction, likelihood[predicted]))
     steps = SETTLING_STEPS + (0 if known else LEARNING_STEPS)
     for step in range(steps):
         likelihood, _ = _weigh(answer, view_t, prior, kept, stray, traits.waver)

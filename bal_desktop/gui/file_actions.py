@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from bal_desktop import preferences
 from bal_desktop.gui.live_study import LiveStudy
+from bal_desktop.study import Study
 
 
 class FileActions:
@@ -14,11 +15,11 @@ class FileActions:
 
     def export_labels(self) -> None:
         if file := self._ask_csv("Export labels", "labels"):
-            self._live.export(lambda study: study.export_labels(file, overwrite=True), file)
+            self._live.export(Study.export_labels, file)
 
     def export_answers(self) -> None:
         if file := self._ask_csv("Export answers", "answers"):
-            self._live.export(lambda study: study.export_answers(file, overwrite=True), file)
+            self._live.export(Study.export_answers, file)
 
     def predict(self) -> None:
         folder = QFileDialog.getExistingDirectory(self._parent, "Folder of images to predict")

@@ -117,10 +117,12 @@ class LiveStudy(QObject):
         task.failed.connect(self._end_scan)
         task.start()
 
-    def export(self, write: Callable[[Study], None], file: Path) -> None:
+    def export(self, write: Callable[..., None], file: Path) -> None:
+        """`write` is one of Study's export methods. The file dialog has already asked about overwriting."""
+
         def job(progress: Progress) -> str:
-            with Study.open(self.study.path, read_only=True, progress=progress) as copy:
-                write(copy)
+            with Study.open(self.study.path, read_only=True, rescan=False) as copy:
+                write(copy, file, overwrite=True, progress=progress)
                 return " ".join([f"Saved {file}.", *copy.summary().warnings])
 
         task = self._task(job)
@@ -148,7 +150,12 @@ class LiveStudy(QObject):
         """On a thread of its own, so that break advice works while learning is paused or has no weights."""
         snapshot = self.study.background.snapshot()
         self._assessing, self._assessed_at = True, self.study.answers // ANSWERS_AN_ASSESSMENT
-        task = self._task(lambda _: (snapshot.labels, snapshot)[1])
+
+        def assess(progress: Progress) -> Snapshot:
+            _ = snapshot.labels  # Computed here, and cached on the snapshot.
+            return snapshot
+
+        task = self._task(assess)
         task.succeeded.connect(self._apply_assessment)
         task.failed.connect(self.problem)
         task.start()
@@ -159,6 +166,7 @@ class LiveStudy(QObject):
             self.assessed.emit()
 
     def _tell(self, text: str) -> None:
+        # Qt will not connect a task's untyped signal straight to `notice`.
         self.notice.emit(text)
 
     def _apply_scan(self, step: ScanStep) -> None:

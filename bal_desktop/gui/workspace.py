@@ -71,7 +71,7 @@ class Workspace(QWidget):
         live.problem.connect(self._show_problem)
         learning.progressed.connect(self.activity.report)
         learning.idle.connect(self._rest)
-        learning.device_found.connect(self._show_device)
+        learning.device_found.connect(self.device.setText)
 
     def start(self) -> None:
         self.live.start()
@@ -119,9 +119,6 @@ class Workspace(QWidget):
             self.activity.rest("The model is not running. Labelling goes on.")
         elif not self.live.scanning:
             self.activity.rest("Learning is paused." if self.paused else "The model is ready.")
-
-    def _show_device(self, name: str) -> None:
-        self.device.setText(name)
 
     def _refresh(self) -> None:
         self._show_plots()

@@ -128,4 +128,5 @@ def _looks(study: Study, truth: Mapping[str, str], progress: Progress) -> dict[s
     folds = torch.from_numpy(snapshot.pool.group[known] % 3)
     probs, _ = predict_held_out(Training(features_nd, targets, torch.ones(len(known))), folds, 3)
     looks = {snapshot.pool.paths[image]: row for image, row in zip(known, probs.double().numpy(), strict=True)}
-    return {image: looks.get(image, probs.double().mean(0).numpy()) for image in truth}
+    average = probs.double().mean(0).numpy()
+    return {image: looks.get(image, average) for image in truth}

@@ -103,6 +103,10 @@ class Catalogue:
         self.facts = [fact for fact in self.facts if fact[:2] not in replaced] + facts
         self.version += 1
 
+    def waiting_references(self) -> dict[str, str]:
+        """The class of each reference whose file is still to be identified, by path."""
+        return {path: facts[FactKind.REFERENCE] for path, facts in self.waiting.items() if FactKind.REFERENCE in facts}
+
     def hash_by_path(self) -> dict[str, str]:
         return {path: record.sha256 for path, record in self.files.items() if record.sha256}
 

@@ -9,7 +9,7 @@ from bal_desktop.evaluation import Estimate, proportion
 from bal_desktop.expert import figures
 from bal_desktop.expert.evidence import Floats, Ints
 from bal_desktop.store.batches import Role
-from bal_desktop.study.feedback import feedback_so_far, has_references
+from bal_desktop.study.feedback import feedback_so_far
 from bal_desktop.study.labels import Source, Status, word
 from bal_desktop.study.snapshot import Snapshot
 from bal_desktop.study.state import State
@@ -62,7 +62,7 @@ def report_on(state: State, expert: str) -> ExpertReport:
     reading = snapshot.assessment.readings.get(index)
     return ExpertReport(
         expert=expert,
-        has_references=has_references(state),
+        has_references=state.pool.has_references,
         on_controls=feedback[-1].overall if feedback else None,
         # It rests on the controls, so it is no surer than they are.
         on_labels=proportion(float(confidence.mean()) * controls, controls) if controls and len(confidence) else None,
@@ -80,7 +80,7 @@ def _disclosed(state: State) -> Snapshot:
     history = snapshot.history
     reported = [answer.question for event in state.log.feedback for answer in event.controls]
     awaits_feedback = history.has_role(Role.CONTROL) & ~np.isin(history.question, reported)
-    awaits_feedback &= (snapshot.pool.reference[history.image] >= 0) == has_references(state)
+    awaits_feedback &= (snapshot.pool.reference[history.image] >= 0) == state.pool.has_references
     return replace(snapshot, history=history.only(~awaits_feedback & snapshot.in_finished_batch))
 
 
@@ -110,13 +110,11 @@ def _sittings(state: State, snapshot: Snapshot, expert: str) -> list[Sitting]:
 
 def _repeats(state: State, snapshot: Snapshot, expert: int) -> list[Repeat]:
     history = snapshot.history.only(snapshot.history.answered)
-    given: dict[int, list[str]] = {}
-    for image, order in zip(history.image.tolist(), history.order.tolist(), strict=True):
-        given.setdefault(image, []).append(state.log.answers[order - 1].value)
+    given = state.answers_by_image(history)
     repeats = []
     asked = history.only(history.has_role(Role.REPEAT) & (history.expert == expert))
     for question, image, order in zip(asked.question.tolist(), asked.image.tolist(), asked.order.tolist(), strict=True):
         status = Status(snapshot.labels.status[image])
-        answers = () if status == Status.OPEN else tuple(given[image])
+        answers = () if status == Status.OPEN else tuple(answer.value for answer in given[image])
         repeats.append(Repeat(order, state.batches.questions[question].reason or "", word(status), answers))
     return repeats

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bal_desktop.evaluation import MIN_CASES, Estimate, proportion
+from bal_desktop.evaluation import Estimate, proportion
 from bal_desktop.store.batches import QuestionRecord, Role
-from bal_desktop.store.catalogue import FactKind
 from bal_desktop.store.log import Answer, Kind
 from bal_desktop.study.classes import NoClass
 from bal_desktop.study.state import State
@@ -22,19 +21,13 @@ class Feedback(NamedTuple):
     """Over all feedback so far. An image counts once, by its first answer."""
 
 
-def has_references(state: State) -> bool:
-    """Whether controls measure proficiency. Otherwise they measure consistency with earlier answers."""
-    waiting = sum(FactKind.REFERENCE in facts for facts in state.catalogue.waiting.values())
-    return int((state.pool.reference >= 0).sum()) + waiting >= MIN_CASES
-
-
 def give_feedback(state: State) -> None:
     """Between batches: log the controls not yet reported, if there are enough to pool."""
     log, questions = state.log, state.batches.questions
     reported = {answer.question for event in log.feedback for answer in event.controls}
     # Declining to name a class is not a mistake.
     declined = {NoClass.UNSURE, NoClass.UNUSABLE} - set(state.settings.classes)
-    against_references, reference = has_references(state), state.pool.reference
+    against_references, reference = state.pool.has_references, state.pool.reference
     discarded = log.discarded
     due = [
         answer.order
@@ -75,7 +68,7 @@ def known_class(state: State, question: QuestionRecord) -> str | None:
 def feedback_so_far(state: State, expert: str) -> list[Feedback]:
     first_matched: dict[int, bool] = {}
     feedback = []
-    against_references = has_references(state)
+    against_references = state.pool.has_references
     for answers, controls in reported_controls(state, expert):
         matches = [
             (question.image, answer.value == known_class(state, question))

@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from bal_desktop.expert import Assessment, Evidence
-from bal_desktop.expert.evidence import Floats, Ints, Rows, normalised, places
+from bal_desktop.expert.evidence import Floats, Ints, normalised, places
 from bal_desktop.store.batches import Role
 from bal_desktop.study.history import OTHER, UNSURE, UNUSABLE, History
 from bal_desktop.study.pool import NONE, Pool, agreed
@@ -36,7 +36,7 @@ NO_CLASS_STATUS = {UNUSABLE: Status.UNUSABLE, UNSURE: Status.UNSURE, OTHER: Stat
 
 
 @dataclass(frozen=True)
-class Labels(Rows):
+class Labels:
     """Arrays over the pool's images."""
 
     label: Ints

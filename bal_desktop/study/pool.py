@@ -28,6 +28,8 @@ class Pool:
     draw: NDArray[np.uint64]
     """A random number from the image's content and the study's seed."""
     measured_on_references: bool
+    has_references: bool
+    """Whether controls measure proficiency. Otherwise they measure consistency with earlier answers."""
 
     def __len__(self) -> int:
         return len(self.hashes)
@@ -50,7 +52,7 @@ def index_pool(catalogue: Catalogue, classes: Sequence[str], seed: int) -> Pool:
     lesion = _linked(count, catalogue, {FactKind.LESION})
     group = _linked(count, catalogue, {FactKind.LESION, FactKind.GROUP})
     # References whose files are still to be identified count too, or a new study would start asking checks.
-    waiting = [facts.get(FactKind.REFERENCE) for facts in catalogue.waiting.values()]
+    waiting = list(catalogue.waiting_references().values())
     cases = [len(np.unique(group[reference == index])) + waiting.count(name) for index, name in enumerate(classes)]
     content = np.frombuffer(bytes.fromhex("".join(catalogue.hashes)), dtype="<u8")[::4]
     return Pool(
@@ -62,6 +64,7 @@ def index_pool(catalogue: Catalogue, classes: Sequence[str], seed: int) -> Pool:
         reference=reference,
         draw=scrambled(content ^ scrambled(np.array([seed + 1], dtype=np.uint64))),
         measured_on_references=min(cases) >= MIN_CASES,
+        has_references=int((reference >= 0).sum()) + len(waiting) >= MIN_CASES,
     )
 
 

@@ -98,20 +98,17 @@ class Review:
     def _cases(self, wanted: Bools) -> list[Case]:
         state, snapshot = self._state, self._state.snapshot()
         pool, history, flagged = snapshot.pool, snapshot.history, contradicted(snapshot)
-        answers: dict[int, list[Answer]] = {image: [] for image in np.flatnonzero(wanted & pool.present).tolist()}
-        rows = history.only(history.answered & (wanted & pool.present)[history.image])
-        for image, order in zip(rows.image.tolist(), rows.order.tolist(), strict=True):
-            answers[image].append(state.log.answers[order - 1])
+        answers = state.answers_by_image(history.only(history.answered & wanted[history.image]))
         return [
             Case(
                 path=state.image_folder / pool.paths[image],
                 sha256=pool.hashes[image],
-                answers=tuple(given),
+                answers=tuple(answers[image]),
                 reference=state.settings.classes[pool.reference[image]] if pool.reference[image] >= 0 else None,
                 retired=image in state.log.retired,
                 contradicted=bool(flagged[image]),
             )
-            for image, given in answers.items()
+            for image in np.flatnonzero(wanted & pool.present).tolist()
         ]
 
     def _image(self, case: Case) -> int:

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Self
 from bal_desktop.errors import ImagesMissingError
 from bal_desktop.images import ScanStep, identify, list_files, scan, signature
 from bal_desktop.progress import Progress, Stage, silent
-from bal_desktop.store.catalogue import FactKind, FileRecord
+from bal_desktop.store.catalogue import FileRecord
 from bal_desktop.study.state import State
 
 
@@ -25,7 +26,7 @@ class ScanJob:
 
     @classmethod
     def of(cls, state: State) -> Self:
-        references = frozenset(path for path, facts in state.catalogue.waiting.items() if FactKind.REFERENCE in facts)
+        references = frozenset(state.catalogue.waiting_references())
         return cls(state.image_folder, dict(state.catalogue.files), references, state.settings.seed)
 
     def steps(self, progress: Progress = silent) -> Iterator[ScanStep]:
@@ -50,8 +51,10 @@ def folder_missing(root: Path) -> ImagesMissingError:
 
 
 def rescan(state: State, progress: Progress = silent) -> None:
-    for step in ScanJob.of(state).steps(progress):
-        state.catalogue.update(step.found, step.gone)
+    # The answers can be read and exported without the images.
+    with suppress(ImagesMissingError):
+        for step in ScanJob.of(state).steps(progress):
+            state.catalogue.update(step.found, step.gone)
 
 
 def verify(state: State, image: int) -> bool:

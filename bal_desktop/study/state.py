@@ -1,5 +1,6 @@
 """An open study's tables, and the snapshot that is derived from them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,9 +11,9 @@ from bal_desktop.errors import InputError
 from bal_desktop.store.batches import Batches
 from bal_desktop.store.catalogue import Catalogue
 from bal_desktop.store.database import Database
-from bal_desktop.store.log import AnswerLog
+from bal_desktop.store.log import Answer, AnswerLog
 from bal_desktop.store.rounds import Rounds
-from bal_desktop.study.history import index_history
+from bal_desktop.study.history import History, index_history
 from bal_desktop.study.pool import Pool, index_pool
 from bal_desktop.study.settings import Settings, seen_from
 from bal_desktop.study.snapshot import Snapshot
@@ -55,6 +56,13 @@ class State:
         if not without:
             return snapshot
         return replace(snapshot, history=snapshot.history.only(~np.isin(snapshot.history.question, list(without))))
+
+    def answers_by_image(self, rows: History) -> dict[int, list[Answer]]:
+        """The log's answers behind those answered rows, in order."""
+        answers: dict[int, list[Answer]] = defaultdict(list)
+        for image, order in zip(rows.image.tolist(), rows.order.tolist(), strict=True):
+            answers[image].append(self.log.answers[order - 1])
+        return answers
 
     def check_writable(self) -> None:
         if self.refusal:

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from bal_desktop.errors import ImagesMissingError, InputError
+from bal_desktop.errors import InputError
 from bal_desktop.expert.advice import Condition
 from bal_desktop.progress import Progress, silent
 from bal_desktop.store.database import Database, require_study
@@ -18,7 +18,7 @@ from bal_desktop.study.background import Background
 from bal_desktop.study.classes import checked_answer
 from bal_desktop.study.creation import PathLike, absolute, list_images, prepare_study
 from bal_desktop.study.expert_report import ExpertReport, report_on
-from bal_desktop.study.feedback import Feedback, feedback_so_far, give_feedback, has_references
+from bal_desktop.study.feedback import Feedback, feedback_so_far, give_feedback
 from bal_desktop.study.review import Review
 from bal_desktop.study.settings import Settings
 from bal_desktop.study.snapshot import Round
@@ -43,7 +43,7 @@ class Study:
         self.review = Review(state, self._follow_review)
         self.background = Background(state, self._asking, self._watch)
         state.refusal = "The study was opened read-only." if read_only else ""
-        state.on_files_gone = self._refresh
+        state.on_files_gone = lambda: scanning.rescan(state)
 
     @classmethod
     def create(
@@ -62,9 +62,7 @@ class Study:
                 resources.callback(lock_study(folder).release)
             state = State(folder, resources.enter_context(closing(Database.open(folder, detached=read_only))))
             if rescan:
-                # The answers can be read and exported without the images.
-                with suppress(ImagesMissingError):
-                    scanning.rescan(state, progress)
+                scanning.rescan(state, progress)
             return cls(state, resources.pop_all(), read_only)
 
     def close(self) -> None:
@@ -209,7 +207,7 @@ class Study:
 
     @property
     def has_references(self) -> bool:
-        return has_references(self._state)
+        return self._state.pool.has_references
 
     def rounds(self) -> list[Round]:
         """By rising count of answers. A round gives way to a later one with as many answers, or fewer after an undo."""
@@ -231,18 +229,18 @@ class Study:
             raise InputError(f"Nobody called “{expert}” has signed in to this study.")
         return report_on(self._state, expert or self.expert)
 
-    def export_labels(self, file: PathLike, *, overwrite: bool = False) -> None:
-        self._refresh()
+    def export_labels(self, file: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> None:
+        scanning.rescan(self._state, progress)
         exports.export_labels(self._state, absolute(file), overwrite)
 
-    def export_answers(self, file: PathLike, *, overwrite: bool = False) -> None:
-        self._refresh()
+    def export_answers(self, file: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> None:
+        scanning.rescan(self._state, progress)
         exports.export_answers(self._state, absolute(file), overwrite)
 
     def export_scores(self, file: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> "Predicted":
         from bal_desktop.study.predictions import score_pool
 
-        self._refresh()
+        scanning.rescan(self._state, progress)
         hashes = self._state.catalogue.hash_by_path()
         return score_pool(self._own_trainer(), self._state.snapshot(), hashes, absolute(file), progress, overwrite)
 
@@ -253,10 +251,6 @@ class Study:
 
         snapshot = self._state.snapshot()
         return predict_folder(self._own_trainer(), snapshot, absolute(folder), absolute(out), progress, overwrite)
-
-    def _refresh(self) -> None:
-        with suppress(ImagesMissingError):
-            scanning.rescan(self._state)
 
     def _own_trainer(self) -> "Trainer":
         from bal_desktop.study.trainer import Trainer  # Loads torch, which takes seconds.

@@ -6,7 +6,7 @@ import numpy as np
 
 from bal_desktop.store.batches import Role
 from bal_desktop.study.controls import contradicted
-from bal_desktop.study.feedback import Feedback, feedback_so_far, has_references
+from bal_desktop.study.feedback import Feedback, feedback_so_far
 from bal_desktop.study.labels import Source, Status, word
 from bal_desktop.study.pool import CONFLICT
 from bal_desktop.study.snapshot import Round, Snapshot
@@ -49,7 +49,7 @@ def summarise(state: State, snapshot: Snapshot, *, whole_batches: bool = False) 
         same_lesion=int((counted & (labels.source == Source.SAME_LESION)).sum()),
         last_round=Round.from_saved(state.rounds.summaries[-1]) if state.rounds.summaries else None,
         last_feedback=feedback[-1] if feedback else None,
-        has_references=has_references(state),
+        has_references=state.pool.has_references,
         warnings=_warnings(state, snapshot),
     )
 

@@ -42,12 +42,8 @@ class ControlsPage(QWidget):
         self.list.selectRow(chosen)
         self._show_case()
 
-    def _chosen(self) -> Case | None:
-        index = self.list.currentIndex().row()
-        return self._cases[index] if index >= 0 else None
-
     def _show_case(self) -> None:
-        case, classes = self._chosen(), self._study.classes
+        case, classes = self.list.chosen(self._cases), self._study.classes
         shown = case if case and case.contradicted else None
         self.viewer.show_case(shown, HIDDEN if self._cases else NO_REFERENCES)
         self.details.clear()
@@ -58,7 +54,7 @@ class ControlsPage(QWidget):
         self.retire.setText("Bring back" if case and case.retired else "Retire")
 
     def _toggle_retired(self) -> None:
-        if case := self._chosen():
+        if case := self.list.chosen(self._cases):
             self._live.revise(lambda: self._study.review.retire(case, not case.retired))
             self._list_cases(self.list.currentIndex().row())
 

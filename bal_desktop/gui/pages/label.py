@@ -99,6 +99,8 @@ class LabelPage(KeyPage):
             seconds = round(time.monotonic() - shown_at, 3)
             if self._live.attempt(lambda: self._study.answer(question, answer, seconds)):
                 self.advance()
+                return
+        # A click that gave no answer has still checked its button.
         self._show_state()
 
     def undo(self) -> None:

@@ -67,19 +67,15 @@ class ReviewPage(KeyPage):
         """A second reader must answer blind before they see what others said."""
         return self._study.only_disputed and all(answer.expert != self._study.expert for answer in case.answers)
 
-    def _chosen(self) -> Case | None:
-        index = self.list.currentIndex().row()
-        return self._cases[index] if index >= 0 else None
-
     def _show_case(self) -> None:
-        case = self._chosen()
+        case = self.list.chosen(self._cases)
         self.viewer.show_case(case, ANSWER_FIRST if self._study.only_disputed else NOTHING_DISPUTED)
         self.answers.setText(wording.answers_so_far(case, self._study.classes) if case else "")
         decided = case and self.list.currentIndex().row() >= self._disputed
         self.buttons.show_state(case.answers[-1].value if case and decided else None, enabled=case is not None)
 
     def _decide(self, answer: str) -> None:
-        case = self._chosen()
+        case = self.list.chosen(self._cases)
         if case and self.viewer.shown_at and self._live.revise(lambda: self._study.review.decide(case, answer)):
             self._list_cases()
         else:

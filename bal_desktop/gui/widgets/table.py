@@ -1,10 +1,12 @@
 """A read-only table of text that stays quick at any length."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QAbstractItemView, QTableView
 
+Item = TypeVar("Item")
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 
@@ -49,6 +51,11 @@ class Table(QTableView):
     @property
     def rows(self) -> Sequence[Sequence[str]]:
         return self._model.rows
+
+    def chosen(self, items: Sequence[Item]) -> Item | None:
+        """The one of `items`, which run beside the rows, that is selected."""
+        index = self.currentIndex().row()
+        return items[index] if index >= 0 else None
 
     def show_rows(self, rows: Sequence[Sequence[str]]) -> None:
         self._model.beginResetModel()
