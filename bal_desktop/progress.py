@@ -9,8 +9,10 @@ class Stage(StrEnum):
     DOWNLOADING = "Downloading the model's weights"
     READING = "Reading images"
     TRAINING = "Retraining"
+    REFINING = "Fine-tuning"
     PREDICTING = "Predicting"
     SIMULATING = "Simulating answers"
+    UNPACKING = "Unpacking images"
     DRAWING = "Drawing practice lesions"
 
 

@@ -1,50 +1,64 @@
-"""Balanced accuracy on the test images after 500 true answers through Study, controls counted."""
+"""True answers through Study with its defaults, every answer counted, on the test images and on a recrop of them."""
 
-import statistics
 import tempfile
-import time
+from itertools import product
 from pathlib import Path
 
-from common import CLASSES, arguments, column
+from common import CLASSES, arguments, column, mean_and_error, one_run_a_core, print_table
+from PIL import Image
 from sklearn.metrics import balanced_accuracy_score
 
 from bal_desktop import Study
 
+TABLES = {"references and ids": {"reference": "reference.csv", "groups": "pool_lesions.csv"}, "images only": {}}
+SIZES = (500, 1000)
 
-def run(data: Path, cache: Path, strategy: str, seed: int, answers: int) -> tuple[float, float]:
+
+def recrop(source: Path, target: Path) -> None:
+    """As another camera might have taken them: 5:4 instead of 4:3, closer, off centre, and larger."""
+    target.mkdir(parents=True, exist_ok=True)
+    for file in source.iterdir():
+        with Image.open(file) as image:
+            width, height = image.size
+            box = 0.06 * width, 0.07 * height, 0.06 * width + 1.125 * height, 0.97 * height
+            image.resize((500, 400), Image.Resampling.LANCZOS, box).save(target / file.name, quality=90)
+
+
+def run(data: Path, cache: Path, tests: list[Path], tables: str, strategy: str, seed: int) -> list[float]:
     truth, test_truth = column(data / "pool_truth.csv"), column(data / "test_truth.csv")
-    tables = {"reference": data / "reference.csv", "groups": data / "pool_lesions.csv"}
-    seconds = []
+    options = {name: data / file for name, file in TABLES[tables].items()} | {"strategy": strategy, "seed": seed}
+    scores = []
     with (
         tempfile.TemporaryDirectory() as folder,
-        Study.create(
-            f"{folder}/study", data / "pool", CLASSES, **tables, strategy=strategy, seed=seed, cache=cache
-        ) as study,
+        Study.create(folder, data / "pool", CLASSES, cache=cache, **options) as study,
     ):
-        for count in range(answers):
-            if count % study.settings.batch_size == 0:
-                start = time.perf_counter()
+        while study.answers < SIZES[-1]:
+            if study.answers % study.settings.batch_size == 0:
                 study.retrain()
-                seconds.append(time.perf_counter() - start)
             question = study.next_question()
-            assert question
             study.answer(question, truth[question.path.name])
-        study.predict(data / "test", f"{folder}/predictions.csv")
-        predicted = column(Path(folder, "predictions.csv"))
-    score = balanced_accuracy_score(list(test_truth.values()), [predicted[image] for image in test_truth])
-    return 100 * score, statistics.median(seconds)
+            for test in tests if study.answers in SIZES else ():
+                found = study.probabilities(test)
+                predicted = [CLASSES[best] for best in found.probs_nc.argmax(1)]
+                scores.append(balanced_accuracy_score([test_truth[image] for image in found.paths], predicted))
+    return scores
 
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--answers", type=int, default=500)
     options = parser.parse_args()
-    for strategy in ("batchbald", "random"):
-        runs = [run(options.data, options.cache, strategy, seed, options.answers) for seed in range(options.seeds)]
-        scores, seconds = zip(*runs, strict=True)
-        each = " ".join(f"{score:.1f}" for score in scores)
-        print(
-            f"{strategy}: {statistics.mean(scores):.1f}% ({each}); a round takes {statistics.median(seconds):.2f} s",
-            flush=True,
-        )
+    tests = [options.data / "test", options.out / "recropped"]
+    recrop(*tests)
+    with one_run_a_core() as workers:
+        jobs = {
+            kind: [
+                workers.submit(run, options.data, options.cache, tests, *kind, seed) for seed in range(options.seeds)
+            ]
+            for kind in product(TABLES, ("default", "random"))
+        }
+        rows = [
+            [*kind, *map(mean_and_error, zip(*(job.result() for job in own), strict=True))]
+            for kind, own in jobs.items()
+        ]
+    print_table(["Given", "Strategy", *(f"{size}{test}" for size in SIZES for test in ("", ", recropped"))], rows)

@@ -2,16 +2,51 @@
 
 import argparse
 import csv
+import multiprocessing
+import os
+import statistics
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+
+from bal_desktop.simulation.comparison import run_once, write_results
+from bal_desktop.simulation.curves import summarise
+from bal_desktop.simulation.experiment import Experiment
 
 CLASSES = ["mel", "nv", "bcc", "akiec", "bkl", "df", "vasc"]
 
 
-def arguments(description: str) -> argparse.ArgumentParser:
+def arguments(description: str, data: str = "HAM10000") -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="HAM10000, laid out as docs/measurements.md describes")
+    parser.add_argument("data", type=Path, help=f"{data}, laid out as docs/measurements.md describes")
     parser.add_argument("--cache", type=Path, default=Path("build/features"), help="keeps features between runs")
+    parser.add_argument("--out", type=Path, default=Path("build/results"), help="keeps results, so that a run resumes")
     return parser
+
+
+def one_run_a_core() -> ProcessPoolExecutor:
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    return ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"))
+
+
+def compared(experiments: Sequence[Experiment], out: Path, level: float | None = None) -> dict:
+    """What `bal-desktop simulate` does, on all cores."""
+    with one_run_a_core() as workers:
+        results = summarise(list(workers.map(run_once, experiments, [out] * len(experiments))), level)
+    write_results(results, out)
+    return results
+
+
+def print_table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(map(str, row)), "|")
+    print(flush=True)
+
+
+def mean_and_error(shares: Sequence[float], digits: int = 1) -> str:
+    return (
+        f"{100 * statistics.mean(shares):.{digits}f} ± {100 * statistics.stdev(shares) / len(shares) ** 0.5:.{digits}f}"
+    )
 
 
 def column(file: Path, name: str = "label") -> dict[str, str]:

@@ -1,13 +1,10 @@
 """Simulated experts under each policy: labels settled, lapses left, the model, break advice and confidence."""
 
-import multiprocessing
-import os
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 
 import numpy as np
-from common import arguments
+from common import arguments, one_run_a_core
 
 from bal_desktop.evaluation.scores import calibration_error
 from bal_desktop.simulation.experiment import Experiment, simulate
@@ -62,16 +59,14 @@ if __name__ == "__main__":
     options = parser.parse_args()
     data = options.data
     base = Experiment(
-        data / "pool", data / "pool_truth.csv", 1000, reference=data / "reference.csv", cache=options.cache
+        data / "pool", data / "pool_truth.csv", 1000, reference=data / "reference.csv", every=1000, cache=options.cache
     )
     if not options.tune:
         base = replace(base, test_images=data / "test", test_truth=data / "test_truth.csv")
     seeds = [seed + 100 * options.tune for seed in range(options.seeds)]
     simulate(replace(base, answers=1))  # Fills the cache, once.
     print("|", " | ".join(COLUMNS), "|\n" + "|---" * len(COLUMNS) + "|")
-    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"  # One run a core.
-    spawning = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(mp_context=spawning) as workers:
+    with one_run_a_core() as workers:
         jobs = {}
         for row in options.rows:
             expert, policy, *rest = (row if "/" in row else f"{row}/default").split("/")

@@ -76,3 +76,16 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the public data is not beside this clone")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def tiny_backbone(tmp_path_factory):
+    """A folder with a very small timm model."""
+    import timm
+
+    folder = tmp_path_factory.mktemp("backbone")
+    model = timm.create_model(
+        "test_resnet.r160_in1k", pretrained=True, pretrained_cfg_overlay={"input_size": (3, 64, 64)}
+    )
+    timm.models.save_for_hf(model, folder, safe_serialization=True)
+    return folder

@@ -190,7 +190,7 @@ def test_simulate_compares_policies(images, truth, reference, cache, tmp_path, c
         options = {"images": images, "truth": table, "test-images": images, "test-truth": table, "answers": answers}
         options |= {"reference": reference, "cache": cache, "expert": expert, "policy": policy}
         assert main(["simulate", "--json", *(f"--{name}={value}" for name, value in options.items())]) == 0
-        return json.loads(capsys.readouterr().out)
+        return json.loads(capsys.readouterr().out)["runs"][0]
 
     trust, default, kolhe = (simulate("perfect", policy) for policy in ("trust", "default", "kolhe"))
     assert (trust["settled"], trust["controls"], trust["lapses"]) == (100, 0, 0)

@@ -5,8 +5,8 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from bal_desktop.acquisition.joint import JointOutcomes, flush_tiny
-from bal_desktop.acquisition.scores import entropy
+from bal_desktop.acquisition.joint import JointOutcomes
+from bal_desktop.acquisition.scores import entropy, flush_tiny
 from bal_desktop.errors import InputError
 
 # Values in one chunk's [N, C, M] product: within the cache of a CPU, enough to fill a GPU.

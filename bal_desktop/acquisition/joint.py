@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from bal_desktop.acquisition.scores import entropy
+from bal_desktop.acquisition.scores import entropy, flush_tiny
 
 
 class JointOutcomes:
@@ -64,8 +64,3 @@ class JointOutcomes:
 
     def _set_posterior(self, joint_mk: Tensor) -> None:
         self._posterior_mk = flush_tiny(joint_mk / joint_mk.sum(1, keepdim=True))
-
-
-def flush_tiny(probs: Tensor) -> Tensor:
-    """Zero what is too small to matter: products of such values are denormal, which is very slow on a CPU."""
-    return probs.masked_fill(probs < torch.finfo(probs.dtype).tiny ** 0.5, 0)

@@ -4,14 +4,13 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import fields
 
 from bal_desktop.cli.terminal import progress_bar
 from bal_desktop.errors import InputError
-from bal_desktop.simulation import experiment
 from bal_desktop.study import Study
-from bal_desktop.study.summary import Skipped
-from bal_desktop.study.wording import MIX_NOTE, summary_lines
+from bal_desktop.study.scanning import Skipped
+from bal_desktop.study.settings import CHANGEABLE
+from bal_desktop.study.wording import MIX_NOTE, outlook_line, summary_lines
 
 SKIPPED_SHOWN = 20
 
@@ -31,9 +30,7 @@ def demo(options: Namespace) -> int:
 
 
 def new(options: Namespace) -> None:
-    chosen = {
-        name: getattr(options, name) for name in ("reference", "groups", "strategy", "seed", "cache", "turn_repeats")
-    }
+    chosen = {name: getattr(options, name) for name in ("reference", "groups", "seed", "cache", *CHANGEABLE)}
     with progress_bar() as progress:
         study = Study.create(options.study, options.images, options.classes, progress=progress, **chosen)
     with study:
@@ -74,19 +71,6 @@ def predict(options: Namespace) -> None:
     _print_skipped(predicted.skipped)
 
 
-def simulate(options: Namespace) -> None:
-    chosen = {field.name: getattr(options, field.name) for field in fields(experiment.Experiment)}
-    with progress_bar() as progress:
-        outcome = experiment.simulate(experiment.Experiment(**chosen), progress)
-    figures = {name: getattr(options, name) for name in ("expert", "policy", "strategy", "seed")} | outcome.figures()
-    if options.json:
-        print(json.dumps(figures, indent=2))
-        return
-    for name, value in figures.items():
-        if value not in (None, []):
-            print(f"{name.replace('_', ' '):<18}  {round(value, 3) if isinstance(value, float) else value}")
-
-
 def _status_fields(study: Study) -> dict[str, object]:
     summary = study.summary()
     accuracy = summary.last_round.accuracy if summary.last_round else None
@@ -101,13 +85,14 @@ def _status_fields(study: Study) -> dict[str, object]:
         "same_lesion": summary.same_lesion,
         "accuracy": accuracy._asdict() if accuracy else None,
         "proficiency" if summary.has_references else "consistency": feedback.overall._asdict() if feedback else None,
+        "outlook": study.outlook().verdict.name.lower().replace("_", "-"),
         "warnings": summary.warnings,
     }
 
 
 def _print_status(study: Study) -> None:
     summary = study.summary()
-    lines = summary_lines(summary)
+    lines = [*summary_lines(summary), ("Outlook", outlook_line(study.outlook()))]
     width = max(len(name) for name, _ in lines)
     print(*(f"{name:<{width}}  {value}" for name, value in lines), *summary.warnings, sep="\n")
     _print_skipped(summary.skipped)

@@ -9,12 +9,10 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from bal_desktop.cli import commands
+from bal_desktop.cli import commands, simulation
 from bal_desktop.errors import BalError
-from bal_desktop.expert import POLICIES
+from bal_desktop.methods import DEFAULT_BACKBONE, DEVICES, LEARNERS, STRATEGIES
 from bal_desktop.preferences import WEIGHTS_VARIABLE
-from bal_desktop.simulation.experts import EXPERTS
-from bal_desktop.study.settings import STRATEGIES
 
 COMMANDS = ("open", "demo", "new", "status", "export", "predict", "simulate")
 USAGE = "bal-desktop [STUDY | FOLDER]\n       bal-desktop COMMAND ..."
@@ -66,6 +64,9 @@ def _parser() -> argparse.ArgumentParser:
     new.add_argument("study", type=Path, metavar="STUDY", help="a new or empty folder")
     new.add_argument("--images", type=Path, required=True, metavar="FOLDER", help="subfolders are included")
     new.add_argument("--classes", required=True, metavar="A,B", help="class names, separated by commas")
+    for name, known in (("strategy", STRATEGIES), ("learner", LEARNERS)):
+        new.add_argument(f"--{name}", default="default", metavar="NAME", help=f"one of: {', '.join(known)}")
+    new.add_argument("--seed", type=int, default=0, metavar="N")
     _add_study_options(new)
     new.add_argument(
         "--turn-repeats",
@@ -89,29 +90,16 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("--out", type=Path, required=True, metavar="CSV")
     for writer in (export, predict):
         writer.add_argument("--overwrite", action="store_true", help="replace a file that is not an earlier export")
-    _add_simulate(command("simulate", "run a study with a simulated expert", commands.simulate, weights=True))
-    return parser
-
-
-def _add_simulate(simulate: argparse.ArgumentParser) -> None:
-    for prefix, what in (("", "the pool"), ("test-", "the test set")):
-        simulate.add_argument(f"--{prefix}images", type=Path, required=True, metavar="FOLDER", help=what)
-        simulate.add_argument(
-            f"--{prefix}truth", type=Path, required=True, metavar="CSV", help=f"the classes of {what}"
-        )
-    simulate.add_argument("--answers", type=int, required=True, metavar="N", help="controls and repeats included")
+    simulate = command("simulate", "compare methods with a simulated expert", simulation.simulate, weights=True)
+    simulation.add_options(simulate)
     _add_study_options(simulate)
-    simulate.add_argument("--expert", default="perfect", choices=EXPERTS)
-    simulate.add_argument("--policy", default="default", choices=POLICIES, help="how answers become labels")
-    simulate.add_argument(
-        "--ignore-breaks", dest="takes_breaks", action="store_false", help="work on when advised to rest"
-    )
-    simulate.add_argument("--json", action="store_true")
+    return parser
 
 
 def _add_study_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--reference", type=Path, metavar="CSV", help="table of confirmed diagnoses")
     parser.add_argument("--groups", type=Path, metavar="CSV", help="table with lesion_id or patient_id")
-    parser.add_argument("--strategy", default=STRATEGIES[0], choices=STRATEGIES, help="how images are chosen")
-    parser.add_argument("--seed", type=int, default=0, metavar="N")
+    parser.add_argument("--backbone", default=DEFAULT_BACKBONE, metavar="NAME", help="a timm model, or its folder")
+    parser.add_argument("--device", default="auto", choices=DEVICES)
+    parser.add_argument("--batch-size", type=int, default=20, metavar="N", help="questions chosen in one round")
     parser.add_argument("--cache", type=Path, metavar="FOLDER", help="features to share with other studies")

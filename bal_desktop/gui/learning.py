@@ -4,7 +4,6 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QThread, Signal
@@ -19,12 +18,13 @@ if TYPE_CHECKING:
 READ_SECONDS = 1.5
 FIRST_ROUND_IMAGES = 200
 
-Errand = Callable[["Trainer", Snapshot, Progress], str]
+Errand = Callable[["Trainer", Progress], str]
 """Other work for the model. It returns what to tell the user."""
 
 
 class Learning(QThread):
-    device_found = Signal(str)
+    device_found = Signal(str, str)
+    """Its name, and why a GPU is not used."""
     progressed = Signal(object, int, int)
     idle = Signal()
     round_finished = Signal(object)
@@ -32,9 +32,8 @@ class Learning(QThread):
     errand_done = Signal(str)
     errand_failed = Signal(object)
 
-    def __init__(self, cache_folder: Path, parent: QObject) -> None:
+    def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._cache_folder = cache_folder
         self._trainer: Trainer | None = None
         self._wake = threading.Condition()
         self._snapshot: Snapshot | None = None
@@ -57,6 +56,8 @@ class Learning(QThread):
         with self._wake:
             self._paused = paused
             self._wake.notify()
+        if paused and (trainer := self._trainer):
+            trainer.stop_refining(wait=False)
 
     def stop(self) -> None:
         with self._wake:
@@ -69,15 +70,20 @@ class Learning(QThread):
             try:
                 # Errands need the whole pool read. Until it is, they wait, so that rounds go on.
                 if self._errands and (self._paused or not self._reading):
-                    self._run_errand(snapshot)
+                    self._run_errand()
                 else:
                     self._learn(snapshot)
             except Interrupted:
                 pass
             except Exception as error:
-                self._trainer = None
+                self._drop_trainer()
                 self._reading = self._round_wanted = False
                 self.failed.emit(error)
+        self._drop_trainer()
+
+    def _drop_trainer(self) -> None:
+        if self._trainer:
+            self._trainer.stop_refining()
         self._trainer = None
 
     def _wait_for_work(self) -> Snapshot | None:
@@ -93,25 +99,29 @@ class Learning(QThread):
 
     def _learn(self, snapshot: Snapshot) -> None:
         trainer = self._own_trainer()
-        pool_features = trainer.pool_features
-        had_unread = len(pool_features.unread(snapshot)) > 0
+        had_unread = trainer.read_and_unread(snapshot, self._report)[1] > 0
+        self.device_found.emit(trainer.device.name, trainer.device.reason)
         if had_unread:
-            pool_features.read(snapshot, self._report, READ_SECONDS)
+            trainer.read(snapshot, self._report, READ_SECONDS)
+        snapshot = self._snapshot or snapshot
+        read, unread = trainer.read_and_unread(snapshot, self._report)
         with self._wake:
-            snapshot = self._snapshot or snapshot
-            self._reading = len(pool_features.unread(snapshot)) > 0
-            self._round_wanted |= had_unread and not self._reading
-            if not self._round_wanted or (self._reading and pool_features.ready(snapshot).sum() < FIRST_ROUND_IMAGES):
+            self._round_wanted |= had_unread and not unread
+            if snapshot is not self._snapshot:
+                return
+            self._reading = unread > 0
+            if not self._round_wanted or (unread and read < FIRST_ROUND_IMAGES):
                 return
             self._round_wanted = False
         try:
             self.round_finished.emit(trainer.run_round(snapshot, self._report))
         except Interrupted:
             self._round_wanted = True
+        self.device_found.emit(trainer.device.name, trainer.device.reason)
 
-    def _run_errand(self, snapshot: Snapshot) -> None:
+    def _run_errand(self) -> None:
         try:
-            self.errand_done.emit(self._errands.popleft()(self._own_trainer(), snapshot, self._report_errand))
+            self.errand_done.emit(self._errands.popleft()(self._own_trainer(), self._report_errand))
         except Interrupted:
             raise
         except Exception as error:
@@ -121,12 +131,10 @@ class Learning(QThread):
         if self._trainer is None:
             import torch
 
-            from bal_desktop.learners.device import device_name
             from bal_desktop.study.trainer import Trainer
 
             torch.set_num_threads(max(1, min(torch.get_num_threads(), (os.cpu_count() or 1) - 1)))
-            self._trainer = Trainer(self._cache_folder)
-            self.device_found.emit(device_name(self._trainer.pool_features.features.device))
+            self._trainer = Trainer(refines_in_background=True)
         return self._trainer
 
     def _report(self, stage: Stage, done: int, total: int) -> None:

@@ -38,7 +38,7 @@ class LiveStudy(QObject):
         super().__init__(parent)
         self.study = study
         self.scanning = self.model_failed = False
-        self.learning = Learning(study.settings.cache_folder(study.path), self)
+        self.learning = Learning(self)
         self._scan_again = self._changed = self._closed = False
         self._assessing, self._assessed_at = False, -1
         rounds = study.rounds()
@@ -131,10 +131,10 @@ class LiveStudy(QObject):
         task.start()
 
     def predict(self, folder: Path, file: Path) -> None:
-        def errand(trainer: "Trainer", snapshot: Snapshot, progress: Progress) -> str:
-            from bal_desktop.study.predictions import predict_folder
-
-            images, skipped = predict_folder(trainer, snapshot, folder, file, progress, overwrite=True)
+        def errand(trainer: "Trainer", progress: Progress) -> str:
+            with Study.open(self.study.path, read_only=True, rescan=False) as copy:
+                copy.trainer = trainer
+                images, skipped = copy.predict(folder, file, overwrite=True, progress=progress)
             left_out = f" Skipped {len(skipped):,}, such as {skipped[0].path}: {skipped[0].reason}." if skipped else ""
             return f"Saved predictions for {images:,} images to {file}. {MIX_NOTE}{left_out}"
 

@@ -1,5 +1,7 @@
 """The pages of an open study, with the line that says what the model is doing."""
 
+from html import escape
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
@@ -13,6 +15,7 @@ from bal_desktop.gui.pages.label import LabelPage
 from bal_desktop.gui.pages.progress import ProgressPage
 from bal_desktop.gui.pages.rest import RestPage
 from bal_desktop.gui.pages.review import ReviewPage
+from bal_desktop.gui.pages.settings import SettingsPage
 from bal_desktop.gui.pictures import PictureLoader
 from bal_desktop.gui.problems import explain
 from bal_desktop.gui.reader_actions import ReaderActions
@@ -38,8 +41,9 @@ class Workspace(QWidget):
         self.rest, self.desk = RestPage(), QStackedWidget()
         self.desk.addWidget(self.label)
         self.desk.addWidget(self.rest)
-        pages = self.desk, self.progress, self.expert, self.review, self.controls
-        for title, page in zip(("Label", "Progress", "Expert", "Review", "Controls"), pages, strict=True):
+        self.settings = SettingsPage(self.live)
+        pages = {"Label": self.desk, "Progress": self.progress, "Expert": self.expert, "Review": self.review}
+        for title, page in (pages | {"Controls": self.controls, "Settings": self.settings}).items():
             self.tabs.addTab(title)
             self.pages.addWidget(page)
         self.files, self.reader = FileActions(self.live, self), ReaderActions(self, banner)
@@ -71,7 +75,7 @@ class Workspace(QWidget):
         live.problem.connect(self._show_problem)
         learning.progressed.connect(self.activity.report)
         learning.idle.connect(self._rest)
-        learning.device_found.connect(self.device.setText)
+        learning.device_found.connect(self._show_device)
 
     def start(self) -> None:
         self.live.start()
@@ -104,6 +108,11 @@ class Workspace(QWidget):
         if isinstance(error, ImagesMissingError):
             remedies |= {"Try again": self.live.try_again, "Locate images…": self.files.locate_images}
         self._banner.show_problem(explain(error), remedies)
+
+    def _show_device(self, name: str, reason: str) -> None:
+        line = f"{name}: {reason}" if reason else name
+        self.device.setText(self.fontMetrics().elidedText(line, Qt.TextElideMode.ElideRight, self.width() // 3))
+        self.device.setToolTip(escape(line))
 
     def _scan_ended(self) -> None:
         self.activity.rest("Learning is paused." if self.paused else "Starting the model…")

@@ -27,21 +27,24 @@ def find_modes(
     features_nd: Tensor,
     targets_nc: Tensor,
     share_nf: Tensor,
-    offset_fc: Tensor,
+    offset: Tensor,
     precision: float,
     checkpoint: Callable[[], None],
 ) -> Tensor:
-    """The most probable weights of F fits by Newton's method. Image n counts `share_nf` times in fit f."""
+    """The most probable weights of F fits by Newton's method. Image n counts `share_nf` times in fit f.
+
+    `offset`, [F, C] or [N, F, C], is added to the logits.
+    """
 
     def loss(weights_dfc: Tensor) -> Tensor:
-        log_probs = (logits(features_nd, weights_dfc) + offset_fc).log_softmax(-1)
+        log_probs = (logits(features_nd, weights_dfc) + offset).log_softmax(-1)
         misfit_f = -((targets_nc[:, None] * log_probs).sum(-1) * share_nf).sum(0)
         return misfit_f + precision / 2 * _dot(weights_dfc, weights_dfc)[:, 0]
 
-    weights = features_nd.new_zeros(features_nd.shape[1], *offset_fc.shape)
+    weights = features_nd.new_zeros(features_nd.shape[1], *offset.shape[-2:])
     for _ in range(NEWTON_STEPS):
         checkpoint()
-        probs = softmax(logits(features_nd, weights) + offset_fc)
+        probs = softmax(logits(features_nd, weights) + offset)
         gradient = _pull_back(features_nd, (probs - targets_nc[:, None]) * share_nf[..., None]) + precision * weights
         step = _solve(features_nd, probs, share_nf, precision, -gradient, 0.1, checkpoint)
         before = loss(weights)

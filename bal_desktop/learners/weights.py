@@ -10,14 +10,13 @@ from typing import Any
 
 from bal_desktop import preferences
 from bal_desktop.errors import WeightsMissingError
+from bal_desktop.methods import DEFAULT_BACKBONE
 from bal_desktop.progress import Progress, Stage
 
-MODEL = "vit_small_patch14_dinov2.lvd142m"
-REPOSITORY = f"timm/{MODEL}"
+REPOSITORY = f"timm/{DEFAULT_BACKBONE}"
 REVISION = "4610ca143709d58a633b6397a74412c2c3842454"
 FILE = "model.safetensors"
 SHA256 = "04d27f3400d059fc0cfd7d17dd1909a75bf3ea8fb3eeb48b97cb99e57ee20081"
-SIZE = 88_240_510
 _SOURCE = f"{FILE} from huggingface.co/{REPOSITORY}"
 
 # huggingface_hub reads this once, when it is first imported.
@@ -26,7 +25,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 def find_weights(progress: Progress) -> Path:
     folder = preferences.weights_folder()
-    file = folder / FILE if folder else _from_hub(progress)
+    file = folder / FILE if folder else from_hub(REPOSITORY, FILE, progress, REVISION)
     try:
         with file.open("rb") as content:
             genuine = hashlib.file_digest(content, "sha256").hexdigest() == SHA256
@@ -37,13 +36,14 @@ def find_weights(progress: Progress) -> Path:
     return file
 
 
-def _from_hub(progress: Progress) -> Path:
+def from_hub(repository: str, file: str, progress: Progress, revision: str = "main") -> Path:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
     from tqdm import tqdm
 
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION), str):
+    if isinstance(cached := try_to_load_from_cache(repository, file, revision=revision), str):
         return Path(cached)
     bars: list[Any] = []
+    sizes = [0]
     download: Future[str] = Future()
 
     class WatchedBar(tqdm):  # type: ignore[misc]
@@ -55,9 +55,9 @@ def _from_hub(progress: Progress) -> Path:
     def fetch() -> None:
         try:
             # This fails at once where there is no network; the download would retry for half a minute.
-            get_hf_file_metadata(hf_hub_url(REPOSITORY, FILE, revision=REVISION), token=False)
+            sizes.append(get_hf_file_metadata(hf_hub_url(repository, file, revision=revision), token=False).size or 0)
             download.set_result(
-                hf_hub_download(REPOSITORY, FILE, revision=REVISION, token=False, tqdm_class=WatchedBar)
+                hf_hub_download(repository, file, revision=revision, token=False, tqdm_class=WatchedBar)
             )
         except Exception as error:
             download.set_exception(error)
@@ -65,10 +65,15 @@ def _from_hub(progress: Progress) -> Path:
     # A stalled connection cannot be interrupted, so it gets a thread that never holds up the program's exit.
     threading.Thread(target=fetch, daemon=True).start()
     while not wait([download], timeout=0.2).done:
-        progress(Stage.DOWNLOADING, min(SIZE, max((int(bar.n) for bar in bars), default=0)), SIZE)
+        progress(Stage.DOWNLOADING, min(sizes[-1], max((int(bar.n) for bar in bars), default=0)), sizes[-1])
     if error := download.exception():
+        remedy = (
+            f"copy {_SOURCE} into a folder and name it as the weights folder"
+            if repository == REPOSITORY
+            else f"copy {FILE} and config.json from huggingface.co/{repository} into a folder and use that"
+        )
         raise WeightsMissingError(
             "The model's weights are not on this computer and could not be downloaded. Labelling goes on in random "
-            f"order. Connect to the internet once, or copy {_SOURCE} into a folder and name it as the weights folder."
+            f"order. Connect to the internet once, or {remedy}."
         ) from error
     return Path(download.result())

@@ -1,20 +1,28 @@
 """A simulated expert at work in a real study."""
 
-import csv
+import json
 import tempfile
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
+
+from bal_desktop.atomic import write_whole
 from bal_desktop.errors import InputError
-from bal_desktop.expert.evidence import Floats
+from bal_desktop.methods import DEFAULT_BACKBONE
 from bal_desktop.progress import Progress, Stage, silent
-from bal_desktop.simulation.experts import EXPERTS, SITTING, Reply, SimulatedExpert
-from bal_desktop.simulation.outcome import Outcome, judge
+from bal_desktop.simulation.data import Labelled, labelled
+from bal_desktop.simulation.experts import EXPERTS, SITTING, SimulatedExpert
+from bal_desktop.simulation.looks import how_images_look
+from bal_desktop.simulation.outcome import Outcome, Point, Record, judge, point_on
+from bal_desktop.store.database import is_study
 from bal_desktop.study import Study
-from bal_desktop.study.classes import spellings
-from bal_desktop.study.creation import absolute, list_images
-from bal_desktop.tables import read_classes, read_labels
+from bal_desktop.study.creation import absolute
+from bal_desktop.study.scanning import Folder, identify_folder
+from bal_desktop.study.settings import Settings
+from bal_desktop.tables import write_csv
+
+SETTINGS = ("strategy", "learner", "backbone", "device", "batch_size", "policy", "seed")
 
 
 @dataclass(frozen=True)
@@ -26,107 +34,132 @@ class Experiment:
     test_truth: Path | None = None
     groups: Path | None = None
     reference: Path | None = None
-    strategy: str = "batchbald"
+    start: int = 0
+    """Random images of each class that are known beforehand."""
+    strategy: str = "default"
+    learner: str = "default"
+    backbone: str = DEFAULT_BACKBONE
+    device: str = "auto"
+    batch_size: int = 20
+    every: int | None = None
+    """Answers between two measurements on the test set; without it, a batch."""
     expert: str = "perfect"
     policy: str = "default"
     takes_breaks: bool = True
     seed: int = 0
     cache: Path | None = None
 
+    def __post_init__(self) -> None:
+        if self.expert not in EXPERTS:
+            raise InputError(f"There is no simulated expert “{self.expert}”. Choose from: {', '.join(EXPERTS)}.")
+        # Refused now, not after hours of other runs.
+        Settings((), "", "", **{name: getattr(self, name) for name in SETTINGS})
+        if self.answers < 1 or self.start < 0 or (self.every is not None and self.every < 1):
+            raise InputError("--answers and --every must be 1 or more, and --start 0 or more.")
+        if self.start and self.reference:
+            raise InputError("Give either --start or --reference: both say what is known beforehand.")
 
-@dataclass
-class Record:
-    """What happened, secrets included."""
 
-    replies: list[Reply] = field(default_factory=list)
-    sittings: list[int] = field(default_factory=list)
-    advised_at: list[int] = field(default_factory=list)
-    """The first answer of a sitting after which a break was advised."""
-
-
-def simulate(experiment: Experiment, progress: Progress = silent) -> Outcome:
-    if experiment.expert not in EXPERTS:
-        raise InputError(f"There is no simulated expert “{experiment.expert}”. Choose from: {', '.join(EXPERTS)}.")
-    if experiment.answers < 1:
-        raise InputError("Ask for at least one answer.")
-    paths = list_images(absolute(experiment.images), progress)
-    classes = read_classes(absolute(experiment.truth), paths)
-    truth = read_labels(absolute(experiment.truth), paths, spellings(classes))
-    test_truth = {}
-    if experiment.test_images and experiment.test_truth:
-        test_paths = list_images(absolute(experiment.test_images), progress)
-        test_truth = read_labels(absolute(experiment.test_truth), test_paths, spellings(classes))
+def simulate(experiment: Experiment, progress: Progress = silent, folder: Path | None = None) -> Outcome:
+    """With `folder`, the study is kept there, and a run that was cut short goes on from its last answer."""
     with tempfile.TemporaryDirectory() as scratch:
-        folder, cache = Path(scratch), experiment.cache or Path(scratch, "cache")
-        options = {name: getattr(experiment, name) for name in ("groups", "reference", "strategy", "policy", "seed")}
-        with Study.create(folder / "study", experiment.images, classes, cache=cache, checks=False, **options) as study:
-            temperament = EXPERTS[experiment.expert]
-            looks = _looks(study, truth, progress) if temperament.errs_on_hard_images else None
-            expert = SimulatedExpert(temperament, truth, classes, experiment.seed, looks)
-            record = _work(study, expert, experiment, progress)
-            predicted = {}
-            if experiment.test_images and test_truth:
-                predicted = _predictions(study, experiment.test_images, folder / "predictions.csv", progress)
-            tired = [reply.tired for reply in record.replies]
-            return judge(
-                study.background.snapshot(),
-                truth,
-                expert.perceived,
-                tired,
-                record.sittings,
-                record.advised_at,
-                test_truth,
-                predicted,
-            )
+        folder, cache = folder or Path(scratch), absolute(experiment.cache or Path(scratch, "cache"))
+        pool, test = labelled(experiment.images, experiment.truth, None, cache, progress), None
+        if experiment.test_images and experiment.test_truth:
+            test = labelled(experiment.test_images, experiment.test_truth, pool.classes, cache, progress)
+        with _study(experiment, pool, folder, cache, progress) as study:
+            return _Run(experiment, study, pool, test, folder / "record.json", progress).finish()
 
 
-def _work(study: Study, expert: SimulatedExpert, experiment: Experiment, progress: Progress) -> Record:
-    record, sitting, advised, root = Record(), 0, False, absolute(experiment.images)
-    study.begin_sitting("Simulated expert")
-    for count in range(experiment.answers):
-        if count % study.settings.batch_size == 0:
-            study.retrain(progress if count == 0 else silent)
-        if (question := study.next_question()) is None:
-            break
-        image = question.path.relative_to(root).as_posix()
-        if image not in expert.perceived:
-            raise InputError(f"{experiment.truth.name} has no class for {image}. It must cover every image.")
-        reply = expert.reply(image)
-        study.answer(question, reply.answer, reply.seconds)
-        record.replies.append(reply)
-        record.sittings.append(sitting)
-        if not advised and study.break_advised:
-            advised = True
-            record.advised_at.append(count)
-        if expert.position >= SITTING or (advised and experiment.takes_breaks):
-            expert.rest()
-            study.begin_sitting()
-            sitting, advised = sitting + 1, False
-        progress(Stage.SIMULATING, count + 1, experiment.answers)
-    return record
+def _study(experiment: Experiment, pool: Labelled, folder: Path, cache: Path, progress: Progress) -> Study:
+    if is_study(folder / "study"):
+        return Study.open(folder / "study", progress=progress)
+    options = {name: getattr(experiment, name) for name in (*SETTINGS, "groups", "reference")} | {
+        "cache": cache,
+        "checks": False,
+    }
+    if experiment.start:
+        shuffled = np.random.default_rng([experiment.seed, 2]).permutation(sorted(pool.truth)).tolist()
+        by_class = ([(image, name) for image in shuffled if pool.truth[image] == name] for name in pool.classes)
+        options["reference"] = folder / "start.csv"
+        write_csv(
+            folder / "start.csv", ["image", "label"], [row for rows in by_class for row in rows[: experiment.start]]
+        )
+    return Study.create(
+        folder / "study", pool.folder, pool.classes, expert="Simulated expert", progress=progress, **options
+    )
 
 
-def _predictions(study: Study, images: Path, file: Path, progress: Progress) -> dict[str, str]:
-    study.predict(images, file, progress=progress)
-    with file.open(newline="", encoding="utf-8-sig") as rows:
-        return {row["image"].removeprefix("'"): row["label"].removeprefix("'") for row in csv.DictReader(rows)}
+class _Run:
+    def __init__(
+        self,
+        experiment: Experiment,
+        study: Study,
+        pool: Labelled,
+        test: Labelled | None,
+        file: Path,
+        progress: Progress,
+    ) -> None:
+        self._experiment, self._study, self._pool, self._file, self._progress = experiment, study, pool, file, progress
+        snapshot = study.background.snapshot()
+        if missing := [path for path in snapshot.pool.paths if path not in pool.truth]:
+            raise InputError(f"{experiment.truth.name} has no class for {missing[0]}. It must cover every image.")
+        self._test: tuple[Folder, dict[str, str]] | None = None
+        if test:
+            self._test = identify_folder(test.folder, progress), test.truth
+        temperament = EXPERTS[experiment.expert]
+        looks = how_images_look(snapshot, pool.truth, progress) if temperament.errs_on_hard_images else None
+        self._expert = SimulatedExpert(temperament, pool.truth, pool.classes, experiment.seed, looks)
+        saved = json.loads(file.read_bytes()) if file.exists() else {"advised_at": [], "curve": []}
+        self._record = Record([], [], saved["advised_at"], [Point(*point) for point in saved["curve"]])
+        # The expert's secrets follow from the seed and the questions, so asking those again restores them.
+        history = snapshot.history.only(snapshot.history.answered)
+        for image in history.image:
+            self._reply(snapshot.pool.paths[image])
 
+    def finish(self) -> Outcome:
+        experiment, study, record = self._experiment, self._study, self._record
+        for count in range(study.answers, experiment.answers):
+            if count % experiment.batch_size == 0:
+                study.retrain(self._progress if count == 0 else silent)
+            if count % (experiment.every or experiment.batch_size) == 0:
+                self._measure()
+            if count == 0 or self._rests():
+                study.begin_sitting()
+            if (question := study.next_question()) is None:
+                break
+            study.answer(question, *self._reply(question.path.relative_to(self._pool.folder).as_posix()))
+            if not self._was_advised() and study.break_advised:
+                record.advised_at.append(count)
+                self._save()
+            self._progress(Stage.SIMULATING, count + 1, experiment.answers)
+        self._measure()
+        return judge(study.background.snapshot(), self._pool.truth, self._expert.perceived, record)
 
-def _looks(study: Study, truth: Mapping[str, str], progress: Progress) -> dict[str, Floats]:
-    """How each image looks to a head that was cross-validated on the whole truth, apart from the study's own."""
-    import torch
+    def _reply(self, image: str) -> tuple[str, float]:
+        record, rests = self._record, self._rests()
+        if rests:
+            self._expert.rest()
+        record.sittings.append(record.sittings[-1] + rests if record.sittings else 0)
+        reply = self._expert.reply(image)
+        record.tired.append(reply.tired)
+        return reply.answer, reply.seconds
 
-    from bal_desktop.learners.head import Training, predict_held_out
-    from bal_desktop.study.pool_features import PoolFeatures
+    def _rests(self) -> bool:
+        return self._expert.position >= SITTING or (self._was_advised() and self._experiment.takes_breaks)
 
-    snapshot = study.background.snapshot()
-    features = PoolFeatures(snapshot.cache_folder)
-    features.read(snapshot, progress)
-    known = [image for image, path in enumerate(snapshot.pool.paths) if path in truth]
-    features_nd = features.projected(snapshot, lambda: None)[known].cpu()
-    targets = torch.eye(len(study.classes))[[study.classes.index(truth[snapshot.pool.paths[image]]) for image in known]]
-    folds = torch.from_numpy(snapshot.pool.group[known] % 3)
-    probs, _ = predict_held_out(Training(features_nd, targets, torch.ones(len(known))), folds, 3)
-    looks = {snapshot.pool.paths[image]: row for image, row in zip(known, probs.double().numpy(), strict=True)}
-    average = probs.double().mean(0).numpy()
-    return {image: looks.get(image, average) for image in truth}
+    def _was_advised(self) -> bool:
+        """In this sitting."""
+        answers = len(self._record.tired)
+        return any(answers - self._expert.position <= count < answers for count in self._record.advised_at)
+
+    def _measure(self) -> None:
+        study, curve = self._study, self._record.curve
+        if self._test and study.can_predict and not (curve and curve[-1].answers == study.answers):
+            found = study.probabilities(self._test[0], silent if curve else self._progress)
+            curve.append(point_on(self._test[1], found.paths, found.probs_nc, study.classes, study.answers))
+            self._save()
+
+    def _save(self) -> None:
+        public = {name: value for name, value in asdict(self._record).items() if name in ("advised_at", "curve")}
+        write_whole(self._file, json.dumps(public).encode())

@@ -2,13 +2,37 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from bal_desktop.errors import InputError
 from bal_desktop.evaluation.scores import auc, calibration_error
+from bal_desktop.expert.evidence import Floats
 from bal_desktop.store.batches import Role
 from bal_desktop.study.labels import Source, Status
 from bal_desktop.study.snapshot import Snapshot
+
+
+class Point(NamedTuple):
+    """The model on the test set."""
+
+    answers: int
+    balanced_accuracy: float
+    accuracy: float
+    auc: float | None
+    """Each class against the rest, averaged."""
+
+
+@dataclass
+class Record:
+    """What happened, secrets included."""
+
+    tired: list[bool]
+    sittings: list[int]
+    advised_at: list[int]
+    """The first answer of a sitting after which a break was advised."""
+    curve: list[Point]
 
 
 @dataclass(frozen=True)
@@ -30,22 +54,16 @@ class Outcome:
     calibration_error: float | None
     confidences: list[tuple[str, float, bool]]
     """Each label, its confidence, and whether it is true."""
+    curve: list[Point]
 
     def figures(self) -> dict[str, object]:
         figures = {name: value for name, value in vars(self).items() if name != "confidences"}
+        figures["curve"] = [point._asdict() for point in self.curve]
         return figures | {"lapse_share": self.lapses / self.settled if self.settled else None}
 
 
-def judge(
-    snapshot: Snapshot,
-    truth: Mapping[str, str],
-    perceived: Mapping[str, str],
-    tired: Sequence[bool],
-    sittings: Sequence[int],
-    advised_at: Sequence[int],
-    test_truth: Mapping[str, str],
-    predicted: Mapping[str, str],
-) -> Outcome:
+def judge(snapshot: Snapshot, truth: Mapping[str, str], perceived: Mapping[str, str], record: Record) -> Outcome:
+    tired, sittings, advised_at = record.tired, record.sittings, record.advised_at
     labels, history, paths = snapshot.labels, snapshot.history, snapshot.pool.paths
     own = np.flatnonzero((labels.label >= 0) & (labels.source == Source.EXPERT))
     name = {image: snapshot.settings.classes[labels.label[image]] for image in own}
@@ -59,21 +77,28 @@ def judge(
         repeats=int((history.has_role(Role.REPEAT) & history.answered).sum()),
         settled=len(settled),
         lapses=sum(name[image] != perceived[paths[image]] for image in settled),
-        balanced_accuracy=_balanced(test_truth, predicted) if predicted else None,
+        balanced_accuracy=record.curve[-1].balanced_accuracy if record.curve else None,
         tired_auc=None if np.isnan(tired_t).any() else auc(np.array(tired), tired_t),
         breaks_advised=len(advised_at),
         false_advice=sum(not tired[count] for count in advised_at),
         advice_delays=_delays(tired, sittings, advised_at),
         calibration_error=calibration_error([row[1] for row in confidences], [row[2] for row in confidences]),
         confidences=confidences,
+        curve=record.curve,
     )
 
 
-def _balanced(truth: Mapping[str, str], predicted: Mapping[str, str]) -> float:
-    hits: dict[str, list[bool]] = {}
-    for image in truth.keys() & predicted.keys():
-        hits.setdefault(truth[image], []).append(predicted[image] == truth[image])
-    return float(np.mean([np.mean(own) for _, own in sorted(hits.items())]))
+def point_on(
+    truth: Mapping[str, str], paths: Sequence[str], probs_nc: Floats, classes: Sequence[str], answers: int
+) -> Point:
+    known = [index for index, path in enumerate(paths) if truth.get(path) in classes]
+    if not known:
+        raise InputError("No readable test image has one of the pool's classes. Check the test truth.")
+    true_n, probs_nc = np.array([classes.index(truth[paths[index]]) for index in known]), probs_nc[known]
+    hit_n, present = probs_nc.argmax(1) == true_n, np.unique(true_n)
+    areas = [area for index in present if (area := auc(true_n == index, probs_nc[:, index])) is not None]
+    balanced = np.mean([hit_n[true_n == index].mean() for index in present])
+    return Point(answers, float(balanced), float(hit_n.mean()), float(np.mean(areas)) if areas else None)
 
 
 def _delays(tired: Sequence[bool], sittings: Sequence[int], advised_at: Sequence[int]) -> list[int | None]:

@@ -22,13 +22,13 @@ class FeatureCache:
         with self._connected() as sql:
             return {sha256 for (sha256,) in sql.execute("SELECT sha256 FROM features")}
 
-    def features(self, hashes: Sequence[str]) -> bytearray:
-        """The rows joined in the order asked for."""
+    def features(self, hashes: Sequence[str]) -> list[bytes]:
+        """The rows in the order asked for."""
         with self._connected() as sql:
             rows = [sql.execute("SELECT content FROM features WHERE sha256 = ?", (key,)).fetchone() for key in hashes]
         if None in rows:
             raise StorageError(f"The feature cache {self._file} was emptied while in use. Try again to rebuild it.")
-        return bytearray().join(row[0] for row in rows)
+        return [row[0] for row in rows]
 
     def add_features(self, rows: Iterable[tuple[str, bytes]]) -> None:
         with self._connected() as sql:

@@ -24,7 +24,7 @@ def require_study(folder: Path) -> None:
 
 class Database:
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+        self._connection, self._in_transaction = connection, False
         connection.execute("PRAGMA foreign_keys = ON")
 
     @classmethod
@@ -60,8 +60,16 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        with _explained("saved"), self._connection:
+        """One inside another joins it."""
+        if self._in_transaction:
             yield self._connection
+            return
+        self._in_transaction = True
+        try:
+            with _explained("saved"), self._connection:
+                yield self._connection
+        finally:
+            self._in_transaction = False
 
     def settings(self) -> dict[str, Any]:
         return {name: json.loads(value) for name, value in self.rows("SELECT name, value FROM settings")}

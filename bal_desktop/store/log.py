@@ -21,6 +21,7 @@ class Kind(StrEnum):
     RESTORE = "restore"
     RETIRE = "retire"
     REINSTATE = "reinstate"
+    SETTING = "setting"
 
 
 class Answer(NamedTuple):
@@ -41,6 +42,17 @@ class FeedbackEvent(NamedTuple):
     controls: tuple[Answer, ...]
 
 
+class Change(NamedTuple):
+    """Of one setting."""
+
+    time: str
+    answers_so_far: int
+    expert: str
+    name: str
+    before: object
+    after: object
+
+
 class AnswerLog:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -59,6 +71,7 @@ class AnswerLog:
         """The orders of the answers set aside, under a name such as "batch 3"."""
         self.retired: set[int] = set()
         """Images that are no longer asked as controls."""
+        self.changes: list[Change] = []
         self.last_active: str | None = None
         self.expert = ""
         self.experts: dict[str, int] = {}
@@ -92,7 +105,7 @@ class AnswerLog:
         if kind in (Kind.SITTING, Kind.ANSWER):
             self.last_active = time
         if question is None:
-            self._apply_to_study(kind, value)
+            self._apply_to_study(time, kind, value)
             return
         self.touched[question] = self.expert
         match kind:
@@ -116,7 +129,7 @@ class AnswerLog:
             case Kind.NOTE:
                 self.notes[question] = value
 
-    def _apply_to_study(self, kind: str, value: str) -> None:
+    def _apply_to_study(self, time: str, kind: str, value: str) -> None:
         match kind:
             case Kind.SITTING:
                 expert, self.only_disputed = json.loads(value)
@@ -135,6 +148,10 @@ class AnswerLog:
                 self.retired.add(int(value))
             case Kind.REINSTATE:
                 self.retired.discard(int(value))
+            case Kind.SETTING:
+                self.changes += [
+                    Change(time, self.count, self.expert, name, *both) for name, both in json.loads(value).items()
+                ]
             case Kind.FEEDBACK:
                 controls = tuple(self.answers[int(order) - 1] for order in value.split())
                 self.feedback.append(FeedbackEvent(self.count, self.expert, controls))

@@ -10,13 +10,14 @@ from typing import Any
 
 from bal_desktop.atomic import write_whole
 from bal_desktop.errors import InputError, StorageError
-from bal_desktop.images import identify, list_files
-from bal_desktop.progress import Progress, Stage, silent
+from bal_desktop.methods import DEFAULT_BACKBONE
+from bal_desktop.progress import Progress, silent
 from bal_desktop.store.catalogue import FactKind, Facts, save_waiting_facts
 from bal_desktop.store.database import Database, is_study
 from bal_desktop.store.schema import FILE_NAME
 from bal_desktop.study.classes import are_lesions, checked_classes, spellings
-from bal_desktop.study.settings import DEFAULT_EXPERT, Settings, checked_name, seen_from
+from bal_desktop.study.scanning import list_images
+from bal_desktop.study.settings import DEFAULT_EXPERT, Settings, checked_backbone, checked_name, seen_from
 from bal_desktop.tables import read_groups, read_labels
 
 PathLike = str | os.PathLike[str]
@@ -42,6 +43,7 @@ def prepare_study(
     shared_cache = str(absolute(cache)) if cache else None
     names = checked_classes(classes)
     options["expert"] = checked_name(options.get("expert") or "") or DEFAULT_EXPERT
+    options["backbone"] = checked_backbone(options.get("backbone") or DEFAULT_BACKBONE)
     if options.get("turn_repeats") is None:
         options["turn_repeats"] = are_lesions(names)
     settings = Settings(names, str(root), seen_from(folder, root), cache=shared_cache, **options)
@@ -56,20 +58,6 @@ def prepare_study(
     except OSError as error:
         raise StorageError(f"Could not create {folder}: {error.strerror}. Choose another place.") from error
     return folder
-
-
-def list_images(root: Path, progress: Progress) -> list[str]:
-    """The folder's files, of which at least one is a readable image."""
-    if not root.is_dir():
-        raise InputError(f"There is no folder {root}. Check the path, and that its drive is connected.")
-    paths = list_files(root, progress)
-    if not paths:
-        raise InputError(f"{root} is empty or cannot be read. Choose a folder with images in it or in its subfolders.")
-    for path in paths:
-        progress(Stage.IDENTIFYING, 0, 0)
-        if (record := identify(root, path)).sha256:
-            return paths
-    raise InputError(f"{root} holds no readable image ({record.path}: {record.reason}). Choose a folder of images.")
 
 
 def _check_free(folder: Path) -> None:

@@ -1,6 +1,6 @@
-"""The model's view of the pool or of another folder, as CSV."""
+"""The model's view of the pool or of another folder."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -9,16 +9,21 @@ import numpy as np
 import torch
 
 from bal_desktop.acquisition import entropy
-from bal_desktop.errors import InputError
-from bal_desktop.images import scan
+from bal_desktop.expert.evidence import Floats
 from bal_desktop.learners.features import Source
+from bal_desktop.learners.model import survey
+from bal_desktop.learners.predictor import Predictor
 from bal_desktop.progress import Progress, Stage
-from bal_desktop.study.creation import list_images
-from bal_desktop.study.snapshot import Snapshot
-from bal_desktop.study.summary import Skipped
-from bal_desktop.study.trainer import Trainer, score
+from bal_desktop.study.scanning import Folder, Skipped
 from bal_desktop.tables import write_csv
-from bal_desktop.tables.writing import check_target
+
+
+class Predictions(NamedTuple):
+    paths: list[str]
+    probs_nc: Floats
+    entropy_n: Floats
+    bald_n: Floats
+    skipped: list[Skipped]
 
 
 class Predicted(NamedTuple):
@@ -26,57 +31,28 @@ class Predicted(NamedTuple):
     skipped: list[Skipped]
 
 
-def predict_folder(
-    trainer: Trainer, snapshot: Snapshot, folder: Path, out: Path, progress: Progress, overwrite: bool
-) -> Predicted:
-    _check_possible(snapshot, out, overwrite)
-    paths = list_images(folder, progress)
-    hashes: dict[str, str] = {}
-    skipped: list[Skipped] = []
-    for step in scan(folder, paths, {}):
-        progress(Stage.IDENTIFYING, step.done, step.total)
-        hashes |= {file.path: file.sha256 for file in step.found if file.sha256}
-        skipped += [Skipped(file.path, file.reason) for file in step.found if file.reason]
-    features = trainer.pool_features.features
-    unread = {sha256: Source(folder / path, sha256) for path, sha256 in hashes.items() if sha256 not in features.cached}
-    for done in features.read(list(unread.values()), progress):
-        progress(Stage.PREDICTING, done, len(unread))
-    predicted = _write(trainer, snapshot, hashes, out, progress, overwrite)
-    return predicted._replace(skipped=sorted(skipped + predicted.skipped))
+def predict(predictor: Predictor, folder: Folder, progress: Progress) -> Predictions:
+    hashes: Mapping[str, str] = dict(sorted(folder.hashes.items()))
+    read = predictor.read([Source(folder.root / path, sha256) for path, sha256 in hashes.items()], progress)
+    paths = [path for path, was_read in zip(hashes, read, strict=True) if was_read]
+    changed = [Skipped(path, "changed while it was being read; try again") for path in hashes.keys() - set(paths)]
+    skipped = sorted(folder.skipped + changed)
+    if not paths:
+        return Predictions([], np.empty((0, len(predictor.model.labelled_mix_c))), np.empty(0), np.empty(0), skipped)
+    checkpoint = partial(progress, Stage.PREDICTING, 0, 0)
+    inputs = predictor.inputs([hashes[path] for path in paths], checkpoint)
+    scores = survey(predictor.model, inputs, torch.arange(len(paths)), 0, checkpoint).scores
+    columns = (values.cpu().double().numpy() for values in (scores.mean_nc, entropy(scores.mean_nc), scores.bald_n))
+    return Predictions(paths, next(columns), next(columns), next(columns), skipped)
 
 
-def score_pool(
-    trainer: Trainer, snapshot: Snapshot, hashes: dict[str, str], out: Path, progress: Progress, overwrite: bool
-) -> Predicted:
-    _check_possible(snapshot, out, overwrite)
-    return _write(trainer, snapshot, hashes, out, progress, overwrite)
-
-
-def _columns(classes: Sequence[str]) -> list[str]:
+def columns_for(classes: Sequence[str]) -> list[str]:
     return ["image", "label", *(f"p_{name}" for name in classes), "entropy", "bald"]
 
 
-def _check_possible(snapshot: Snapshot, out: Path, overwrite: bool) -> None:
-    if len(np.unique(snapshot.labels.label[snapshot.trains])) < 2:
-        raise InputError("The model cannot predict yet: it has labels of fewer than two classes. Label more images.")
-    check_target(out, _columns(snapshot.settings.classes), overwrite)
-
-
-@torch.inference_mode()
-def _write(
-    trainer: Trainer, snapshot: Snapshot, hashes: dict[str, str], out: Path, progress: Progress, overwrite: bool
-) -> Predicted:
-    """The head is fitted afresh, which is quick, so predictions always reflect every answer."""
-    pool_features, classes = trainer.pool_features, snapshot.settings.classes
-    pool_features.read(snapshot, progress)
-    checkpoint = partial(progress, Stage.TRAINING, 0, 0)
-    head, _ = trainer.fit(snapshot, checkpoint)
-    assert pool_features.projection is not None
-    paths = sorted(path for path, sha256 in hashes.items() if sha256 in pool_features.features.cached)
-    features_nd = pool_features.features.projected(pool_features.projection, [hashes[p] for p in paths], checkpoint)
-    probs_nc, bald_n = score(head, features_nd, checkpoint)
-    columns = probs_nc.argmax(1).tolist(), probs_nc.tolist(), entropy(probs_nc).tolist(), bald_n.tolist()
-    rows = ([path, classes[best], *probs, *scores] for path, best, probs, *scores in zip(paths, *columns, strict=True))
-    write_csv(out, _columns(classes), rows, overwrite=overwrite)
-    changed = hashes.keys() - set(paths)
-    return Predicted(len(paths), [Skipped(path, "changed while it was being read; try again") for path in changed])
+def write_predictions(found: Predictions, classes: Sequence[str], out: Path, overwrite: bool) -> Predicted:
+    values = np.column_stack([found.probs_nc, found.entropy_n, found.bald_n]).tolist()
+    labels = [classes[best] for best in found.probs_nc.argmax(1)]
+    rows = ([path, label, *row] for path, label, row in zip(found.paths, labels, values, strict=True))
+    write_csv(out, columns_for(classes), rows, overwrite=overwrite)
+    return Predicted(len(found.paths), found.skipped)

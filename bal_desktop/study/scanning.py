@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
-from bal_desktop.errors import ImagesMissingError
+from bal_desktop.errors import ImagesMissingError, InputError
 from bal_desktop.images import ScanStep, identify, list_files, scan, signature
 from bal_desktop.progress import Progress, Stage, silent
 from bal_desktop.store.catalogue import FileRecord
@@ -41,6 +41,43 @@ class ScanJob:
         for step in scan(self.root, mixed, self.known):
             progress(Stage.IDENTIFYING, step.done, step.total)
             yield step
+
+
+class Skipped(NamedTuple):
+    path: str
+    reason: str
+
+
+class Folder(NamedTuple):
+    """Identified images, in the pool or not."""
+
+    root: Path
+    hashes: dict[str, str]
+    """By path."""
+    skipped: list[Skipped]
+
+
+def identify_folder(root: Path, progress: Progress = silent) -> Folder:
+    folder = Folder(root, {}, [])
+    for step in scan(root, list_images(root, progress), {}):
+        progress(Stage.IDENTIFYING, step.done, step.total)
+        folder.hashes.update({file.path: file.sha256 for file in step.found if file.sha256})
+        folder.skipped.extend(Skipped(file.path, file.reason) for file in step.found if file.reason)
+    return folder
+
+
+def list_images(root: Path, progress: Progress) -> list[str]:
+    """The folder's files, of which at least one is a readable image."""
+    if not root.is_dir():
+        raise InputError(f"There is no folder {root}. Check the path, and that its drive is connected.")
+    paths = list_files(root, progress)
+    if not paths:
+        raise InputError(f"{root} is empty or cannot be read. Choose a folder with images in it or in its subfolders.")
+    for path in paths:
+        progress(Stage.IDENTIFYING, 0, 0)
+        if (record := identify(root, path)).sha256:
+            return paths
+    raise InputError(f"{root} holds no readable image ({record.path}: {record.reason}). Choose a folder of images.")
 
 
 def folder_missing(root: Path) -> ImagesMissingError:

@@ -1,4 +1,4 @@
-"""What is fixed when a study is created."""
+"""How a study is set up."""
 
 import os
 from dataclasses import dataclass
@@ -6,8 +6,10 @@ from pathlib import Path
 
 from bal_desktop.errors import InputError
 from bal_desktop.expert import POLICIES
+from bal_desktop.methods import DEFAULT_BACKBONE, DEVICES, LEARNERS, STRATEGIES, LearnerKind
 
-STRATEGIES = ("batchbald", "random")
+CHANGEABLE = ("strategy", "learner", "backbone", "device", "batch_size", "turn_repeats")
+MAX_BATCH = 1000
 DEFAULT_EXPERT = "Expert"
 MAX_NAME = 80
 
@@ -19,7 +21,11 @@ class Settings:
     images_from_study: str
     """The same folder seen from the study, which still holds when both are moved together."""
     seed: int = 0
-    strategy: str = STRATEGIES[0]
+    strategy: str = "default"
+    learner: str = "default"
+    backbone: str = DEFAULT_BACKBONE
+    """A timm model's name, or the absolute path of its folder."""
+    device: str = "auto"
     cache: str | None = None
     batch_size: int = 20
     synthetic: bool = False
@@ -31,12 +37,17 @@ class Settings:
     checks: bool = True
 
     def __post_init__(self) -> None:
-        if self.strategy not in STRATEGIES:
-            raise InputError(f"There is no strategy “{self.strategy}”. Choose from: {', '.join(STRATEGIES)}.")
-        if self.policy not in POLICIES:
-            raise InputError(f"There is no policy “{self.policy}”. Choose from: {', '.join(POLICIES)}.")
+        for name, known in (("strategy", STRATEGIES), ("learner", LEARNERS), ("device", DEVICES), ("policy", POLICIES)):
+            if getattr(self, name) not in known:
+                raise InputError(f"There is no {name} “{getattr(self, name)}”. Choose from: {', '.join(known)}.")
+        if not (isinstance(self.batch_size, int) and 1 <= self.batch_size <= MAX_BATCH):
+            raise InputError(f"The batch size must be a whole number from 1 to {MAX_BATCH:,}.")
         if not 0 <= self.seed < 2**32:
             raise InputError(f"The seed must be from 0 to {2**32 - 1}.")
+
+    @property
+    def learner_kind(self) -> LearnerKind:
+        return LEARNERS[self.learner]
 
     def image_folder(self, study: Path) -> Path:
         places = [Path(self.images), (study / self.images_from_study).resolve()]
@@ -51,6 +62,14 @@ def checked_name(expert: str) -> str:
     if len(name) > MAX_NAME or not name.isprintable():
         raise InputError(f"A reader's name must be plain text of at most {MAX_NAME} characters.")
     return name
+
+
+def checked_backbone(name: str | os.PathLike[str]) -> str:
+    if name == DEFAULT_BACKBONE:
+        return DEFAULT_BACKBONE
+    from bal_desktop.learners import pretrained  # Loads torch, which takes seconds.
+
+    return pretrained.checked_backbone(os.fspath(name))
 
 
 def seen_from(study: Path, images: Path) -> str:

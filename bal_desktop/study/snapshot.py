@@ -29,8 +29,8 @@ MAX_CHECK_SHARE = 0.2
 @dataclass(frozen=True)
 class Snapshot:
     settings: Settings
+    folder: Path
     image_folder: Path
-    cache_folder: Path
     pool: Pool
     history: History
     expert: int
@@ -41,6 +41,10 @@ class Snapshot:
     @property
     def answers(self) -> int:
         return int((~self.history.waiting & ~self.history.has_role(Role.REVIEW)).sum())
+
+    @property
+    def cache_folder(self) -> Path:
+        return self.settings.cache_folder(self.folder)
 
     @property
     def policy(self) -> Policy:
@@ -87,9 +91,11 @@ class Snapshot:
 
     @cached_property
     def held_out(self) -> Bools:
-        """The groups of checks, asked or set aside. They never train."""
+        """Groups that never train: of checks, asked or set aside, and of references where refitting is too slow."""
         checks = self.checks.copy()
         checks[self.future_checks] = True
+        if self.pool.measured_on_references and not self.settings.learner_kind.quick:
+            checks |= self.pool.reference >= 0
         return self.pool.same_group(checks)
 
     @cached_property
@@ -121,6 +127,10 @@ class Snapshot:
     def trains(self) -> Bools:
         usable = self.labels.label >= 0 if self.policy.trains_on_open else self.labels.status == Status.SETTLED
         return np.asarray(usable & ~self.held_out)
+
+    @property
+    def can_predict(self) -> bool:
+        return len(np.unique(self.labels.label[self.trains])) >= 2
 
 
 class Round(NamedTuple):

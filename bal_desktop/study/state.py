@@ -1,9 +1,11 @@
 """An open study's tables, and the snapshot that is derived from them."""
 
+import json
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from bal_desktop.errors import InputError
 from bal_desktop.store.batches import Batches
 from bal_desktop.store.catalogue import Catalogue
 from bal_desktop.store.database import Database
-from bal_desktop.store.log import Answer, AnswerLog
+from bal_desktop.store.log import Answer, AnswerLog, Kind
 from bal_desktop.store.rounds import Rounds
 from bal_desktop.study.history import History, index_history
 from bal_desktop.study.pool import Pool, index_pool
@@ -46,12 +48,14 @@ class State:
 
     def snapshot(self, without: Collection[int] = ()) -> Snapshot:
         """The study as it is, or as it would be `without` some unanswered questions."""
-        versions = self.catalogue.version, self.batches.version, self.log.version, self.image_folder
+        versions = self.catalogue.version, self.batches.version, self.log.version, self.settings
         if self._snapshot is None or self._snapshot[0] != versions:
             history = index_history(self.batches, self.log, self.settings.classes)
-            cache = self.settings.cache_folder(self.folder)
             reader = self.log.experts.get(self.log.expert, 0), self.log.sitting
-            self._snapshot = versions, Snapshot(self.settings, self.image_folder, cache, self.pool, history, *reader)
+            self._snapshot = (
+                versions,
+                Snapshot(self.settings, self.folder, self.image_folder, self.pool, history, *reader),
+            )
         snapshot = self._snapshot[1]
         if not without:
             return snapshot
@@ -67,6 +71,16 @@ class State:
     def check_writable(self) -> None:
         if self.refusal:
             raise InputError(f"{self.refusal} Open it again to change it.")
+
+    def change_settings(self, changes: Mapping[str, Any]) -> None:
+        """The settings and the event that tells of their change reach the disk together."""
+        settings, before = replace(self.settings, **changes), asdict(self.settings)
+        changed = {name: [before[name], value] for name, value in asdict(settings).items() if value != before[name]}
+        if changed:
+            with self.database.transaction():
+                self.database.save_settings(asdict(settings))
+                self.log.record(Kind.SETTING, value=json.dumps(changed))
+            self.settings = settings
 
     def relocate(self, images: Path) -> None:
         settings = replace(self.settings, images=str(images), images_from_study=seen_from(self.folder, images))

@@ -11,23 +11,25 @@ from bal_desktop.expert.advice import Condition
 from bal_desktop.progress import Progress, silent
 from bal_desktop.store.database import Database, require_study
 from bal_desktop.store.lock import lock_study
-from bal_desktop.store.log import Answer, Kind
+from bal_desktop.store.log import Answer, Change, Kind
 from bal_desktop.study import exports, scanning, sittings
 from bal_desktop.study.asking import Asking, Question
 from bal_desktop.study.background import Background
 from bal_desktop.study.classes import checked_answer
-from bal_desktop.study.creation import PathLike, absolute, list_images, prepare_study
+from bal_desktop.study.creation import PathLike, absolute, prepare_study
 from bal_desktop.study.expert_report import ExpertReport, report_on
 from bal_desktop.study.feedback import Feedback, feedback_so_far, give_feedback
+from bal_desktop.study.outlook import Outlook, outlook
 from bal_desktop.study.review import Review
-from bal_desktop.study.settings import Settings
+from bal_desktop.study.settings import CHANGEABLE, Settings, checked_backbone
 from bal_desktop.study.snapshot import Round
 from bal_desktop.study.state import State
 from bal_desktop.study.summary import Summary, summarise
 from bal_desktop.study.watching import Watch
+from bal_desktop.tables.writing import check_target
 
 if TYPE_CHECKING:
-    from bal_desktop.study.predictions import Predicted
+    from bal_desktop.study.predictions import Predicted, Predictions
     from bal_desktop.study.trainer import Trainer
 
 
@@ -49,7 +51,7 @@ class Study:
     def create(
         cls, path: PathLike, images: PathLike, classes: Sequence[str], *, progress: Progress = silent, **options: Any
     ) -> Self:
-        """Options: `reference` and `groups` (tables), `seed`, `strategy`, `cache`, `turn_repeats`, `expert`."""
+        """Options: `reference` and `groups` (tables), `seed`, `cache`, `expert`, and those of `change`."""
         return cls.open(prepare_study(path, images, classes, progress=progress, **options), progress=progress)
 
     @classmethod
@@ -87,6 +89,20 @@ class Study:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.settings.classes
+
+    def change(self, **settings: Any) -> None:
+        """Any of `strategy`, `learner`, `backbone`, `device`, `batch_size` and `turn_repeats`. Changes are logged."""
+        self._state.check_writable()
+        if unknown := settings.keys() - set(CHANGEABLE):
+            raise InputError(f"“{min(unknown)}” cannot be changed. These can: {', '.join(CHANGEABLE)}.")
+        if settings.get("backbone", self.settings.backbone) != self.settings.backbone:
+            settings["backbone"] = checked_backbone(settings["backbone"])
+        self._state.change_settings(settings)
+        self._follow_review()
+
+    @property
+    def changes(self) -> list[Change]:
+        return list(self._state.log.changes)
 
     # Asking
 
@@ -188,15 +204,15 @@ class Study:
         """One round, blocking. First computes any missing features."""
         self._state.check_writable()
         snapshot = self.background.snapshot(keep_batch=False)
-        self._own_trainer().pool_features.read(snapshot, progress)
-        result = self._own_trainer().run_round(snapshot, progress)
+        self.trainer.read(snapshot, progress)
+        result = self.trainer.run_round(snapshot, progress)
         self.background.apply_round(result, keep_batch=False)
         return result.round
 
     def relocate(self, images: PathLike) -> None:
         """Say where the image folder is now."""
         self._state.check_writable()
-        list_images(absolute(images), silent)
+        scanning.list_images(absolute(images), silent)
         self._state.relocate(absolute(images))
 
     # Results
@@ -209,6 +225,10 @@ class Study:
     def has_references(self) -> bool:
         return self._state.pool.has_references
 
+    @property
+    def can_predict(self) -> bool:
+        return self._state.snapshot().can_predict
+
     def rounds(self) -> list[Round]:
         """By rising count of answers. A round gives way to a later one with as many answers, or fewer after an undo."""
         kept: list[dict[str, Any]] = []
@@ -217,6 +237,10 @@ class Study:
                 kept.pop()
             kept.append(saved)
         return [Round.from_saved(saved) for saved in kept]
+
+    def outlook(self) -> Outlook:
+        """Whether more labelling still helps."""
+        return outlook(self.rounds())
 
     def feedback(self) -> list[Feedback]:
         return feedback_so_far(self._state, self.expert)
@@ -238,25 +262,38 @@ class Study:
         exports.export_answers(self._state, absolute(file), overwrite)
 
     def export_scores(self, file: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> "Predicted":
-        from bal_desktop.study.predictions import score_pool
-
         scanning.rescan(self._state, progress)
-        hashes = self._state.catalogue.hash_by_path()
-        return score_pool(self._own_trainer(), self._state.snapshot(), hashes, absolute(file), progress, overwrite)
+        pool = scanning.Folder(self._state.image_folder, self._state.catalogue.hash_by_path(), [])
+        return self.predict(pool, file, overwrite=overwrite, progress=progress)
 
     def predict(
-        self, folder: PathLike, out: PathLike, *, overwrite: bool = False, progress: Progress = silent
+        self, folder: PathLike | scanning.Folder, out: PathLike, *, overwrite: bool = False, progress: Progress = silent
     ) -> "Predicted":
-        from bal_desktop.study.predictions import predict_folder
+        from bal_desktop.study.predictions import columns_for, write_predictions
 
-        snapshot = self._state.snapshot()
-        return predict_folder(self._own_trainer(), snapshot, absolute(folder), absolute(out), progress, overwrite)
+        check_target(absolute(out), columns_for(self.classes), overwrite)
+        return write_predictions(self.probabilities(folder, progress), self.classes, absolute(out), overwrite)
 
-    def _own_trainer(self) -> "Trainer":
+    def probabilities(self, folder: PathLike | scanning.Folder, progress: Progress = silent) -> "Predictions":
+        """What `predict` writes, as arrays."""
+        from bal_desktop.study.predictions import predict
+
+        images = folder if isinstance(folder, scanning.Folder) else scanning.identify_folder(absolute(folder), progress)
+        return self.trainer.with_model(
+            self._state.snapshot(), progress, lambda model, _: predict(model, images, progress)
+        )
+
+    @property
+    def trainer(self) -> "Trainer":
         from bal_desktop.study.trainer import Trainer  # Loads torch, which takes seconds.
 
-        self._trainer = self._trainer or Trainer(self.settings.cache_folder(self.path))
+        self._trainer = self._trainer or Trainer()
         return self._trainer
+
+    @trainer.setter
+    def trainer(self, trainer: "Trainer") -> None:
+        """A read-only copy can borrow the trainer of the thread that it is on, with its features and its model."""
+        self._trainer = trainer
 
     def _follow_review(self) -> None:
         self._watch.forget()

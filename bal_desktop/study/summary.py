@@ -9,13 +9,9 @@ from bal_desktop.study.controls import contradicted
 from bal_desktop.study.feedback import Feedback, feedback_so_far
 from bal_desktop.study.labels import Source, Status, word
 from bal_desktop.study.pool import CONFLICT
+from bal_desktop.study.scanning import Skipped
 from bal_desktop.study.snapshot import Round, Snapshot
 from bal_desktop.study.state import State
-
-
-class Skipped(NamedTuple):
-    path: str
-    reason: str
 
 
 class Summary(NamedTuple):

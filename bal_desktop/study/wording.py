@@ -7,6 +7,7 @@ from bal_desktop.expert.advice import Condition
 from bal_desktop.study.classes import NoClass, full_name
 from bal_desktop.study.expert_report import ExpertReport
 from bal_desktop.study.feedback import MIN_POOLED, Feedback
+from bal_desktop.study.outlook import Outlook, Verdict
 from bal_desktop.study.review import Case
 from bal_desktop.study.snapshot import Round
 from bal_desktop.study.summary import Summary
@@ -34,6 +35,18 @@ def accuracy_detail(last: Round | None) -> str:
     basis = "references, cross-validated" if last.on_references else "of your answers, drawn at random"
     missing = f" Not yet measurable: {', '.join(names[:NAMED_AT_MOST])}{more}." if names else ""
     return f"Balanced, on {last.accuracy.cases} {basis}.{missing}"
+
+
+def outlook_line(outlook: Outlook) -> str:
+    low, high = 100 * (outlook.gain - outlook.margin), 100 * (outlook.gain + outlook.margin)
+    trend = f"Doubling the answers has changed the figure by {low:+.0f} to {high:+.0f} points"
+    return {
+        Verdict.TOO_EARLY: "It is too early to tell whether more labelling helps.",
+        Verdict.HELPS: f"More labelling still helps. {trend}.",
+        Verdict.LEVEL: f"More labelling now adds little to the model. {trend}.",
+        Verdict.UNCLEAR: f"It is too early to tell whether more labelling still helps. {trend}; "
+        f"{outlook.cases} cases cannot say it more closely.",
+    }[outlook.verdict]
 
 
 def expert_title(has_references: bool) -> str:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import platformdirs
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLayout, QLineEdit, QScrollArea, QWidget
 
-from bal_desktop.gui.widgets.basics import button, centred, column, row, text
+from bal_desktop.gui.widgets.basics import button, centred, column, field, row, text
 from bal_desktop.study.classes import full_name, presets
 from bal_desktop.study.creation import prepare_study
 
@@ -40,12 +40,12 @@ class NewStudyPage(QWidget):
         self.start = button("Start labelling", self._start, "primary")
         form = column(
             text("New study", "title"),
-            _field("Folder of images", self._browsing(self.images, self._pick_images)),
-            _field("Classes", column(self.preset, self._preset_classes, self.typed, self.turn, spacing=4)),
-            _field("Confirmed diagnoses (optional)", self._browsing(self.reference, self._pick_table)),
-            _field("Lesion or patient ids (optional)", self._browsing(self.groups, self._pick_table)),
-            _field("Keep the study in", self._browsing(self.folder, self._pick_place)),
-            _field("Your name (optional)", row(self.expert)),
+            field("Folder of images", self._browsing(self.images, self._pick_images)),
+            field("Classes", column(self.preset, self._preset_classes, self.typed, self.turn, spacing=4)),
+            field("Confirmed diagnoses (optional)", self._browsing(self.reference, self._pick_table)),
+            field("Lesion or patient ids (optional)", self._browsing(self.groups, self._pick_table)),
+            field("Keep the study in", self._browsing(self.folder, self._pick_place)),
+            field("Your name (optional)", row(self.expert)),
             self.problem,
             row(None, button("Cancel", self.cancelled.emit), self.start),
             spacing=12,
@@ -53,14 +53,14 @@ class NewStudyPage(QWidget):
         self.setLayout(centred(form, 640))
         self.preset.currentTextChanged.connect(self._show_classes)
         self.images.textChanged.connect(self._suggest_folder)
-        for field in (self.images, self.typed, self.reference, self.groups, self.folder, self.expert):
-            field.returnPressed.connect(self.start.click)
+        for entry in (self.images, self.typed, self.reference, self.groups, self.folder, self.expert):
+            entry.returnPressed.connect(self.start.click)
         self._show_classes()
         self.reset()
 
     def reset(self, images: Path | None = None) -> None:
-        for field in (self.folder, self.reference, self.groups, self.images):
-            field.clear()
+        for entry in (self.folder, self.reference, self.groups, self.images):
+            entry.clear()
         self.images.setText(str(images or ""))
         self.show_problem("")
 
@@ -112,13 +112,13 @@ class NewStudyPage(QWidget):
         names = (name if number == 1 else f"{name} {number}" for number in count(1))
         return next(parent / name for name in names if not os.path.lexists(parent / name))
 
-    def _browsing(self, field: QLineEdit, pick: Callable[[], str]) -> QLayout:
+    def _browsing(self, entry: QLineEdit, pick: Callable[[], str]) -> QLayout:
         def browse() -> None:
             if picked := pick():
-                field.setText(picked)
-                field.setModified(True)
+                entry.setText(picked)
+                entry.setModified(True)
 
-        return row(field, button("Browse…", browse))
+        return row(entry, button("Browse…", browse))
 
     def _pick_images(self) -> str:
         return QFileDialog.getExistingDirectory(self, "Folder of images", self.images.text())
@@ -131,10 +131,6 @@ class NewStudyPage(QWidget):
         return str(self._free_name(Path(place))) if place and any(Path(place).iterdir()) else place
 
 
-def _field(title: str, content: QLayout) -> QVBoxLayout:
-    return column(text(title, "heading"), content, spacing=4)
-
-
-def _path_in(field: QLineEdit) -> str:
+def _path_in(entry: QLineEdit) -> str:
     # Windows puts quotes around a copied path.
-    return field.text().strip().strip('"')
+    return entry.text().strip().strip('"')

@@ -40,6 +40,10 @@ def column(*parts: Part, spacing: int = 8, margin: int = 0) -> QVBoxLayout:
     return _filled(QVBoxLayout(), parts, spacing, margin)
 
 
+def field(title: str, content: QLayout) -> QVBoxLayout:
+    return column(text(title, "heading"), content, spacing=4)
+
+
 def holding(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)

@@ -11,6 +11,7 @@ from bal_desktop.gui.widgets.basics import column, row, text
 from bal_desktop.gui.widgets.chart import Chart, ShareChart, bits, set_points
 from bal_desktop.study import wording
 from bal_desktop.study.feedback import Feedback
+from bal_desktop.study.outlook import outlook
 from bal_desktop.study.snapshot import Round
 
 MAX_POINTS = 200
@@ -36,7 +37,10 @@ class Plots(QWidget):
         layout = row(*charts, spacing=24) if large else column(*charts, spacing=12)
         for index in range(len(charts)):
             layout.setStretch(index, 1)
-        self.setLayout(layout)
+        self.outlook = text(look="heading" if large else "small", wrap=True)
+        whole = column(self.outlook, layout) if large else column(layout, self.outlook)
+        whole.setStretch(int(large), 1)
+        self.setLayout(whole)
         self._due: tuple[Sequence[Round], Sequence[Feedback], bool] | None = None
 
     def show_study(self, rounds: Sequence[Round], feedback: Sequence[Feedback], has_references: bool) -> None:
@@ -52,6 +56,7 @@ class Plots(QWidget):
             return
         (rounds, feedback, has_references), self._due = self._due, None
         last = rounds[-1] if rounds else None
+        self.outlook.setText(wording.outlook_line(outlook(rounds)))
         rounds = rounds[:: -math.ceil(max(1, len(rounds)) / MAX_POINTS)][::-1]
         self.accuracy.title.setText(wording.accuracy_title(last.on_references if last else has_references))
         self.accuracy.show_estimates([(point.answers, point.accuracy) for point in rounds if point.accuracy])

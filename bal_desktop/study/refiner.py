@@ -1,0 +1,127 @@
+"""Keeping a fine-tuned backbone up to date beside the head, without holding up a round."""
+
+import hashlib
+import logging
+import threading
+from concurrent.futures import CancelledError
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from bal_desktop.atomic import write_whole
+from bal_desktop.expert.evidence import Ints
+from bal_desktop.learners.descent import restore_networks
+from bal_desktop.learners.device import Device
+from bal_desktop.learners.learner import NetworkLearner, fine_tuning
+from bal_desktop.learners.predictor import Refinement
+from bal_desktop.learners.pretrained import Pretrained
+from bal_desktop.learners.refining import refine
+from bal_desktop.methods import Doubt, Refining
+from bal_desktop.progress import Progress, Stage
+from bal_desktop.study.fitting import Fit
+from bal_desktop.study.pool_features import sources_of
+from bal_desktop.study.snapshot import Snapshot
+
+MIN_LABELS = 100
+STALE_SHARE = 0.05
+"""Once this share of the labels is new or changed, the backbone is fine-tuned again."""
+LABELS = "labels"
+
+log = logging.getLogger(__name__)
+
+
+class Refiner:
+    """The result lies in the study's cache, so that other programs find it: the labels, and any network."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = replace(device)  # Running out of memory here must not move the quick rounds.
+        self._thread: threading.Thread | None = None
+        self._stopping = threading.Event()
+        self._failed = False
+
+    def start_if_stale(self, snapshot: Snapshot, fit: Fit) -> None:
+        if self._applies(snapshot, fit) and not (self._failed or (self._thread and self._thread.is_alive())):
+            self._stopping.clear()
+            self._thread = threading.Thread(target=self._in_background, args=(snapshot, fit), name="refiner")
+            self._thread.start()
+
+    def stop(self, *, wait: bool = True) -> None:
+        self._stopping.set()
+        if self._thread and wait:
+            self._thread.join()
+
+    def current(self, snapshot: Snapshot, fit: Fit, progress: Progress) -> Refinement | None:
+        """Blocks, where what was saved is stale."""
+        if not self._applies(snapshot, fit):
+            return None
+        while self._thread and self._thread.is_alive():
+            progress(Stage.REFINING, 0, 0)
+            self._thread.join(0.1)
+        learner = self._bring_up_to_date(snapshot, fit, progress)
+        tensors = safetensors.torch.load_file(_file(snapshot)) if self._applies(snapshot, fit) else {}
+        tensors.pop(LABELS, None)
+        return Refinement(learner, restore_networks(learner.design, tensors, self._device)) if tensors else None
+
+    def _applies(self, snapshot: Snapshot, fit: Fit) -> bool:
+        refining = snapshot.settings.learner_kind.refining
+        allowed = refining == Refining.ALWAYS or (refining == Refining.ON_A_GPU and self._device.is_gpu)
+        return allowed and len(fit.images) >= MIN_LABELS
+
+    def _in_background(self, snapshot: Snapshot, fit: Fit) -> None:
+        def report(stage: Stage, done: int, total: int) -> None:
+            if self._stopping.is_set():
+                raise CancelledError
+
+        try:
+            self._bring_up_to_date(snapshot, fit, report)
+        except CancelledError:
+            pass
+        except Exception:
+            self._failed = True
+            log.exception("Fine-tuning failed; the head goes on alone")
+        self._device.free_memory()
+
+    @torch.inference_mode()
+    def _bring_up_to_date(self, snapshot: Snapshot, fit: Fit, progress: Progress) -> NetworkLearner:
+        pretrained = Pretrained(snapshot.settings.backbone, progress)
+        design = fine_tuning(pretrained, turns=snapshot.settings.turn_repeats)
+        learner = NetworkLearner(design, Doubt.DETERMINISTIC, snapshot.cache_folder, self._device)
+        file, labels_n = _file(snapshot), np.full(len(snapshot.pool), -1)
+        labels_n[fit.images] = snapshot.labels.label[fit.images]
+        if _is_stale(file, labels_n):
+            tensors = self._device.attempt(partial(self._train, learner, snapshot, fit, progress))
+            write_whole(file, safetensors.torch.save(tensors | {LABELS: torch.from_numpy(labels_n)}))
+        return learner
+
+    def _train(self, learner: NetworkLearner, snapshot: Snapshot, fit: Fit, progress: Progress) -> dict[str, Tensor]:
+        if not self._applies(snapshot, fit):
+            return {}
+        learner.features.read_missing(sources_of(snapshot, fit.images), progress, Stage.REFINING)
+        training = fit.training.only(
+            torch.tensor([snapshot.pool.hashes[i] in learner.features.cached for i in fit.images])
+        )
+        checkpoint = partial(progress, Stage.REFINING, 0, 0)
+        pixels = learner.inputs(snapshot.pool.hashes, checkpoint)
+        group_n = torch.from_numpy(snapshot.pool.group)[training.images_n]
+        networks = refine(learner, training, pixels, group_n, fit.seed, checkpoint)
+        return networks.tensors() if networks else {}
+
+
+def _file(snapshot: Snapshot) -> Path:
+    made_for = repr((snapshot.settings.backbone, snapshot.settings.classes)).encode()
+    return snapshot.folder / "cache" / f"refined-{hashlib.sha256(made_for).hexdigest()[:12]}.safetensors"
+
+
+def _is_stale(file: Path, labels_n: Ints) -> bool:
+    try:
+        with safetensors.safe_open(file, "np") as saved:
+            then_n = saved.get_tensor(LABELS)[: len(labels_n)]
+    except (OSError, safetensors.SafetensorError):
+        return True
+    changed = labels_n != np.pad(then_n, (0, len(labels_n) - len(then_n)), constant_values=-1)
+    return bool(changed.sum() > STALE_SHARE * (labels_n >= 0).sum())
