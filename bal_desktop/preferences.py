@@ -39,6 +39,14 @@ def remember_weights_folder(folder: Path) -> None:
     _write(weights=str(folder.resolve()))
 
 
+def layout() -> dict[str, str]:
+    return dict(_read().get("layout", {}))
+
+
+def remember_layout(changes: dict[str, str]) -> None:
+    _write(layout=layout() | changes)
+
+
 def _read() -> dict[str, Any]:
     try:
         return dict(json.loads((home() / "preferences.json").read_bytes()))

@@ -13,6 +13,8 @@ class Stage(StrEnum):
     PREDICTING = "Predicting"
     SIMULATING = "Simulating answers"
     UNPACKING = "Unpacking images"
+    COPYING = "Copying images"
+    INSPECTING = "Inspecting the pool"
     DRAWING = "Drawing practice lesions"
 
 

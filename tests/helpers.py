@@ -71,3 +71,14 @@ def make_dispute(study, truth):
             given.append(wrong_class(truth[name], len(given)))
         study.answer(question, given[-1] if name == image else truth[name])
     return image, given
+
+
+def write_dicom(file, pixels, kind="RGB", **tags):
+    import pydicom
+
+    dataset = pydicom.Dataset()
+    dataset.SOPClassUID = pydicom.uid.DermoscopicPhotographyImageStorage
+    dataset.set_pixel_data(pixels, kind, 8 * pixels.itemsize)
+    dataset.update(tags)
+    dataset.save_as(file, enforce_file_format=True)
+    return file

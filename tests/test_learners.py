@@ -49,7 +49,8 @@ def test_every_learner_keeps_the_contract(name, labelled, images, truth):
     answer_truly(study, truth, 60)
     assert study.retrain().trained_on == 60
 
-    def samples(predictor, fit):
+    def samples(trained):
+        fit = trained.fit
         return [
             fit.model.samples(fit.training.inputs, some, 0, lambda: None)
             for some in (torch.arange(9), torch.tensor([7]))

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 
 from bal_desktop.cli.terminal import progress_bar
 from bal_desktop.errors import InputError
+from bal_desktop.store.database import is_study
 from bal_desktop.study import Study
+from bal_desktop.study.exports import EXPORTS
 from bal_desktop.study.scanning import Skipped
-from bal_desktop.study.settings import CHANGEABLE
-from bal_desktop.study.wording import MIX_NOTE, outlook_line, summary_lines
+from bal_desktop.study.wording import outlook_line, summary_lines
 
+METHOD_OPTIONS = ("strategy", "learner", "backbone", "device", "batch_size", "turn_repeats")
 SKIPPED_SHOWN = 20
 
 
@@ -30,10 +32,12 @@ def demo(options: Namespace) -> int:
 
 
 def new(options: Namespace) -> None:
-    chosen = {name: getattr(options, name) for name in ("reference", "groups", "seed", "cache", *CHANGEABLE)}
+    chosen = {name: getattr(options, name) for name in ("reference", "groups", "seed", "cache", *METHOD_OPTIONS)}
     with progress_bar() as progress:
         study = Study.create(options.study, options.images, options.classes, progress=progress, **chosen)
     with study:
+        if options.labels:
+            study.edit.import_labels(options.labels)
         print(f"Created {study.path}")
         _print_status(study)
 
@@ -47,27 +51,29 @@ def status(options: Namespace) -> None:
 
 
 def export(options: Namespace) -> None:
-    files = [file.resolve() for file in (options.labels, options.answers, options.scores) if file]
-    if not files or len(set(files)) < len(files):
-        raise InputError("Say what to export, each to its own file: --labels CSV, --answers CSV or --scores CSV.")
+    targets = {kind: target for kind in EXPORTS if (target := getattr(options, kind))}
+    if not targets or len({target.resolve() for target in targets.values()}) < len(targets):
+        raise InputError(f"Say what to export, each to its own place: {', '.join(f'--{kind}' for kind in EXPORTS)}.")
     with Study.open(options.study, read_only=True, rescan=False) as study, progress_bar() as progress:
-        if options.labels:
-            study.export_labels(options.labels, overwrite=options.overwrite)
-            print(f"Wrote {options.labels}")
-        if options.answers:
-            study.export_answers(options.answers, overwrite=options.overwrite)
-            print(f"Wrote {options.answers}")
-        if options.scores:
-            study.export_scores(options.scores, overwrite=options.overwrite, progress=progress)
-            print(f"Wrote {options.scores}. {MIX_NOTE}")
+        for kind, target in targets.items():
+            note = study.export(kind, target, overwrite=options.overwrite, progress=progress)
+            print(f"Wrote {target}" + f". {note}" * bool(note))
         for warning in study.summary().warnings:
             print(warning, file=sys.stderr)
 
 
 def predict(options: Namespace) -> None:
-    with Study.open(options.study, read_only=True) as study, progress_bar() as progress:
-        predicted = study.predict(options.folder, options.out, overwrite=options.overwrite, progress=progress)
-    print(f"Wrote {options.out}, with {predicted.images:,} images. {MIX_NOTE}")
+    with progress_bar() as progress:
+        if is_study(options.source):
+            with Study.open(options.source, read_only=True) as study:
+                predicted = study.predict(options.folder, options.out, overwrite=options.overwrite, progress=progress)
+        else:
+            from bal_desktop.study.saved_model import predict_with
+
+            predicted = predict_with(
+                options.source, options.folder, options.out, overwrite=options.overwrite, progress=progress
+            )
+    print(f"Wrote {options.out}, with {predicted.images:,} images. {predicted.note}")
     _print_skipped(predicted.skipped)
 
 

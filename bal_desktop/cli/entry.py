@@ -13,6 +13,7 @@ from bal_desktop.cli import commands, simulation
 from bal_desktop.errors import BalError
 from bal_desktop.methods import DEFAULT_BACKBONE, DEVICES, LEARNERS, STRATEGIES
 from bal_desktop.preferences import WEIGHTS_VARIABLE
+from bal_desktop.study.exports import EXPORTS
 
 COMMANDS = ("open", "demo", "new", "status", "export", "predict", "simulate")
 USAGE = "bal-desktop [STUDY | FOLDER]\n       bal-desktop COMMAND ..."
@@ -66,6 +67,7 @@ def _parser() -> argparse.ArgumentParser:
     new.add_argument("--classes", required=True, metavar="A,B", help="class names, separated by commas")
     for name, known in (("strategy", STRATEGIES), ("learner", LEARNERS)):
         new.add_argument(f"--{name}", default="default", metavar="NAME", help=f"one of: {', '.join(known)}")
+    new.add_argument("--labels", type=Path, metavar="CSV", help="labels made elsewhere, to start from")
     new.add_argument("--seed", type=int, default=0, metavar="N")
     _add_study_options(new)
     new.add_argument(
@@ -78,14 +80,13 @@ def _parser() -> argparse.ArgumentParser:
     status.add_argument("study", type=Path, metavar="STUDY")
     status.add_argument("--json", action="store_true")
 
-    export = command("export", "write labels, answers or scores", commands.export, weights=True)
+    export = command("export", "write labels, scores, the model or a report", commands.export, weights=True)
     export.add_argument("study", type=Path, metavar="STUDY")
-    export.add_argument("--labels", type=Path, metavar="CSV", help="one row for each labelled file")
-    export.add_argument("--answers", type=Path, metavar="CSV", help="every answer, withdrawn ones too")
-    export.add_argument("--scores", type=Path, metavar="CSV", help="the model's view of the pool")
+    for kind, what in EXPORTS.items():
+        export.add_argument(f"--{kind}", type=Path, metavar=what.suffix[1:].upper() or "DIR", help=what.title)
 
-    predict = command("predict", "apply a study's model to a folder", commands.predict, weights=True)
-    predict.add_argument("study", type=Path, metavar="STUDY")
+    predict = command("predict", "apply a study's or an exported model to a folder", commands.predict, weights=True)
+    predict.add_argument("source", type=Path, metavar="STUDY_OR_MODEL")
     predict.add_argument("folder", type=Path, metavar="FOLDER")
     predict.add_argument("--out", type=Path, required=True, metavar="CSV")
     for writer in (export, predict):

@@ -6,6 +6,7 @@ import warnings
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7f7f7f", "#b8ab00")
@@ -34,10 +35,25 @@ def literal(text: str) -> str:
     return ("\u200b" if text.startswith("_") else "") + text.replace("$", r"\$")
 
 
+def recolour(figure: Figure, background: str, ink: str) -> Figure:
+    """For a dark window."""
+    figure.set_facecolor(background)
+    for axes in figure.axes:
+        axes.set_facecolor(background)
+        axes.tick_params(colors=ink)
+        axes.spines[:].set_color(ink)
+    for text in figure.findobj(Text):
+        text.set_color(ink)
+    return figure
+
+
 def rendered(figure: Figure, kind: str, dpi: float = 150) -> bytes:
     """As "png" or "svg"."""
     with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"):
         figure.savefig(
-            content := io.BytesIO(), format=kind, dpi=dpi, metadata={"Date": None} if kind == "svg" else None
+            content := io.BytesIO(),
+            format=kind,
+            dpi=dpi,
+            metadata={"Date": None, "Creator": None} if kind == "svg" else None,
         )
     return content.getvalue()

@@ -15,6 +15,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from bal_desktop import preferences
+from bal_desktop.gui.layout_memory import restore_geometry
 from bal_desktop.gui.problems import explain
 from bal_desktop.gui.theme import apply_theme
 from bal_desktop.gui.window import Window
@@ -48,7 +49,10 @@ def open_window() -> tuple[QApplication, Window]:
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: QTimer.singleShot(0, app.closeAllWindows))
     _collect_garbage_here(window)
-    window.showMaximized()
+    if restore_geometry(window):
+        window.show()
+    else:
+        window.showMaximized()
     return app, window
 
 

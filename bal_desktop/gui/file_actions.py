@@ -1,31 +1,58 @@
 """The commands that begin with a file dialog."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from bal_desktop import preferences
 from bal_desktop.gui.live_study import LiveStudy
+from bal_desktop.gui.pages.new_study import TABLE_FILES
+from bal_desktop.progress import Progress
 from bal_desktop.study import Study
+from bal_desktop.study.exports import EXPORTS
+
+if TYPE_CHECKING:
+    from bal_desktop.study.trainer import Trainer
 
 
 class FileActions:
     def __init__(self, live: LiveStudy, parent: QWidget) -> None:
         self._live, self._parent = live, parent
 
-    def export_labels(self) -> None:
-        if file := self._ask_csv("Export labels", "labels"):
-            self._live.export(Study.export_labels, file)
+    def export(self, kind: str) -> None:
+        export = EXPORTS[kind]
+        if target := self._ask_target(export.title, kind, export.suffix):
 
-    def export_answers(self) -> None:
-        if file := self._ask_csv("Export answers", "answers"):
-            self._live.export(Study.export_answers, file)
+            def write(copy: Study, progress: Progress) -> str:
+                note = copy.export(kind, target, overwrite=True, progress=progress)
+                return " ".join(filter(None, [f"Saved {target}.", note, *copy.summary().warnings]))
+
+            self._on_a_copy(write, needs_model=export.needs_model)
 
     def predict(self) -> None:
         folder = QFileDialog.getExistingDirectory(self._parent, "Folder of images to predict")
-        if folder and (file := self._ask_csv("Save predictions", "predictions")):
-            self._live.notice.emit("Predicting, once the pool has been read. You can go on labelling.")
-            self._live.predict(Path(folder), file)
+        if folder and (file := self._ask_target("Save predictions", "predictions", ".csv")):
+
+            def write(copy: Study, progress: Progress) -> str:
+                images, skipped, note = copy.predict(folder, file, overwrite=True, progress=progress)
+                left_out = (
+                    f" Skipped {len(skipped):,}, such as {skipped[0].path}: {skipped[0].reason}." if skipped else ""
+                )
+                return f"Saved predictions for {images:,} images to {file}. {note}{left_out}"
+
+            self._on_a_copy(write, needs_model=True)
+
+    def add_images(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self._parent, "Folder of more images"):
+            self._live.attempt(lambda: self._live.study.edit.add_images(folder))
+
+    def add_references(self) -> None:
+        self._take_table("Confirmed diagnoses", self._live.study.edit.add_references)
+
+    def import_labels(self) -> None:
+        self._take_table("Labels made elsewhere", self._live.study.edit.import_labels)
 
     def choose_weights(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self._parent, "Folder that holds model.safetensors"):
@@ -37,9 +64,31 @@ class FileActions:
             self._live.attempt(lambda: self._live.study.relocate(folder))
             self._live.try_again()
 
-    def _ask_csv(self, title: str, name: str) -> Path | None:
-        suggested = self._live.study.path.with_name(f"{self._live.study.path.name} {name}.csv")
-        file = QFileDialog.getSaveFileName(self._parent, title, str(suggested), "CSV (*.csv)")[0]
-        if file and not Path(file).suffix and not Path(f"{file}.csv").exists():
-            file += ".csv"
+    def _take_table(self, title: str, take: Callable[[str], int]) -> None:
+        if table := QFileDialog.getOpenFileName(self._parent, title, "", TABLE_FILES)[0]:
+            self._live.revise(lambda: self._live.notice.emit(f"{title}: taken for {take(table):,} images."))
+
+    def _on_a_copy(self, job: Callable[[Study, Progress], str], *, needs_model: bool) -> None:
+        """Off the window's thread. The file dialog has already asked about overwriting."""
+        live, path = self._live, self._live.study.path
+
+        def run(trainer: "Trainer | None", progress: Progress) -> str:
+            with Study.open(path, read_only=True, rescan=False) as copy:
+                if trainer:
+                    copy.trainer = trainer
+                return job(copy, progress)
+
+        if needs_model:
+            live.notice.emit("The model does that once the pool has been read. You can go on labelling.")
+            live.errand(run, live.notice.emit)
+        else:
+            live.run(lambda progress: run(None, progress), live.notice.emit)
+
+    def _ask_target(self, title: str, name: str, suffix: str) -> Path | None:
+        """Without a suffix, a new folder is named in the same way as a file."""
+        suggested = self._live.study.path.with_name(f"{self._live.study.path.name} {name}{suffix}")
+        kinds = f"{suffix[1:].upper()} (*{suffix})" if suffix else "New folder (*)"
+        file = QFileDialog.getSaveFileName(self._parent, title, str(suggested), kinds)[0]
+        if file and not Path(file).suffix and not Path(f"{file}{suffix}").exists():
+            file += suffix
         return Path(file) if file else None

@@ -1,17 +1,11 @@
-"""Which key gives which answer, on any keyboard."""
+"""Reading a key press, on any keyboard."""
 
 import sys
-from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 
-from bal_desktop.study.classes import NoClass
-
 DIGITS = "1234567890"
-FLAG, NOTE = "F", "N"
-NO_CLASS_KEYS = {NoClass.OTHER: "O", NoClass.UNSURE: "C", NoClass.UNUSABLE: "X"}
-CLASS_KEYS = DIGITS + "QWERTYUIPASDGHJKLZVBM"
 
 # The top row by position, since AZERTY and others print something else there unless Shift is held.
 _TOP_ROW = {"darwin": [18, 19, 20, 21, 23, 22, 26, 28, 25, 29], "win32": range(2, 12)}.get(sys.platform, range(10, 20))
@@ -20,13 +14,6 @@ _NUMBER_PAD_UNLOCKED = [
     *(Qt.Key.Key_Right, Qt.Key.Key_Home, Qt.Key.Key_Up, Qt.Key.Key_PageUp, Qt.Key.Key_Insert),
 ]
 _COMMAND = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
-
-
-def answer_keys(classes: Sequence[str]) -> dict[str, str]:
-    """The key of each answer, classes first. Classes past the last key have none, and are clicked."""
-    keys = {name: CLASS_KEYS[index : index + 1] for index, name in enumerate(classes)}
-    taken = {name.casefold() for name in classes}
-    return keys | {str(answer): key for answer, key in NO_CLASS_KEYS.items() if answer not in taken}
 
 
 def key_name(event: QKeyEvent) -> str:

@@ -4,7 +4,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtCore import QObject, QThread, Signal
 
@@ -18,8 +18,13 @@ if TYPE_CHECKING:
 READ_SECONDS = 1.5
 FIRST_ROUND_IMAGES = 200
 
-Errand = Callable[["Trainer", Progress], str]
-"""Other work for the model. It returns what to tell the user."""
+
+class Errand(NamedTuple):
+    """Other work for the model. The last two are called on the window's thread."""
+
+    job: Callable[["Trainer", Progress], Any]
+    done: Callable[[Any], object]
+    failed: Callable[[Exception], object]
 
 
 class Learning(QThread):
@@ -29,8 +34,8 @@ class Learning(QThread):
     idle = Signal()
     round_finished = Signal(object)
     failed = Signal(object)
-    errand_done = Signal(str)
-    errand_failed = Signal(object)
+    errand_ended = Signal(object, object)
+    """What to call, and with what."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -47,8 +52,9 @@ class Learning(QThread):
             self._round_wanted |= retrain
             self._wake.notify()
 
-    def add_errand(self, errand: Errand) -> None:
+    def add_errand(self, errand: Errand, snapshot: Snapshot) -> None:
         with self._wake:
+            self._snapshot = self._snapshot or snapshot
             self._errands.append(errand)
             self._wake.notify()
 
@@ -120,12 +126,13 @@ class Learning(QThread):
         self.device_found.emit(trainer.device.name, trainer.device.reason)
 
     def _run_errand(self) -> None:
+        errand = self._errands.popleft()
         try:
-            self.errand_done.emit(self._errands.popleft()(self._own_trainer(), self._report_errand))
+            self.errand_ended.emit(errand.done, errand.job(self._own_trainer(), self._report_errand))
         except Interrupted:
             raise
         except Exception as error:
-            self.errand_failed.emit(error)
+            self.errand_ended.emit(errand.failed, error)
 
     def _own_trainer(self) -> "Trainer":
         if self._trainer is None:

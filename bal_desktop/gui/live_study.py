@@ -1,19 +1,18 @@
 """An open study with the threads that work behind it. Only the window's thread touches the study itself."""
 
 from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from bal_desktop.errors import BalError
-from bal_desktop.gui.learning import Learning
+from bal_desktop.gui.learning import Errand, Learning
 from bal_desktop.gui.task import Task
 from bal_desktop.images import ScanStep
 from bal_desktop.progress import Progress
 from bal_desktop.study import Study
 from bal_desktop.study.snapshot import RoundResult, Snapshot
-from bal_desktop.study.wording import MIX_NOTE
+from bal_desktop.study.twins import Twins
 
 if TYPE_CHECKING:
     from bal_desktop.study.trainer import Trainer
@@ -21,6 +20,8 @@ if TYPE_CHECKING:
 # By the count of answers alone. Retraining only when a label changed would give the controls away.
 ANSWERS_A_ROUND = 5
 ANSWERS_AN_ASSESSMENT = 2
+
+Result = TypeVar("Result")
 
 
 class LiveStudy(QObject):
@@ -32,7 +33,9 @@ class LiveStudy(QObject):
     revised = Signal()
     notice = Signal(str)
     problem = Signal(object)
+    reshaped = Signal()
     _scanned = Signal(object)
+    _finished = Signal(object, object)
 
     def __init__(self, study: Study, parent: QObject) -> None:
         super().__init__(parent)
@@ -46,8 +49,8 @@ class LiveStudy(QObject):
         self._scanned.connect(self._apply_scan)
         self.learning.round_finished.connect(self._apply_round)
         self.learning.failed.connect(self._learning_failed)
-        self.learning.errand_done.connect(self.notice)
-        self.learning.errand_failed.connect(self.problem)
+        self.learning.errand_ended.connect(self._deliver)
+        self._finished.connect(self._deliver)
         study.background.take_over(self.rescan)
 
     def start(self) -> None:
@@ -113,33 +116,39 @@ class LiveStudy(QObject):
         self.scanning = True
         task = self._task(scan)
         task.progressed.connect(self.scan_progressed)
-        task.succeeded.connect(self._end_scan)
+        task.succeeded.connect(self._find_twins)
         task.failed.connect(self._end_scan)
         task.start()
 
-    def export(self, write: Callable[..., None], file: Path) -> None:
-        """`write` is one of Study's export methods. The file dialog has already asked about overwriting."""
-
-        def job(progress: Progress) -> str:
-            with Study.open(self.study.path, read_only=True, rescan=False) as copy:
-                write(copy, file, overwrite=True, progress=progress)
-                return " ".join([f"Saved {file}.", *copy.summary().warnings])
-
-        task = self._task(job)
-        task.succeeded.connect(self._tell)
-        task.failed.connect(self.problem)
+    def run(
+        self,
+        job: Callable[[Progress], Result],
+        done: Callable[[Result], object],
+        failed: Callable[[Exception], object] | None = None,
+    ) -> None:
+        """On a thread of its own. `done` is called on the window's."""
+        task = self._task(lambda progress: self._finished.emit(done, job(progress)))
+        task.failed.connect(failed or self.problem)
         task.start()
 
-    def predict(self, folder: Path, file: Path) -> None:
-        def errand(trainer: "Trainer", progress: Progress) -> str:
-            with Study.open(self.study.path, read_only=True, rescan=False) as copy:
-                copy.trainer = trainer
-                images, skipped = copy.predict(folder, file, overwrite=True, progress=progress)
-            left_out = f" Skipped {len(skipped):,}, such as {skipped[0].path}: {skipped[0].reason}." if skipped else ""
-            return f"Saved predictions for {images:,} images to {file}. {MIX_NOTE}{left_out}"
+    def errand(
+        self,
+        job: Callable[["Trainer", Progress], Result],
+        done: Callable[[Result], object],
+        failed: Callable[[Exception], object] | None = None,
+    ) -> None:
+        """Likewise, but on the model's thread, between rounds."""
+        self.learning.add_errand(Errand(job, done, failed or self.problem.emit), self.study.background.snapshot())
 
-        self.learning.submit(self.study.background.snapshot(), retrain=False)
-        self.learning.add_errand(errand)
+    def reshape(self, change: Callable[[], object]) -> None:
+        """For a change that the pages were built around, such as to the classes. They are built again."""
+        if self.attempt(change):
+            self._closed = True  # Results that are still on their way were made for the study as it was.
+            self.reshaped.emit()
+
+    def _deliver(self, receiver: Callable[[object], object], result: object) -> None:
+        if not self._closed:
+            receiver(result)
 
     def _task(self, job: Callable[[Progress], object]) -> Task:
         task = Task(job, self)
@@ -155,24 +164,28 @@ class LiveStudy(QObject):
             _ = snapshot.labels  # Computed here, and cached on the snapshot.
             return snapshot
 
-        task = self._task(assess)
-        task.succeeded.connect(self._apply_assessment)
-        task.failed.connect(self.problem)
-        task.start()
+        self.run(assess, self._apply_assessment)
 
     def _apply_assessment(self, snapshot: Snapshot) -> None:
         self._assessing = False
         if self.attempt(lambda: self.study.background.apply_assessment(snapshot)):
             self.assessed.emit()
 
-    def _tell(self, text: str) -> None:
-        # Qt will not connect a task's untyped signal straight to `notice`.
-        self.notice.emit(text)
-
     def _apply_scan(self, step: ScanStep) -> None:
         if (step.found or step.gone) and self.attempt(lambda: self.study.background.apply_scan(step)):
             self._changed = True
             self.pool_changed.emit()
+
+    def _find_twins(self) -> None:
+        if self._closed or (job := self.study.background.twin_job()) is None:
+            self._end_scan(None)
+            return
+
+        def apply(twins: Twins) -> None:
+            self.attempt(lambda: self.study.background.apply_twins(twins))
+            self._end_scan(None)
+
+        self.run(lambda _: job.run(), apply, self._end_scan)
 
     def _end_scan(self, error: Exception | None) -> None:
         self.scanning = False

@@ -18,6 +18,13 @@ TEXT = "#ececec"
 ACCENT = "#56b4e9"
 ACCENT_DARK = "#24506a"
 WARNING = "#e69f00"
+_CLASS_COLOURS = ("#f0702a", "#56b4e9", "#00b987", "#cc79a7", "#f0e442", "#dddddd", "#5470ff", "#e69f00")
+
+
+def class_colour(index: int) -> str:
+    if index < len(_CLASS_COLOURS):
+        return _CLASS_COLOURS[index]
+    return QColor.fromHsvF(index * 0.618 % 1, 0.35 + 0.2 * (index % 3), 0.95).name()
 
 
 def apply_theme(app: QApplication) -> None:

@@ -5,12 +5,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget
 
 from bal_desktop import preferences
 from bal_desktop.errors import BalError
+from bal_desktop.gui import layout_memory
 from bal_desktop.gui.menus import Menus
 from bal_desktop.gui.pages.new_study import NewStudyPage
 from bal_desktop.gui.pages.welcome import WelcomePage
@@ -93,6 +94,7 @@ class Window(QMainWindow):
         self.pages.setCurrentWidget(self.workspace)
         self.setWindowTitle(f"{study.path.name} – {TITLE}")
         self._menus.update()
+        self.workspace.live.reshaped.connect(self._rebuild, Qt.ConnectionType.QueuedConnection)
         self.workspace.start()
         with suppress(BalError):
             preferences.remember_study(study.path)
@@ -101,8 +103,26 @@ class Window(QMainWindow):
         self._prepare(prepare_demo)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.isVisible():
+            layout_memory.remember_geometry(self)
         self.hide()
         self._leave()
+
+    def _rebuild(self) -> None:
+        assert self.workspace
+        folder, tab, paused = (
+            self.workspace.study.path,
+            self.workspace.settings.tabs.currentIndex(),
+            self.workspace.paused,
+        )
+        self.show_welcome()
+        self.open_study(folder)
+        if space := self.workspace:
+            space.show_page(space.settings)
+            space.settings.tabs.setCurrentIndex(tab)
+            self.banner.show_notice("The change is saved.")
+            if paused:
+                space.toggle_pause()
 
     def _prepare(self, job: Callable[[Progress], Path]) -> None:
         self._stop_preparing()

@@ -7,13 +7,17 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from bal_desktop.errors import ImagesMissingError, WeightsMissingError
+from bal_desktop.expert.evidence import Ints
+from bal_desktop.gui import layout_memory
 from bal_desktop.gui.file_actions import FileActions
 from bal_desktop.gui.live_study import LiveStudy
 from bal_desktop.gui.pages.controls import ControlsPage
 from bal_desktop.gui.pages.expert import ExpertPage
+from bal_desktop.gui.pages.inspect import InspectPage
 from bal_desktop.gui.pages.label import LabelPage
 from bal_desktop.gui.pages.progress import ProgressPage
 from bal_desktop.gui.pages.rest import RestPage
+from bal_desktop.gui.pages.results import ResultsPage
 from bal_desktop.gui.pages.review import ReviewPage
 from bal_desktop.gui.pages.settings import SettingsPage
 from bal_desktop.gui.pictures import PictureLoader
@@ -25,7 +29,7 @@ from bal_desktop.gui.widgets.basics import button, column, row, text
 from bal_desktop.study import Study
 
 AFTER_PAINT_MS = 50
-ROOMY_WIDTH = 940
+ROOMY_WIDTH = 1180
 """Below it, the line at the bottom leaves out what the menus also offer."""
 
 
@@ -37,16 +41,28 @@ class Workspace(QWidget):
         self.label, self.progress = LabelPage(self.live), ProgressPage(len(study.classes))
         self.pages = QStackedWidget()
         self.tabs = QTabBar(drawBase=False, expanding=False)
-        self.expert, self.review, self.controls = ExpertPage(self.live), ReviewPage(self.live), ControlsPage(self.live)
+        self.files = FileActions(self.live, self)
+        self.expert, self.review, self.controls = (
+            ExpertPage(self.live),
+            ReviewPage(self.live),
+            ControlsPage(self.live, self.files),
+        )
+        self.inspect, self.results = InspectPage(self.live), ResultsPage(self.live, self.files)
         self.rest, self.desk = RestPage(), QStackedWidget()
         self.desk.addWidget(self.label)
         self.desk.addWidget(self.rest)
         self.settings = SettingsPage(self.live)
         pages = {"Label": self.desk, "Progress": self.progress, "Expert": self.expert, "Review": self.review}
-        for title, page in (pages | {"Controls": self.controls, "Settings": self.settings}).items():
+        pages |= {
+            "Controls": self.controls,
+            "Inspect": self.inspect,
+            "Results": self.results,
+            "Settings": self.settings,
+        }
+        for title, page in pages.items():
             self.tabs.addTab(title)
             self.pages.addWidget(page)
-        self.files, self.reader = FileActions(self.live, self), ReaderActions(self, banner)
+        self.reader = ReaderActions(self, banner)
         self.activity, self.device = Activity(), text(look="quiet")
         self.pause = button("Pause learning", self.toggle_pause, "flat")
         self.paused = self._summary_due = False
@@ -58,6 +74,7 @@ class Workspace(QWidget):
         bottom.setStretch(3, 1)
         self.setLayout(column(self.pages, bottom, spacing=0))
         self._connect()
+        layout_memory.restore_panes(self)
 
     def _connect(self) -> None:
         live, learning = self.live, self.live.learning
@@ -65,6 +82,8 @@ class Workspace(QWidget):
         # Figures follow whole batches: a count that stood still after one answer would mark a control.
         self.label.batch_changed.connect(self._refresh_soon.start)
         self._refresh_soon.timeout.connect(self._refresh)
+        self.inspect.queued.connect(self._show_queued)
+        self.results.cases_chosen.connect(self._show_cases)
         live.revised.connect(self.label.start_afresh)
         live.revised.connect(self._refresh_soon.start)
         live.assessed.connect(self._show_summary_if_due)
@@ -85,6 +104,8 @@ class Workspace(QWidget):
     def shut(self) -> None:
         self._refresh_soon.stop()
         self.label.shut()
+        self.inspect.log_shown()
+        layout_memory.remember_panes(self)
         for loader in self.findChildren(PictureLoader):
             loader.close()
         self.live.close()
@@ -93,6 +114,9 @@ class Workspace(QWidget):
         for extra in (self.device, self.pause):
             extra.setVisible(self.width() >= ROOMY_WIDTH)
 
+    def show_page(self, page: QWidget) -> None:
+        self.tabs.setCurrentIndex(self.pages.indexOf(page))
+
     def next_page(self) -> None:
         self.tabs.setCurrentIndex((self.tabs.currentIndex() + 1) % self.tabs.count())
 
@@ -100,6 +124,26 @@ class Workspace(QWidget):
         self.paused = not self.paused
         self.pause.setText("Resume learning" if self.paused else "Pause learning")
         self.live.learning.set_paused(self.paused)
+
+    def _show_queued(self, count: int) -> None:
+        if count:
+            self._banner.show_notice(f"Images that come first, as you asked: {count:,}.")
+            self.show_page(self.desk)
+        else:
+            self._banner.show_notice("Those are references, whose classes are already known.")
+
+    def _show_cases(self, images: Ints, controls: int) -> None:
+        def show() -> None:
+            self.show_page(self.inspect)
+            self.inspect.unveil(images.tolist())
+            self.inspect.show_only(images)
+
+        if controls:
+            self._banner.show_notice(
+                f"Seeing these with their class retires them as controls: {controls:,}.", {"Show them": show}
+            )
+        else:
+            show()
 
     def _show_problem(self, error: Exception) -> None:
         remedies = {"Try again": self.live.try_again} if self.live.model_failed or self.label.question is None else {}

@@ -13,9 +13,12 @@ from typing import NamedTuple
 from PIL import Image
 
 from bal_desktop.errors import UnreadableImageError
-from bal_desktop.images.decoding import decode, explained, read_pixels
+from bal_desktop.images.decoding import as_shown, decode, explained, plain_suffix, read_pixels
+from bal_desktop.images.dicom import PATIENT
+from bal_desktop.images.likeness import SMALLEST, sketch_of
 from bal_desktop.store.catalogue import FileRecord
 
+MAX_BYTES = 10**9
 STEP_SECONDS = 0.3
 STEP_FILES = 400
 THREADS = min(8, os.cpu_count() or 1)
@@ -44,13 +47,16 @@ def identify(root: Path, path: str) -> FileRecord:
     before = signature(root / path)
     try:
         with explained():
-            mode = (root / path).stat().st_mode
+            mode = (status := (root / path).stat()).st_mode
+            if status.st_size > MAX_BYTES:
+                raise UnreadableImageError(f"larger than {MAX_BYTES // 10**9} GB; save a smaller copy")
             if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
                 raise UnreadableImageError("not an ordinary file")
             with (root / path).open("rb") as file:
-                read_pixels(file, at_least=1)
+                image = read_pixels(file, SMALLEST)
+                patient, sketch = image.info.get(PATIENT), sketch_of(as_shown(image))
                 file.seek(0)
-                return FileRecord(path, before, hashlib.file_digest(file, "sha256").hexdigest(), None)
+                return FileRecord(path, before, hashlib.file_digest(file, "sha256").hexdigest(), None, sketch, patient)
     except UnreadableImageError as error:
         return FileRecord(path, before, None, str(error))
 
@@ -58,17 +64,32 @@ def identify(root: Path, path: str) -> FileRecord:
 def load_identified(file: Path, sha256: str, at_least: int | None = None) -> Image.Image:
     """Like `load`, but never another picture that has taken the file's name."""
     with explained():
-        content = file.read_bytes()
-        if hashlib.sha256(content).hexdigest() != sha256:
-            raise UnreadableImageError("changed since it was found")
-        return decode(io.BytesIO(content), at_least)
+        return decode(io.BytesIO(_content(file, sha256)), at_least)
+
+
+def copy_plainly(file: Path, sha256: str, folder: Path, stem: str) -> None:
+    """So that any library shows the same picture: an ordinary upright JPEG or PNG as it is, all else as PNG."""
+    with explained():
+        content = _content(file, sha256)
+        suffix = plain_suffix(io.BytesIO(content))
+        if suffix is None:
+            decode(io.BytesIO(content)).save(converted := io.BytesIO(), "PNG", compress_level=1)
+            content = converted.getvalue()
+    (folder / f"{stem}{suffix or '.png'}").write_bytes(content)
+
+
+def _content(file: Path, sha256: str) -> bytes:
+    content = file.read_bytes()
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise UnreadableImageError("changed since it was found")
+    return content
 
 
 def scan(root: Path, paths: Sequence[str], known: Mapping[str, FileRecord]) -> Iterator[ScanStep]:
     """How `paths` differ from what is known, in steps short enough to show. Unchanged images are not read."""
     gone = tuple(known.keys() - set(paths))
     yield ScanStep((), gone, 0, len(paths))
-    stale = [path for path in paths if not _unchanged(f"{root}/{path}", known.get(path))]
+    stale = [path for path in paths if not _unchanged(os.path.join(root, path), known.get(path))]  # noqa: PTH118
     found: list[FileRecord] = []
     due = time.monotonic() + STEP_SECONDS
     with ThreadPoolExecutor(THREADS) as threads:

@@ -12,6 +12,8 @@ PRIOR_PRECISION = 0.2
 DROPOUT = 0.05
 SPREAD = 0.5
 """The posterior is too wide for softmax: at full width, held-out images get worse probabilities."""
+SHARPNESS = 1.4
+"""The prior that gives the best classes makes the mean logits too timid: held-out images are right more often."""
 BIAS = 0.3
 POOL_SHARE = 0.6
 """How far the class mix that a fit assumes has moved from the labels' to the pool's.
@@ -33,6 +35,9 @@ class Head(Model):
     @property
     def chunk(self) -> int:
         return max(1, CHUNK_VALUES // self.weights_dkc[0].numel())
+
+    def reported(self) -> "Head":
+        return Head(self.weights_dkc + (SHARPNESS - 1) * self.weights_dkc.mean(1, keepdim=True), self.labelled_mix_c)
 
     def forward(self, features_nd: Tensor) -> tuple[Tensor, Tensor]:
         return laplace.logits(_with_bias(features_nd), self.weights_dkc), features_nd

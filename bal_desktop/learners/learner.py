@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from bal_desktop.learners.backbone import Backbone
-from bal_desktop.learners.descent import Design, Schedule, fit_networks
+from bal_desktop.learners.descent import Design, Schedule, fit_networks, restore_networks
 from bal_desktop.learners.device import Device
 from bal_desktop.learners.features import Features, StoredRows
-from bal_desktop.learners.head import fit_head
+from bal_desktop.learners.head import Head, fit_head
 from bal_desktop.learners.model import Checkpoint, Inputs, Model, Training
 from bal_desktop.learners.networks import CNN_SIDE, Network, Networks, small_cnn
 from bal_desktop.learners.pixels import Pixels
@@ -46,6 +46,17 @@ class Learner(ABC):
 
     @abstractmethod
     def fit(self, training: Training, seed: int, checkpoint: Checkpoint) -> Model: ...
+
+    @abstractmethod
+    def inputs_from(self, squares: Sequence[NDArray[np.uint8]]) -> Tensor:
+        """For pixels that are in no file."""
+
+    @abstractmethod
+    def tensors(self, model: Model) -> dict[str, Tensor]:
+        """All that `restore` needs."""
+
+    @abstractmethod
+    def restore(self, tensors: dict[str, Tensor]) -> Model: ...
 
 
 class HeadLearner(Learner):
@@ -84,6 +95,18 @@ class HeadLearner(Learner):
     def fit(self, training: Training, seed: int, checkpoint: Checkpoint) -> Model:
         return fit_head(training, self._doubt, seed, checkpoint)
 
+    def inputs_from(self, squares: Sequence[NDArray[np.uint8]]) -> Tensor:
+        self.backbone.start(silent)
+        return self.projection(self.backbone.decode(self.backbone.encode(squares)))
+
+    def tensors(self, model: Model) -> dict[str, Tensor]:
+        return model.tensors() | {name: tensor.cpu().contiguous() for name, tensor in self.projection._asdict().items()}
+
+    def restore(self, tensors: dict[str, Tensor]) -> Model:
+        placed = {name: tensor.to(self._device.place) for name, tensor in tensors.items()}
+        self.projection = Projection(placed["mean"], placed["matrix"])
+        return Head(placed["weights_dkc"], placed["labelled_mix_c"])
+
     def _projection(self, hashes: Sequence[str], checkpoint: Checkpoint, *, keep: bool) -> Projection:
         # Hashes are as good as random, so the lowest are a fair sample that does not depend on any order.
         sample = sorted(hashes)[:PROJECTION_IMAGES]
@@ -107,6 +130,15 @@ class NetworkLearner(Learner):
 
     def fit(self, training: Training, seed: int, checkpoint: Checkpoint) -> Networks:
         return fit_networks(self.design, training, self._doubt, seed, self.device, checkpoint)
+
+    def inputs_from(self, squares: Sequence[NDArray[np.uint8]]) -> Tensor:
+        return torch.from_numpy(np.stack(squares)).permute(0, 3, 1, 2)
+
+    def tensors(self, model: Model) -> dict[str, Tensor]:
+        return model.tensors()
+
+    def restore(self, tensors: dict[str, Tensor]) -> Model:
+        return restore_networks(self.design, tensors, self.device)
 
 
 def make_learner(

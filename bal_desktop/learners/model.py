@@ -54,12 +54,21 @@ class Model(torch.nn.Module):
         """How many inputs to take at once."""
         raise NotImplementedError
 
+    def reported(self) -> "Model":
+        """The model behind the probabilities that users see."""
+        return self
+
+    def tensors(self) -> dict[str, Tensor]:
+        return {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
+
     def logits(self, inputs: Inputs, images: Tensor, checkpoint: Checkpoint) -> Iterator[tuple[Tensor, Tensor]]:
         for part in images.split(self.chunk):
             checkpoint()
             yield self(inputs[part])
 
     def samples(self, inputs: Inputs, images: Tensor, mix_c: Tensor | float, checkpoint: Checkpoint) -> Tensor:
+        if not len(images):
+            return self.labelled_mix_c.new_empty(0, 1, len(self.labelled_mix_c))
         return torch.cat([softmax(logits_nkc + mix_c) for logits_nkc, _ in self.logits(inputs, images, checkpoint)])
 
 

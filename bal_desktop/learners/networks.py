@@ -81,9 +81,6 @@ class Networks(Model):
     def chunk(self) -> int:
         return self._device.batch(CHUNK_PIXELS * (8 if self._device.is_gpu else 1) // self._side**2)
 
-    def tensors(self) -> dict[str, Tensor]:
-        return {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
-
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         scaled = pixels.to(self.labelled_mix_c.device) / 255
         logits, features = zip(*(self._one(member, scaled) for member in self.members), strict=True)

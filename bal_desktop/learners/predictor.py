@@ -1,10 +1,12 @@
 """A fitted model with all that it needs to read files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from bal_desktop.learners.features import Source
 from bal_desktop.learners.learner import Learner, NetworkLearner
@@ -37,11 +39,15 @@ class Predictor:
         return [all(source.sha256 in features.cached for features in readers) for source in sources]
 
     def inputs(self, hashes: Sequence[str], checkpoint: Checkpoint) -> Inputs:
-        inputs = self.learner.inputs(hashes, checkpoint)
+        return self._joined(lambda learner: learner.inputs(hashes, checkpoint), checkpoint)
+
+    def inputs_from(self, squares: Sequence[NDArray[np.uint8]], checkpoint: Checkpoint) -> Inputs:
+        return self._joined(lambda learner: learner.inputs_from(squares), checkpoint)
+
+    def _joined(self, inputs_of: Callable[[Learner], Inputs], checkpoint: Checkpoint) -> Inputs:
+        inputs = inputs_of(self.learner)
         if self.refinement is None:
             return inputs
-        every, pixels = torch.arange(len(hashes)), self.refinement.learner.inputs(hashes, checkpoint)
-        features_nd = inputs[every]
-        return torch.cat(
-            [features_nd, mean_logits(self.refinement.networks, pixels, every, checkpoint).to(features_nd)], 1
-        )
+        every = torch.arange(len(inputs))
+        logits_nc = mean_logits(self.refinement.networks, inputs_of(self.refinement.learner), every, checkpoint)
+        return torch.cat([inputs[every], logits_nc.to(self.fitted.labelled_mix_c)], dim=1)

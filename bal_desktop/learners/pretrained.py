@@ -1,6 +1,8 @@
 """A timm model, by name or from a folder. Only safetensors are loaded, which cannot run code."""
 
 import hashlib
+import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from bal_desktop.progress import Progress, silent
 
 CONFIG = "config.json"
 _NOT_FROM_A_FILE = ("checkpoint_path", "num_classes")
+_DESCRIBING = ("input_size", "fixed_input_size", "mean", "std", "num_classes", "first_conv", "classifier", "license")
 SIDE = 224
 """For vision transformers that were trained on more: their cost grows quickly, and they adapt well."""
 
@@ -45,6 +48,20 @@ class Pretrained:
             ).eval()
         except Exception as error:  # timm and safetensors raise many kinds.
             raise InputError(f"The backbone {self.name} cannot be loaded: {str(error)[:200]}") from error
+
+    def save(self, folder: Path, progress: Progress) -> None:
+        """As a folder that can be named as a backbone. The configuration keeps only what building the model needs."""
+        import timm
+
+        known = self._options.get("pretrained_cfg") or timm.get_pretrained_cfg(self._architecture).to_dict()
+        config = {
+            "architecture": self._architecture.partition(".")[0],
+            "model_args": {name: value for name, value in self._options.items() if name != "pretrained_cfg"},
+            "pretrained_cfg": {name: known[name] for name in _DESCRIBING if name in known},
+        }
+        folder.mkdir()
+        shutil.copyfile(self.files(progress)[0], folder / weights.FILE)
+        (folder / CONFIG).write_text(json.dumps(config, indent=2), "utf-8")
 
     def _describe(self, folder: Path) -> None:
         import timm

@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from bal_desktop.learners.head import predict_held_out
+from bal_desktop.learners.head import SHARPNESS, predict_held_out
 from bal_desktop.learners.learner import NetworkLearner
 from bal_desktop.learners.model import Checkpoint, Inputs, Model, Training
 from bal_desktop.learners.networks import Networks
@@ -42,7 +42,7 @@ def refine(
     groups, index_n = group_n.unique(return_inverse=True)
     held_n = torch.randperm(len(groups), generator=torch.Generator().manual_seed(seed))[index_n] % TRIAL_ONE_IN == 0
     _, head_nc = predict_held_out(training, held_n.long().to(training.share_n.device) - 1, 1, checkpoint)
-    trial, head_nc = on_pixels.only(held_n), head_nc[held_n]
+    trial, head_nc = on_pixels.only(held_n), SHARPNESS * head_nc[held_n]
     network_nc = mean_logits(learner.fit(on_pixels.only(~held_n), seed, checkpoint), pixels, trial.images_n, checkpoint)
     together_nc = (head_nc + network_nc.to(head_nc)) / 2
     if not together_nc.isfinite().all() or _balanced_accuracy(together_nc, trial) < _balanced_accuracy(head_nc, trial):

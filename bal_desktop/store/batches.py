@@ -24,7 +24,7 @@ class Slot(NamedTuple):
     expected: str | None = None
     """For a control, the class that the study knew when it chose the question."""
     reason: str | None = None
-    """For a repeat, why."""
+    """Why it was chosen, unless it is a control or a check."""
     turn: int = 0
     prediction: bytes | None = None
     """The model's class probabilities when the question was chosen, as little-endian float16."""

@@ -11,6 +11,9 @@ class FactKind(StrEnum):
     REFERENCE = "reference"
     LESION = "lesion"
     GROUP = "group"
+    LIKENESS = "likeness"
+    IMPORTED = "imported"
+    DETAIL = "detail"
 
 
 class FileRecord(NamedTuple):
@@ -20,6 +23,9 @@ class FileRecord(NamedTuple):
     signature: str
     sha256: str | None
     reason: str | None
+    sketch: bytes | None = None
+    """Enough of the picture to find its near-duplicates."""
+    patient: str | None = None
 
 
 Facts = Mapping[str, Mapping[FactKind, str]]
@@ -46,6 +52,8 @@ class Catalogue:
         self.files: dict[str, FileRecord] = {}
         self.facts: list[tuple[int, str, str]] = database.rows("SELECT image, kind, value FROM facts ORDER BY rowid")
         self.waiting: dict[str, dict[FactKind, str]] = {}
+        self.compared_below: int = database.rows("SELECT below FROM compared")[0][0]
+        """Images with lower numbers have been searched for near-duplicates."""
         self.version = 0
         self._image_of = {sha256: image for image, sha256 in enumerate(self.hashes)}
         for path, signature, image, reason in database.rows("SELECT path, signature, image, reason FROM files"):
@@ -69,6 +77,9 @@ class Catalogue:
             for record, image in identified
             for kind, value in self.waiting.get(record.path, {}).items()
         ]
+        facts += [
+            (image, str(FactKind.GROUP), f"dicom {record.patient}") for record, image in identified if record.patient
+        ]
         with self._database.transaction() as sql:
             sql.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in gone])
             sql.executemany(
@@ -79,6 +90,8 @@ class Catalogue:
                 "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)",
                 [(record.path, record.signature, image, record.reason) for record, image in placed],
             )
+            sketches = [(image, record.sketch) for record, image in identified if record.sketch]
+            sql.executemany("INSERT OR IGNORE INTO sketches VALUES (?, ?)", sketches)
             sql.executemany("INSERT OR IGNORE INTO facts VALUES (?, ?, ?)", facts)
             sql.executemany("DELETE FROM waiting_facts WHERE path = ?", [(record.path,) for record, _ in identified])
         self._image_of |= fresh
@@ -93,15 +106,27 @@ class Catalogue:
             self.waiting.pop(record.path, None)
         self.version += 1
 
-    def set_references(self, classes: Mapping[str, str]) -> None:
-        """By hash. They replace any that those images had."""
-        facts = [(self._image_of[sha256], str(FactKind.REFERENCE), name) for sha256, name in classes.items()]
-        replaced = {fact[:2] for fact in facts}
+    def set_facts(self, kind: FactKind, values: Sequence[tuple[str, str]], *, for_all: bool = False) -> None:
+        """By hash. They replace those of that kind that the same images had, or that all had."""
+        facts = list(dict.fromkeys((self._image_of[sha256], str(kind), value) for sha256, value in values))
+        replaced = {fact[:2] for fact in (self.facts if for_all else facts) if fact[1] == kind}
         with self._database.transaction() as sql:
             sql.executemany("DELETE FROM facts WHERE image = ? AND kind = ?", replaced)
             sql.executemany("INSERT INTO facts VALUES (?, ?, ?)", facts)
         self.facts = [fact for fact in self.facts if fact[:2] not in replaced] + facts
         self.version += 1
+
+    def sketches(self) -> list[tuple[int, bytes]]:
+        return self._database.rows("SELECT image, content FROM sketches")
+
+    def link_twins(self, pairs: Sequence[tuple[int, int]], compared_below: int) -> None:
+        facts = [(image, str(FactKind.LIKENESS), str(pair[1])) for pair in pairs for image in pair]
+        with self._database.transaction() as sql:
+            sql.executemany("INSERT OR IGNORE INTO facts VALUES (?, ?, ?)", facts)
+            sql.execute("UPDATE compared SET below = ?", (compared_below,))
+        self.facts += facts
+        self.compared_below = compared_below
+        self.version += bool(facts)
 
     def waiting_references(self) -> dict[str, str]:
         """The class of each reference whose file is still to be identified, by path."""
@@ -114,7 +139,7 @@ class Catalogue:
         return self._image_of.get(sha256 or "")
 
     def _attach(self, record: FileRecord) -> None:
-        self.files[record.path] = record
+        self.files[record.path] = record._replace(sketch=None) if record.sketch else record
         if record.sha256:
             image = self._image_of[record.sha256]
             self._set_copies(image, [*self.copies[image], record.path])

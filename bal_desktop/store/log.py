@@ -1,6 +1,7 @@
 """The answer log: events that are only ever added, and the state that replaying them gives."""
 
 import json
+from collections.abc import Mapping
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
@@ -22,6 +23,8 @@ class Kind(StrEnum):
     RETIRE = "retire"
     REINSTATE = "reinstate"
     SETTING = "setting"
+    RENAME = "rename"
+    REVEAL = "reveal"
 
 
 class Answer(NamedTuple):
@@ -32,6 +35,8 @@ class Answer(NamedTuple):
     sitting: int
     time: str
     seconds: float | None
+    as_given: str
+    """`value` follows a class when it is renamed or merged; this does not."""
 
 
 class FeedbackEvent(NamedTuple):
@@ -71,6 +76,10 @@ class AnswerLog:
         """The orders of the answers set aside, under a name such as "batch 3"."""
         self.retired: set[int] = set()
         """Images that are no longer asked as controls."""
+        self.revealed: dict[tuple[str, int], int] = {}
+        """By expert and image: how many answers had been given when they first saw its prediction or its label."""
+        self.exposed: set[int] = set()
+        """References whose class has been shown. They are never controls again."""
         self.changes: list[Change] = []
         self.last_active: str | None = None
         self.expert = ""
@@ -91,6 +100,17 @@ class AnswerLog:
             sql.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", event)
         self._apply(*event)
 
+    def rename(self, classes: Mapping[str, str]) -> None:
+        if classes:
+            self.record(Kind.RENAME, value=json.dumps(classes))
+
+    def was_blind(self, answer: Answer, image: int) -> bool:
+        return answer.order <= self.revealed.get((answer.expert, image), answer.order)
+
+    @property
+    def not_for_controls(self) -> set[int]:
+        return self.retired | self.exposed | {image for expert, image in self.revealed if expert == self.expert}
+
     @property
     def count(self) -> int:
         """Questions answered: the expert's effort, whatever became of the answers."""
@@ -110,7 +130,7 @@ class AnswerLog:
         self.touched[question] = self.expert
         match kind:
             case Kind.ANSWER | Kind.DECISION:
-                answer = Answer(len(self.answers) + 1, question, value, self.expert, self.sitting, time, seconds)
+                answer = Answer(len(self.answers) + 1, question, value, self.expert, self.sitting, time, seconds, value)
                 self.answers.append(answer)
                 if kind == Kind.DECISION:
                     self.standing[question] = answer
@@ -152,9 +172,27 @@ class AnswerLog:
                 self.changes += [
                     Change(time, self.count, self.expert, name, *both) for name, both in json.loads(value).items()
                 ]
+            case Kind.REVEAL:
+                images, references = json.loads(value)
+                for image in images:
+                    self.revealed.setdefault((self.expert, image), len(self.answers))
+                self.exposed.update(references)
+            case Kind.RENAME:
+                self._apply_names(json.loads(value))
             case Kind.FEEDBACK:
                 controls = tuple(self.answers[int(order) - 1] for order in value.split())
                 self.feedback.append(FeedbackEvent(self.count, self.expert, controls))
+
+    def _apply_names(self, classes: Mapping[str, str]) -> None:
+        self.answers = [answer._replace(value=classes.get(answer.value, answer.value)) for answer in self.answers]
+
+        def renamed(answer: Answer) -> Answer:
+            return self.answers[answer.order - 1]
+
+        self.standing = {key: renamed(answer) for key, answer in self.standing.items()}
+        self.undoable, self.redoable = list(map(renamed, self.undoable)), list(map(renamed, self.redoable))
+        self._replaced = {order: answer and renamed(answer) for order, answer in self._replaced.items()}
+        self.feedback = [event._replace(controls=tuple(map(renamed, event.controls))) for event in self.feedback]
 
     def _stand(self, answer: Answer) -> None:
         self._replaced[answer.order] = self.standing.get(answer.question)

@@ -1,14 +1,18 @@
 """Which question comes next."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from bal_desktop.errors import InputError
 from bal_desktop.store.batches import QuestionRecord, Role
-from bal_desktop.study.planning import Picker, new_in_turn, plan_batch, with_prediction
+from bal_desktop.study.planning import Picker, new_in_turn, plan_batch, requested_batches, with_prediction
+from bal_desktop.study.repeats import Reason
 from bal_desktop.study.scanning import verify
 from bal_desktop.study.state import State
 from bal_desktop.study.watching import Watch
+
+MAX_REQUESTED = 2000
 
 
 @dataclass(frozen=True)
@@ -55,15 +59,35 @@ class Asking:
     def drop_plans(self, *, keep_batch: bool) -> None:
         """Forget the questions ahead, which were chosen for another reader or from labels that have changed."""
         log, after = self._state.log, self._shown.batch if keep_batch and self._shown else 0
+        retired = log.not_for_controls
         # A retired control goes even from the batch on screen, unless it is the very image shown.
         stale = [
             record
             for record in self._in_order()
             if record.id not in log.touched
-            and (record.batch > after or (record.image in log.retired and record != self._shown))
+            and record.reason != Reason.REQUESTED
+            and (
+                record.batch > after
+                or (record.role == Role.CONTROL and record.image in retired and record != self._shown)
+            )
         ]
         self._state.batches.save([], replacing=stale)
         self._unanswered -= {record.id for record in stale}
+
+    def put_first(self, images: Sequence[int]) -> int:
+        """Ask these before anything else, and return how many that is. References need no asking."""
+        state, pool = self._state, self._state.pool
+        wanted = dict.fromkeys(image for image in images if pool.present[image] and pool.reference[image] < 0)
+        if len(wanted) > MAX_REQUESTED:
+            raise InputError(f"Ask for at most {MAX_REQUESTED:,} images at a time, not {len(wanted):,}.")
+        waiting = [
+            record for record in self._in_order() if record.image in wanted and record.id not in state.log.touched
+        ]
+        batches = enumerate(requested_batches(state, list(wanted)), start=state.batches.last + 1)
+        placed = [(number, position, slot) for number, slots in batches for position, slot in enumerate(slots)]
+        self._unanswered |= {record.id for record in state.batches.save(placed, replacing=waiting)}
+        self._unanswered -= {record.id for record in waiting}
+        return len(placed)
 
     def record(self, question: Question) -> QuestionRecord:
         record = self._state.batches.questions.get(question.id) if isinstance(question, Question) else None
@@ -91,6 +115,7 @@ class Asking:
             record
             for record in self._in_order()
             if record.role == Role.NEW
+            and record.reason != Reason.REQUESTED
             and record.id not in state.log.touched
             and not (shown and (record.batch <= shown.batch if keep_batch else record.id == shown.id))
         ]
@@ -116,7 +141,11 @@ class Asking:
             record for record in self._in_order() if state.catalogue.copies[record.image] and self.is_own(record)
         ]
         if state.log.only_disputed:
-            waiting = [record for record in waiting if record.role in (Role.REPEAT, Role.CONTROL)]
+            waiting = [
+                record
+                for record in waiting
+                if record.role in (Role.REPEAT, Role.CONTROL) or record.reason == Reason.REQUESTED
+            ]
         if len(waiting) < count:
             number = state.batches.last + 1
             slots = plan_batch(state, self._watch.recent(), self._watch.condition())
@@ -132,4 +161,4 @@ class Asking:
 
     def _in_order(self) -> list[QuestionRecord]:
         records = (self._state.batches.questions[key] for key in self._unanswered)
-        return sorted(records, key=lambda record: (record.batch, record.position))
+        return sorted(records, key=lambda record: (record.reason != Reason.REQUESTED, record.batch, record.position))

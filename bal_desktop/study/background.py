@@ -8,6 +8,7 @@ from bal_desktop.study.scanning import ScanJob
 from bal_desktop.study.snapshot import RoundResult, Snapshot
 from bal_desktop.study.state import State
 from bal_desktop.study.summary import Summary, summarise
+from bal_desktop.study.twins import TwinJob, Twins, twin_job
 from bal_desktop.study.watching import Watch
 
 
@@ -20,7 +21,7 @@ class Background:
     def take_over(self, rescan: Callable[[], None]) -> None:
         """From now on the study neither assesses nor rescans by itself. It calls `rescan` when files have vanished."""
         self._watch.in_background = True
-        self._state.on_files_gone = rescan
+        self._state.request_scan = rescan
 
     def snapshot(self, *, keep_batch: bool = True) -> Snapshot:
         """For a round or an assessment. It leaves out the questions that a round may choose again."""
@@ -29,7 +30,7 @@ class Background:
     def apply_round(self, result: RoundResult, *, keep_batch: bool = True) -> None:
         """With `keep_batch`, the batch on screen stays: if only its new images changed, the rest would be controls."""
         self._state.check_writable()
-        self._state.rounds.add(result.round._asdict(), result.ranking, result.predictions)
+        self._state.rounds.add(result.round._asdict(), result.ranking, result.predictions, result.uncertainty)
         self._asking.choose_again(self._asking.replaceable(keep_batch=keep_batch))
 
     def apply_assessment(self, snapshot: Snapshot) -> None:
@@ -45,3 +46,9 @@ class Background:
 
     def apply_scan(self, step: ScanStep) -> None:
         self._state.catalogue.update(step.found, step.gone)
+
+    def twin_job(self) -> TwinJob | None:
+        return twin_job(self._state.catalogue)
+
+    def apply_twins(self, twins: Twins) -> None:
+        self._state.catalogue.link_twins(*twins)

@@ -57,7 +57,7 @@ def report_on(state: State, expert: str) -> ExpertReport:
     confidence = labels.confidence[labelled[labels.source[labelled] == Source.EXPERT]]
     confidence, controls = confidence[~np.isnan(confidence)], int(confusion.counts.sum())
     history = snapshot.history
-    repeated = np.intersect1d(history.image[history.has_role(Role.REPEAT) & history.blind], labelled)
+    repeated = np.intersect1d(history.image[history.has_role(Role.REPEAT) & history.assessed], labelled)
     repeated = repeated[labels.label[repeated] >= 0]
     reading = snapshot.assessment.readings.get(index)
     return ExpertReport(
@@ -90,7 +90,7 @@ def _sittings(state: State, snapshot: Snapshot, expert: str) -> list[Sitting]:
     for answer in sorted(log.standing.values()):
         if answer.expert == expert and questions[answer.question].role != Role.REVIEW:
             given.setdefault(answer.sitting, []).append(answer.order)
-    evidence, orders = snapshot.evidence, snapshot.history.order[snapshot.history.blind]
+    evidence, orders = snapshot.evidence, snapshot.history.order[snapshot.history.assessed]
     rate = np.full(len(orders), np.nan)
     for index, reading in snapshot.assessment.readings.items():
         rate[evidence.expert == index] = reading.attention.rate

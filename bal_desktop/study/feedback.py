@@ -36,6 +36,7 @@ def give_feedback(state: State) -> None:
         and key not in reported
         and answer.expert == log.expert
         and answer.value not in declined
+        and log.was_blind(answer, questions[key].image)
         and answer.order not in discarded
         and (reference[questions[key].image] >= 0) == against_references
     ]

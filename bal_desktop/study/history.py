@@ -31,6 +31,8 @@ class History(Rows):
     seconds: Floats
     prediction: NDArray[np.float16]
     measures_skill: Bools
+    blind: Bools
+    """False where the expert had seen the image's prediction or label."""
 
     @property
     def waiting(self) -> Bools:
@@ -45,7 +47,7 @@ class History(Rows):
         return self.kept & ~self.waiting
 
     @property
-    def blind(self) -> Bools:
+    def assessed(self) -> Bools:
         """The rows that the expert model reads."""
         return (self.answer >= 0) & ~self.has_role(Role.REVIEW)
 
@@ -70,7 +72,7 @@ def index_history(batches: Batches, log: AnswerLog, classes: Sequence[str]) -> H
     asked = [(question.id, question.image, roles[question.role], question.batch) for question in questions]
     given = [
         (DISCARDED if order in discarded else codes[value], order, log.experts[expert], sitting)
-        for order, _, value, expert, sitting, _, _ in answers
+        for order, _, value, expert, sitting, _, _, _ in answers
     ]
     owners = (log.touched.get(question.id) or log.expert for question in waiting)
     given += [(UNANSWERED, 0, log.experts.get(owner, 0), log.sitting) for owner in owners]
@@ -82,7 +84,10 @@ def index_history(batches: Batches, log: AnswerLog, classes: Sequence[str]) -> H
     changed = [
         told.question for event in log.feedback for told in event.controls if log.standing.get(told.question) != told
     ]
-    measures_skill = ~np.isin(question, changed) & ~np.isin(image, list(log.retired))
+    blind = np.ones(len(question), dtype=bool)
+    if log.revealed:
+        blind[: len(answers)] = list(map(log.was_blind, answers, image.tolist()))
+    measures_skill = blind & ~np.isin(question, changed) & ~np.isin(image, list(log.retired))
     return History(
         question,
         image,
@@ -95,4 +100,5 @@ def index_history(batches: Batches, log: AnswerLog, classes: Sequence[str]) -> H
         seconds,
         prediction.reshape(-1, len(classes)),
         measures_skill,
+        blind,
     )

@@ -26,6 +26,7 @@ class Source(IntEnum):
     EXPERT = 0
     REFERENCE = 1
     SAME_LESION = 2
+    IMPORTED = 3
 
 
 def word(member: Status | Source) -> str:
@@ -55,7 +56,7 @@ class Labels:
 
 
 def gather_evidence(pool: Pool, history: History) -> Evidence:
-    rows = history.only(history.blind)
+    rows = history.only(history.assessed)
     reference = pool.reference[rows.image].clip(NONE)
     first_of_group = (places(pool.group[rows.image]) == 0) & ~pool.same_group(pool.reference >= 0)[rows.image]
     return Evidence(
@@ -66,7 +67,8 @@ def gather_evidence(pool: Pool, history: History) -> Evidence:
         batch=rows.batch,
         seconds=rows.seconds,
         reference=reference,
-        prediction=normalised(rows.prediction.astype(np.float64)),
+        # Agreeing with a prediction that was seen is no sign of attention.
+        prediction=np.where(rows.blind[:, None], normalised(rows.prediction.astype(np.float64)), np.nan),
         independent=first_of_group,
         is_check=rows.has_role(Role.CHECK),
         measures_skill=rows.measures_skill,
@@ -96,6 +98,9 @@ def derive_labels(pool: Pool, history: History, found: Assessment) -> Labels:
     _apply_decisions(labels, history.only(history.has_role(Role.REVIEW) & history.answered))
     decided = labels.label[found.images]
     labels.confidence[found.images] = np.where(decided >= 0, found.truth_ic[np.arange(len(decided)), decided], np.nan)
+    imported = np.flatnonzero((pool.imported >= 0) & (labels.status == Status.NONE))
+    _settle(labels, imported, pool.imported[imported])
+    labels.source[imported] = Source.IMPORTED
     known = np.flatnonzero(pool.reference >= 0)
     _settle(labels, known, pool.reference[known])
     labels.source[known], labels.confidence[known], labels.entropy[known] = Source.REFERENCE, 1.0, np.nan

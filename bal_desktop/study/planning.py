@@ -10,7 +10,7 @@ from bal_desktop.store.batches import Role, Slot
 from bal_desktop.study.controls import Controls, control_share, probe_share
 from bal_desktop.study.history import PREDICTION_TYPE
 from bal_desktop.study.labels import Status
-from bal_desktop.study.repeats import repeats_in_turn, second_opinions
+from bal_desktop.study.repeats import Reason, repeats_in_turn, second_opinions
 from bal_desktop.study.snapshot import Snapshot
 from bal_desktop.study.state import State
 
@@ -46,7 +46,7 @@ def plan_batch(state: State, recent: Snapshot, condition: Condition) -> list[Slo
     snapshot = state.snapshot()
     size = snapshot.settings.batch_size
     random = np.random.default_rng([snapshot.settings.seed, state.batches.last])
-    picker, source = Picker(snapshot), Controls(snapshot, recent, state.log.retired)
+    picker, source = Picker(snapshot), Controls(snapshot, recent, state.log.not_for_controls)
     # Rounded at random, so that the expert cannot count on a batch having a control.
     wanted = int(size * control_share(snapshot, condition) + random.random())
     controls = picker.take(chain(source.references(), source.earlier_answers()), wanted)
@@ -74,7 +74,20 @@ def plan_batch(state: State, recent: Snapshot, condition: Condition) -> list[Slo
 def new_in_turn(snapshot: Snapshot, ranking: Sequence[int]) -> Iterator[Slot]:
     """The model's choices, then random order."""
     free, shuffled = snapshot.candidates, snapshot.pool.shuffled
-    return _slots(chain((image for image in ranking if free[image]), shuffled[free[shuffled]]), Role.NEW)
+    settings = snapshot.settings
+    for place, image in enumerate(ranking, start=1):
+        if free[image]:
+            chosen = f"choice {place} of the {settings.strategy} strategy"
+            yield Slot(image, Role.NEW, reason=chosen if place <= settings.batch_size else "among the most uncertain")
+    yield from (Slot(int(image), Role.NEW, reason="random order") for image in shuffled[free[shuffled]])
+
+
+def requested_batches(state: State, images: Sequence[int]) -> list[list[Slot]]:
+    snapshot, size = state.snapshot(), state.settings.batch_size
+    answered = snapshot.history.images(snapshot.history.answered, len(snapshot.pool))
+    slots = [Slot(image, Role.REPEAT if answered[image] else Role.NEW, reason=Reason.REQUESTED) for image in images]
+    slots = [with_prediction(state, _turned(snapshot, slot)) for slot in slots]
+    return [slots[start : start + size] for start in range(0, len(slots), size)]
 
 
 def with_prediction(state: State, slot: Slot) -> Slot:

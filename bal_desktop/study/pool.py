@@ -25,6 +25,10 @@ class Pool:
     """Lesions and groups are numbered below the count of images. An image without ids is its own."""
     reference: Ints
     """A class, NONE, or CONFLICT where identical files were given different ones."""
+    imported: Ints
+    """Likewise, of labels made elsewhere."""
+    has_twin: Bools
+    """Whether another image is a near-duplicate."""
     draw: NDArray[np.uint64]
     """A random number from the image's content and the study's seed."""
     measured_on_references: bool
@@ -38,6 +42,11 @@ class Pool:
     def shuffled(self) -> Ints:
         return np.argsort(self.draw)
 
+    @cached_property
+    def given(self) -> Bools:
+        """Images with a class from outside the study."""
+        return (self.reference >= 0) | (self.imported >= 0)
+
     def same_lesion(self, images: Bools) -> Bools:
         return _spread(self.lesion, images)
 
@@ -47,10 +56,12 @@ class Pool:
 
 def index_pool(catalogue: Catalogue, classes: Sequence[str], seed: int) -> Pool:
     count = len(catalogue.hashes)
-    references = [(image, classes.index(name)) for image, kind, name in catalogue.facts if kind == FactKind.REFERENCE]
-    reference = agreed(count, *np.array(references, dtype=np.int64).reshape(-1, 2).T)
+    reference, imported = (
+        _classes(count, catalogue, kind, classes) for kind in (FactKind.REFERENCE, FactKind.IMPORTED)
+    )
+    twins = _linked(count, catalogue, {FactKind.LIKENESS})
     lesion = _linked(count, catalogue, {FactKind.LESION})
-    group = _linked(count, catalogue, {FactKind.LESION, FactKind.GROUP})
+    group = _linked(count, catalogue, {FactKind.LESION, FactKind.GROUP, FactKind.LIKENESS})
     # References whose files are still to be identified count too, or a new study would start asking checks.
     waiting = list(catalogue.waiting_references().values())
     cases = [len(np.unique(group[reference == index])) + waiting.count(name) for index, name in enumerate(classes)]
@@ -62,6 +73,8 @@ def index_pool(catalogue: Catalogue, classes: Sequence[str], seed: int) -> Pool:
         lesion=lesion,
         group=group,
         reference=reference,
+        imported=imported,
+        has_twin=np.bincount(twins)[twins] > 1,
         draw=scrambled(content ^ scrambled(np.array([seed + 1], dtype=np.uint64))),
         measured_on_references=min(cases) >= MIN_CASES,
         has_references=int((reference >= 0).sum()) + len(waiting) >= MIN_CASES,
@@ -81,6 +94,11 @@ def scrambled(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     for _ in range(3):
         values = (values ^ (values >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
     return values
+
+
+def _classes(count: int, catalogue: Catalogue, wanted: FactKind, classes: Sequence[str]) -> Ints:
+    given = [(image, classes.index(name)) for image, kind, name in catalogue.facts if kind == wanted]
+    return agreed(count, *np.array(given, dtype=np.int64).reshape(-1, 2).T)
 
 
 def _spread(owner: Ints, images: Bools) -> Bools:

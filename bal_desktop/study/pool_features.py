@@ -30,7 +30,7 @@ class PoolFeatures:
         """Images with a label or a question come first, so that a round can use them; then a fair sample."""
         pool = snapshot.pool
         order = pool.shuffled[(pool.present & ~self.ready(snapshot))[pool.shuffled]]
-        needed = pool.reference >= 0
+        needed = pool.given.copy()
         needed[snapshot.history.image] = True
         order = order[np.argsort(~pool.same_lesion(needed)[order], kind="stable")]
         if not self._failed:

@@ -1,6 +1,6 @@
-"""The model's view of the pool or of another folder."""
+"""A model's view of a folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -9,11 +9,15 @@ import numpy as np
 import torch
 
 from bal_desktop.acquisition import entropy
+from bal_desktop.errors import InputError
 from bal_desktop.expert.evidence import Floats
 from bal_desktop.learners.features import Source
-from bal_desktop.learners.model import survey
+from bal_desktop.learners.laplace import softmax
+from bal_desktop.learners.model import Inputs, survey
 from bal_desktop.learners.predictor import Predictor
 from bal_desktop.progress import Progress, Stage
+from bal_desktop.study.decision import Decision
+from bal_desktop.study.results import log_mix
 from bal_desktop.study.scanning import Folder, Skipped
 from bal_desktop.tables import write_csv
 
@@ -23,36 +27,54 @@ class Predictions(NamedTuple):
     probs_nc: Floats
     entropy_n: Floats
     bald_n: Floats
+    decision: Decision
     skipped: list[Skipped]
 
 
 class Predicted(NamedTuple):
     images: int
     skipped: list[Skipped]
+    note: str
+    """What the probabilities assume."""
 
 
-def predict(predictor: Predictor, folder: Folder, progress: Progress) -> Predictions:
-    hashes: Mapping[str, str] = dict(sorted(folder.hashes.items()))
-    read = predictor.read([Source(folder.root / path, sha256) for path, sha256 in hashes.items()], progress)
-    paths = [path for path, was_read in zip(hashes, read, strict=True) if was_read]
-    changed = [Skipped(path, "changed while it was being read; try again") for path in hashes.keys() - set(paths)]
-    skipped = sorted(folder.skipped + changed)
-    if not paths:
-        return Predictions([], np.empty((0, len(predictor.model.labelled_mix_c))), np.empty(0), np.empty(0), skipped)
-    checkpoint = partial(progress, Stage.PREDICTING, 0, 0)
-    inputs = predictor.inputs([hashes[path] for path in paths], checkpoint)
-    scores = survey(predictor.model, inputs, torch.arange(len(paths)), 0, checkpoint).scores
-    columns = (values.cpu().double().numpy() for values in (scores.mean_nc, entropy(scores.mean_nc), scores.bald_n))
-    return Predictions(paths, next(columns), next(columns), next(columns), skipped)
+def predict(predictor: Predictor, decision: Decision, folder: Folder, progress: Progress) -> Predictions:
+    paths, inputs, skipped = _read(predictor, folder, progress)
+    mix_c, checkpoint = log_mix(decision, predictor.model.labelled_mix_c), partial(progress, Stage.PREDICTING, 0, 0)
+    scores = survey(predictor.model, inputs, torch.arange(len(paths)), mix_c, checkpoint).scores
+    probs_nc, entropy_n, bald_n = (
+        part.cpu().double().numpy() for part in (scores.mean_nc, entropy(scores.mean_nc), scores.bald_n)
+    )
+    return Predictions(paths, probs_nc, entropy_n, bald_n, decision, skipped)
+
+
+def samples_in_chunks(
+    predictor: Predictor, decision: Decision, folder: Folder, progress: Progress
+) -> tuple[list[str], Iterator[Floats]]:
+    paths, inputs, _ = _read(predictor, folder, progress)
+    mix_c, checkpoint = log_mix(decision, predictor.model.labelled_mix_c), partial(progress, Stage.PREDICTING, 0, 0)
+    logits = predictor.model.logits(inputs, torch.arange(len(paths)), checkpoint)
+    return paths, (softmax(logits_nkc + mix_c).cpu().numpy() for logits_nkc, _ in logits)
 
 
 def columns_for(classes: Sequence[str]) -> list[str]:
     return ["image", "label", *(f"p_{name}" for name in classes), "entropy", "bald"]
 
 
-def write_predictions(found: Predictions, classes: Sequence[str], out: Path, overwrite: bool) -> Predicted:
-    values = np.column_stack([found.probs_nc, found.entropy_n, found.bald_n]).tolist()
-    labels = [classes[best] for best in found.probs_nc.argmax(1)]
+def write_predictions(found: Predictions, out: Path, overwrite: bool) -> Predicted:
+    classes, values = found.decision.classes, np.column_stack([found.probs_nc, found.entropy_n, found.bald_n]).tolist()
+    labels = [classes[best] for best in found.decision.labels(found.probs_nc)]
     rows = ([path, label, *row] for path, label, row in zip(found.paths, labels, values, strict=True))
     write_csv(out, columns_for(classes), rows, overwrite=overwrite)
-    return Predicted(len(found.paths), found.skipped)
+    return Predicted(len(found.paths), found.skipped, found.decision.note())
+
+
+def _read(predictor: Predictor, folder: Folder, progress: Progress) -> tuple[list[str], Inputs, list[Skipped]]:
+    hashes = dict(sorted(folder.hashes.items()))
+    read = predictor.read([Source(folder.root / path, sha256) for path, sha256 in hashes.items()], progress)
+    paths = [path for path, was_read in zip(hashes, read, strict=True) if was_read]
+    changed = [Skipped(path, "changed while it was being read; try again") for path in hashes.keys() - set(paths)]
+    if not paths:
+        raise InputError(f"None of the images in {folder.root} can be read.")
+    inputs = predictor.inputs([hashes[path] for path in paths], partial(progress, Stage.PREDICTING, 0, 0))
+    return paths, inputs, sorted(folder.skipped + changed)

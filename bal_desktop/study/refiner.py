@@ -30,6 +30,7 @@ from bal_desktop.study.snapshot import Snapshot
 MIN_LABELS = 100
 STALE_SHARE = 0.05
 """Once this share of the labels is new or changed, the backbone is fine-tuned again."""
+USELESS_SHARE = 0.25
 LABELS = "labels"
 
 log = logging.getLogger(__name__)
@@ -43,6 +44,8 @@ class Refiner:
         self._thread: threading.Thread | None = None
         self._stopping = threading.Event()
         self._failed = False
+        self._predicts_on = device
+        self._loaded: tuple[object, Refinement | None] | None = None
 
     def start_if_stale(self, snapshot: Snapshot, fit: Fit) -> None:
         if self._applies(snapshot, fit) and not (self._failed or (self._thread and self._thread.is_alive())):
@@ -55,17 +58,25 @@ class Refiner:
         if self._thread and wait:
             self._thread.join()
 
-    def current(self, snapshot: Snapshot, fit: Fit, progress: Progress) -> Refinement | None:
-        """Blocks, where what was saved is stale."""
-        if not self._applies(snapshot, fit):
+    def current(self, snapshot: Snapshot, fit: Fit, progress: Progress, *, waits: bool) -> Refinement | None:
+        """Unless it `waits` for a fresh one, what was saved serves while most of its labels still hold."""
+        if waits and self._applies(snapshot, fit):
+            self._bring_up_to_date(snapshot, fit, progress)
+        file = _file(snapshot)
+        if not self._applies(snapshot, fit) or _changed_share(file, _labels(snapshot, fit)) > USELESS_SHARE:
             return None
-        while self._thread and self._thread.is_alive():
-            progress(Stage.REFINING, 0, 0)
-            self._thread.join(0.1)
-        learner = self._bring_up_to_date(snapshot, fit, progress)
-        tensors = safetensors.torch.load_file(_file(snapshot)) if self._applies(snapshot, fit) else {}
-        tensors.pop(LABELS, None)
-        return Refinement(learner, restore_networks(learner.design, tensors, self._device)) if tensors else None
+        if self._loaded is None or self._loaded[0] != (file, file.stat().st_mtime_ns):
+            saved, tensors = (file, file.stat().st_mtime_ns), safetensors.torch.load(file.read_bytes())
+            del tensors[LABELS]
+            learner = self._learner(snapshot, progress, self._predicts_on)
+            self._loaded = (
+                saved,
+                Refinement(learner, restore_networks(learner.design, tensors, learner.device)) if tensors else None,
+            )
+        return self._loaded[1]
+
+    def release(self) -> None:
+        self._loaded = None
 
     def _applies(self, snapshot: Snapshot, fit: Fit) -> bool:
         refining = snapshot.settings.learner_kind.refining
@@ -87,16 +98,16 @@ class Refiner:
         self._device.free_memory()
 
     @torch.inference_mode()
-    def _bring_up_to_date(self, snapshot: Snapshot, fit: Fit, progress: Progress) -> NetworkLearner:
-        pretrained = Pretrained(snapshot.settings.backbone, progress)
-        design = fine_tuning(pretrained, turns=snapshot.settings.turn_repeats)
-        learner = NetworkLearner(design, Doubt.DETERMINISTIC, snapshot.cache_folder, self._device)
-        file, labels_n = _file(snapshot), np.full(len(snapshot.pool), -1)
-        labels_n[fit.images] = snapshot.labels.label[fit.images]
-        if _is_stale(file, labels_n):
+    def _bring_up_to_date(self, snapshot: Snapshot, fit: Fit, progress: Progress) -> None:
+        file, labels_n = _file(snapshot), _labels(snapshot, fit)
+        if _changed_share(file, labels_n) > STALE_SHARE:
+            learner = self._learner(snapshot, progress, self._device)
             tensors = self._device.attempt(partial(self._train, learner, snapshot, fit, progress))
             write_whole(file, safetensors.torch.save(tensors | {LABELS: torch.from_numpy(labels_n)}))
-        return learner
+
+    def _learner(self, snapshot: Snapshot, progress: Progress, device: Device) -> NetworkLearner:
+        design = fine_tuning(Pretrained(snapshot.settings.backbone, progress), turns=snapshot.settings.turn_repeats)
+        return NetworkLearner(design, Doubt.DETERMINISTIC, snapshot.cache_folder, device)
 
     def _train(self, learner: NetworkLearner, snapshot: Snapshot, fit: Fit, progress: Progress) -> dict[str, Tensor]:
         if not self._applies(snapshot, fit):
@@ -117,11 +128,17 @@ def _file(snapshot: Snapshot) -> Path:
     return snapshot.folder / "cache" / f"refined-{hashlib.sha256(made_for).hexdigest()[:12]}.safetensors"
 
 
-def _is_stale(file: Path, labels_n: Ints) -> bool:
+def _labels(snapshot: Snapshot, fit: Fit) -> Ints:
+    labels_n = np.full(len(snapshot.pool), -1)
+    labels_n[fit.images] = snapshot.labels.label[fit.images]
+    return labels_n
+
+
+def _changed_share(file: Path, labels_n: Ints) -> float:
     try:
         with safetensors.safe_open(file, "np") as saved:
             then_n = saved.get_tensor(LABELS)[: len(labels_n)]
     except (OSError, safetensors.SafetensorError):
-        return True
+        return 1
     changed = labels_n != np.pad(then_n, (0, len(labels_n) - len(then_n)), constant_values=-1)
-    return bool(changed.sum() > STALE_SHARE * (labels_n >= 0).sum())
+    return float(changed.sum() / (labels_n >= 0).sum())

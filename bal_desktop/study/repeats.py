@@ -17,6 +17,7 @@ class Reason(StrEnum):
     UNEXPECTED = "an unexpected answer"
     SPLIT = "answers that differed"
     SECOND_OPINION = "another reader's doubt"
+    REQUESTED = "asked for on the Inspect page"
 
 
 def asks_of_expert(snapshot: Snapshot) -> Ints:

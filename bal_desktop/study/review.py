@@ -1,7 +1,7 @@
 """Work done in the open: deciding disputes, discarding answers, and looking after the controls."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,12 +12,10 @@ from bal_desktop.expert.evidence import Bools
 from bal_desktop.store.batches import Role, Slot
 from bal_desktop.store.log import Answer, Kind
 from bal_desktop.study import sittings
-from bal_desktop.study.classes import checked_answer, spellings
+from bal_desktop.study.classes import checked_answer
 from bal_desktop.study.controls import contradicted
-from bal_desktop.study.creation import PathLike, absolute
 from bal_desktop.study.labels import Source, Status
 from bal_desktop.study.state import State
-from bal_desktop.tables import read_labels
 
 REVIEW_BATCH = 0
 
@@ -31,11 +29,13 @@ class Case(NamedTuple):
     reference: str | None
     retired: bool
     contradicted: bool
+    exposed: bool
+    """Its reference has been shown, so it cannot be a control again."""
 
 
 class Review:
-    def __init__(self, state: State, after_change: Callable[[], None]) -> None:
-        self._state, self._after_change = state, after_change
+    def __init__(self, state: State, after_change: Callable[[], None], after_reveal: Callable[[], None]) -> None:
+        self._state, self._after_change, self._after_reveal = state, after_change, after_reveal
 
     def disputed(self) -> list[Case]:
         labels = self._state.snapshot().labels
@@ -78,18 +78,26 @@ class Review:
     def references(self) -> list[Case]:
         return self._cases(self._state.pool.reference >= 0)
 
-    def add_references(self, table: PathLike) -> int:
-        """Add or correct confirmed diagnoses, and return how many images the table covers."""
-        state, file = self._state, absolute(table)
-        state.check_writable()
-        hashes = state.catalogue.hash_by_path()
-        classes: dict[str, str] = {}
-        for path, name in read_labels(file, hashes, spellings(state.settings.classes)).items():
-            if classes.setdefault(hashes[path], name) != name:
-                raise InputError(f"{file.name} gives {path} and an identical file different diagnoses. Keep one.")
-        state.catalogue.set_references(classes)
-        self._after_change()
-        return len(classes)
+    def reveal(self, images: Iterable[int], *, with_references: bool = False) -> None:
+        """Log that the reader was shown these images' predictions or labels. Images are numbered as in an inspection.
+
+        With references, the classes of controls were shown too, which retires them for good.
+        """
+        state, shown = self._state, np.zeros(len(self._state.pool), dtype=bool)
+        shown[list(images)] = True
+        controls = state.pool.same_lesion(shown) & (state.pool.reference >= 0) & with_references
+        exposed = sorted(set(np.flatnonzero(controls).tolist()) - state.log.exposed)
+        fresh = [
+            image
+            for image in np.flatnonzero(shown | controls).tolist()
+            if (state.log.expert, image) not in state.log.revealed
+        ]
+        if fresh or exposed:
+            state.check_writable()
+            if not state.log.expert:
+                sittings.begin_sitting(state, None, None)
+            state.log.record(Kind.REVEAL, value=json.dumps([fresh, exposed]))
+            self._after_reveal()
 
     def retire(self, case: Case, retired: bool = True) -> None:
         """The control is no longer asked and no longer counts towards proficiency. It stays a reference."""
@@ -105,8 +113,9 @@ class Review:
                 sha256=pool.hashes[image],
                 answers=tuple(answers[image]),
                 reference=state.settings.classes[pool.reference[image]] if pool.reference[image] >= 0 else None,
-                retired=image in state.log.retired,
+                retired=image in state.log.retired or image in state.log.exposed,
                 contradicted=bool(flagged[image]),
+                exposed=image in state.log.exposed,
             )
             for image in np.flatnonzero(wanted & pool.present).tolist()
         ]

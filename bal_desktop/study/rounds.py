@@ -8,7 +8,7 @@ from bal_desktop.expert.evidence import Bools, Ints
 from bal_desktop.learners.model import Checkpoint, Survey, survey
 from bal_desktop.study.fitting import Fit
 from bal_desktop.study.history import PREDICTION_TYPE
-from bal_desktop.study.measuring import accuracy_of, held_out_references, measured_cases
+from bal_desktop.study.measuring import cross_validated, reference_folds, round_accuracy
 from bal_desktop.study.snapshot import Round, RoundResult, Snapshot
 
 RESERVES = 300
@@ -22,9 +22,13 @@ def run_round(snapshot: Snapshot, fit: Fit, ready: Bools, checkpoint: Checkpoint
     unseen_nc = np.full((len(ready), len(snapshot.settings.classes)), np.nan, PREDICTION_TYPE)
     unseen_nc[scored] = seen.scores.mean_nc.cpu().numpy()
     unseen_nc[snapshot.trains] = np.nan
-    references = held_out_references(snapshot, fit, checkpoint)
+    references = cross_validated(
+        snapshot, fit, reference_folds(snapshot.pool), snapshot.pool.reference >= 0, checkpoint
+    )
     unseen_nc[references.images] = references.as_labelled_nc
-    accuracy = accuracy_of(snapshot, measured_cases(snapshot, fit, references, ready, checkpoint))
+    accuracy = round_accuracy(snapshot, fit, references, ready, checkpoint)
+    entropy_n, uncertainty_n2 = entropy(seen.scores.mean_nc), np.full((len(ready), 2), np.nan, PREDICTION_TYPE)
+    uncertainty_n2[scored] = torch.stack([entropy_n, seen.scores.bald_n], dim=1).cpu().numpy()
     summary = Round(
         answers=snapshot.answers,
         trained_on=len(fit.images),
@@ -32,9 +36,11 @@ def run_round(snapshot: Snapshot, fit: Fit, ready: Bools, checkpoint: Checkpoint
         unmeasurable=tuple(snapshot.settings.classes[index] for index in accuracy.unmeasurable),
         on_references=snapshot.pool.measured_on_references,
         label_entropy=snapshot.labels.mean_entropy,
-        model_entropy=float(entropy(seen.scores.mean_nc).mean()),
+        model_entropy=float(entropy_n.mean()),
     )
-    return RoundResult(summary, _rank(snapshot, fit, scored, seen, checkpoint), unseen_nc.tobytes())
+    return RoundResult(
+        summary, _rank(snapshot, fit, scored, seen, checkpoint), unseen_nc.tobytes(), uncertainty_n2.tobytes()
+    )
 
 
 def _to_score(snapshot: Snapshot, fit: Fit, ready: Bools) -> Ints:

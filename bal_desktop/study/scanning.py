@@ -1,7 +1,7 @@
 """Keeping the catalogue true to the image folder."""
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, zip_longest
@@ -13,6 +13,7 @@ from bal_desktop.images import ScanStep, identify, list_files, scan, signature
 from bal_desktop.progress import Progress, Stage, silent
 from bal_desktop.store.catalogue import FileRecord
 from bal_desktop.study.state import State
+from bal_desktop.study.twins import twin_job
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class ScanJob:
     """Touches no open study, so it can run on any thread."""
 
     root: Path
+    more_roots: Sequence[str]
     known: Mapping[str, FileRecord]
     references: frozenset[str]
     seed: int
@@ -27,12 +29,12 @@ class ScanJob:
     @classmethod
     def of(cls, state: State) -> Self:
         references = frozenset(state.catalogue.waiting_references())
-        return cls(state.image_folder, dict(state.catalogue.files), references, state.settings.seed)
+        return cls(
+            state.image_folder, state.settings.more_images, dict(state.catalogue.files), references, state.settings.seed
+        )
 
     def steps(self, progress: Progress = silent) -> Iterator[ScanStep]:
-        paths = list_files(self.root, progress)
-        if not paths:
-            raise folder_missing(self.root)
+        paths = list_pool(self.root, self.more_roots, progress)
         # The first batch comes from the first files, so they are a fair sample, with references for its controls.
         random.Random(self.seed).shuffle(paths)
         references = [path for path in paths if path in self.references]
@@ -66,6 +68,18 @@ def identify_folder(root: Path, progress: Progress = silent) -> Folder:
     return folder
 
 
+def pool_folder(state: State) -> Folder:
+    return Folder(state.image_folder, state.catalogue.hash_by_path(), [])
+
+
+def list_pool(root: Path, more_roots: Sequence[str], progress: Progress = silent) -> list[str]:
+    """Files in further folders go by their absolute paths, which stay as they are when joined to `root`."""
+    if not (paths := list_files(root, progress)):
+        raise folder_missing(root)
+    others = (Path(folder, path) for folder in more_roots for path in list_files(Path(folder), progress))
+    return paths + [file.as_posix() for file in others if not file.is_relative_to(root)]
+
+
 def list_images(root: Path, progress: Progress) -> list[str]:
     """The folder's files, of which at least one is a readable image."""
     if not root.is_dir():
@@ -92,6 +106,8 @@ def rescan(state: State, progress: Progress = silent) -> None:
     with suppress(ImagesMissingError):
         for step in ScanJob.of(state).steps(progress):
             state.catalogue.update(step.found, step.gone)
+    if job := twin_job(state.catalogue):
+        state.catalogue.link_twins(*job.run())
 
 
 def verify(state: State, image: int) -> bool:
@@ -102,10 +118,9 @@ def verify(state: State, image: int) -> bool:
         return True
     if current:
         state.catalogue.update([identify(state.image_folder, path)], [])
-    elif paths := list_files(state.image_folder):
+    else:
+        paths = list_pool(state.image_folder, state.settings.more_images)
         # Files seldom go alone. Dropping them all at once saves meeting them one by one.
         state.catalogue.update([], [path, *state.catalogue.files.keys() - set(paths)])
-        state.on_files_gone()
-    else:
-        raise folder_missing(state.image_folder)
+        state.request_scan()
     return False

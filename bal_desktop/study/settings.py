@@ -1,14 +1,16 @@
 """How a study is set up."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from bal_desktop.errors import InputError
 from bal_desktop.expert import POLICIES
 from bal_desktop.methods import DEFAULT_BACKBONE, DEVICES, LEARNERS, STRATEGIES, LearnerKind
 
-CHANGEABLE = ("strategy", "learner", "backbone", "device", "batch_size", "turn_repeats")
+MIXES = ("equal", "pool")
 MAX_BATCH = 1000
 DEFAULT_EXPERT = "Expert"
 MAX_NAME = 80
@@ -35,6 +37,16 @@ class Settings:
     """Who answers until somebody else signs in."""
     policy: str = "default"
     checks: bool = True
+    test_references: bool = False
+    """Whether the references are kept from training, as a test set."""
+    more_images: Sequence[str] = field(default_factory=list)
+    keys: Mapping[str, str] = field(default_factory=dict)
+    mix: str | Mapping[str, float] = MIXES[0]
+    """The class mix that reported probabilities assume."""
+    operating_point: Sequence[Any] | None = None
+    """A class and its wanted sensitivity."""
+    shown_columns: Sequence[str] = field(default_factory=list)
+    show_views: bool = False
 
     def __post_init__(self) -> None:
         for name, known in (("strategy", STRATEGIES), ("learner", LEARNERS), ("device", DEVICES), ("policy", POLICIES)):

@@ -1,6 +1,6 @@
 """What goes to the worker and what comes back. Both are immutable."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -47,6 +47,12 @@ class Snapshot:
         return self.settings.cache_folder(self.folder)
 
     @property
+    def cross_validates(self) -> bool:
+        """Whether the references both train and measure. A learner that is slow to refit keeps them as a test set."""
+        settings = self.settings
+        return self.pool.measured_on_references and settings.learner_kind.quick and not settings.test_references
+
+    @property
     def policy(self) -> Policy:
         return POLICIES[self.settings.policy]
 
@@ -83,7 +89,7 @@ class Snapshot:
         present = pool.shuffled[pool.present[pool.shuffled]]
         one_a_group = present[np.unique(pool.group[present], return_index=True)[1]]
         wanted = min(MAX_CHECKS, int(MAX_CHECK_SHARE * len(one_a_group))) - int(self.checks.sum())
-        known = pool.reference >= 0
+        known = pool.given.copy()
         known[self.history.image[self.history.kept]] = True
         untouched = one_a_group[~pool.same_group(known)[one_a_group]]
         # A second draw, as the first favours large groups: the least of many numbers is smaller.
@@ -91,10 +97,10 @@ class Snapshot:
 
     @cached_property
     def held_out(self) -> Bools:
-        """Groups that never train: of checks, asked or set aside, and of references where refitting is too slow."""
+        """Groups that never train: of checks, asked or set aside, and of references that are a test set."""
         checks = self.checks.copy()
         checks[self.future_checks] = True
-        if self.pool.measured_on_references and not self.settings.learner_kind.quick:
+        if self.pool.measured_on_references and not self.cross_validates:
             checks |= self.pool.reference >= 0
         return self.pool.same_group(checks)
 
@@ -103,7 +109,7 @@ class Snapshot:
         """Images whose lesion has no diagnosis yet, and no question waiting."""
         pool, history = self.pool, self.history
         covered = history.images((history.answer >= 0) | (history.answer == OTHER) | history.waiting, len(pool))
-        covered |= pool.reference >= 0
+        covered |= pool.given
         return pool.present & ~pool.same_lesion(covered) & ~history.images(history.answered, len(pool))
 
     @cached_property
@@ -152,9 +158,21 @@ class Round(NamedTuple):
         return cls(**{**saved, "accuracy": accuracy, "unmeasurable": tuple(saved["unmeasurable"])})
 
 
+def curve_of(summaries: Sequence[Mapping[str, Any]]) -> list[Round]:
+    """By rising count of answers. A round gives way to a later one with as many answers, or fewer after an undo."""
+    kept: list[Mapping[str, Any]] = []
+    for saved in summaries:
+        while kept and kept[-1]["answers"] >= saved["answers"]:
+            kept.pop()
+        kept.append(saved)
+    return [Round.from_saved(saved) for saved in kept]
+
+
 class RoundResult(NamedTuple):
     round: Round
     ranking: tuple[int, ...]
     """Images to ask, best first: a batch chosen jointly, then reserves in case the next round is late."""
     predictions: bytes
     """[N, C] of PREDICTION_TYPE, each by a model that has not seen the image's label; NaN where there is none."""
+    uncertainty: bytes
+    """[N, 2] of PREDICTION_TYPE: entropy and BALD as the strategy saw them."""

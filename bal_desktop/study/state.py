@@ -15,6 +15,7 @@ from bal_desktop.store.catalogue import Catalogue
 from bal_desktop.store.database import Database
 from bal_desktop.store.log import Answer, AnswerLog, Kind
 from bal_desktop.store.rounds import Rounds
+from bal_desktop.study.context import Context
 from bal_desktop.study.history import History, index_history
 from bal_desktop.study.pool import Pool, index_pool
 from bal_desktop.study.settings import Settings, seen_from
@@ -27,17 +28,27 @@ class State:
         self.database = database
         self.refusal = ""
         """Why it cannot be written to."""
-        saved = database.settings()
+        self.request_scan: Callable[[], None] = lambda: None
+        """Starts a search for new files, and for those that may only have been renamed."""
+        self.load()
+
+    def load(self) -> None:
+        database, saved = self.database, self.database.settings()
         self.settings = Settings(tuple(saved.pop("classes")), **saved)
-        self.image_folder = self.settings.image_folder(folder)
+        self.image_folder = self.settings.image_folder(self.folder)
         self.catalogue = Catalogue(database)
         self.batches = Batches(database)
         self.log = AnswerLog(database)
         self.rounds = Rounds(database)
-        self.on_files_gone: Callable[[], None] = lambda: None
-        """Starts the search for files that may only have been renamed."""
         self._pool: tuple[int, Pool] | None = None
+        self._context: tuple[Pool, Context] | None = None
         self._snapshot: tuple[object, Snapshot] | None = None
+
+    @property
+    def context(self) -> Context:
+        if self._context is None or self._context[0] is not self.pool:
+            self._context = self.pool, Context(self.catalogue, self.pool, self.settings.classes)
+        return self._context[1]
 
     @property
     def pool(self) -> Pool:
@@ -67,6 +78,9 @@ class State:
         for image, order in zip(rows.image.tolist(), rows.order.tolist(), strict=True):
             answers[image].append(self.log.answers[order - 1])
         return answers
+
+    def is_among_images(self, path: Path) -> bool:
+        return any(path.is_relative_to(root) for root in (self.image_folder, *map(Path, self.settings.more_images)))
 
     def check_writable(self) -> None:
         if self.refusal:

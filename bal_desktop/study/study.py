@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from functools import partialmethod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,14 +16,19 @@ from bal_desktop.store.log import Answer, Change, Kind
 from bal_desktop.study import exports, scanning, sittings
 from bal_desktop.study.asking import Asking, Question
 from bal_desktop.study.background import Background
+from bal_desktop.study.changing import checked_changes
 from bal_desktop.study.classes import checked_answer
+from bal_desktop.study.context import Context
 from bal_desktop.study.creation import PathLike, absolute, prepare_study
+from bal_desktop.study.editing import Editing
 from bal_desktop.study.expert_report import ExpertReport, report_on
 from bal_desktop.study.feedback import Feedback, feedback_so_far, give_feedback
+from bal_desktop.study.inspection import Inspection
+from bal_desktop.study.inspection.dossier import uncertainty_history
 from bal_desktop.study.outlook import Outlook, outlook
 from bal_desktop.study.review import Review
-from bal_desktop.study.settings import CHANGEABLE, Settings, checked_backbone
-from bal_desktop.study.snapshot import Round
+from bal_desktop.study.settings import Settings
+from bal_desktop.study.snapshot import Round, curve_of
 from bal_desktop.study.state import State
 from bal_desktop.study.summary import Summary, summarise
 from bal_desktop.study.watching import Watch
@@ -30,6 +36,7 @@ from bal_desktop.tables.writing import check_target
 
 if TYPE_CHECKING:
     from bal_desktop.study.predictions import Predicted, Predictions
+    from bal_desktop.study.results import Results
     from bal_desktop.study.trainer import Trainer
 
 
@@ -42,10 +49,11 @@ class Study:
         self._watch = Watch(state)
         self._asking = Asking(state, self._watch)
         self._trainer: Trainer | None = None
-        self.review = Review(state, self._follow_review)
+        self.review = Review(state, self._follow_review, lambda: self._asking.drop_plans(keep_batch=True))
+        self.edit = Editing(state, self._follow_review)
         self.background = Background(state, self._asking, self._watch)
         state.refusal = "The study was opened read-only." if read_only else ""
-        state.on_files_gone = lambda: scanning.rescan(state)
+        state.request_scan = lambda: scanning.rescan(state)
 
     @classmethod
     def create(
@@ -91,13 +99,9 @@ class Study:
         return self.settings.classes
 
     def change(self, **settings: Any) -> None:
-        """Any of `strategy`, `learner`, `backbone`, `device`, `batch_size` and `turn_repeats`. Changes are logged."""
+        """Any of `CHANGEABLE`. Each change is logged."""
         self._state.check_writable()
-        if unknown := settings.keys() - set(CHANGEABLE):
-            raise InputError(f"“{min(unknown)}” cannot be changed. These can: {', '.join(CHANGEABLE)}.")
-        if settings.get("backbone", self.settings.backbone) != self.settings.backbone:
-            settings["backbone"] = checked_backbone(settings["backbone"])
-        self._state.change_settings(settings)
+        self._state.change_settings(checked_changes(self._state, settings))
         self._follow_review()
 
     @property
@@ -154,6 +158,22 @@ class Study:
 
     def batch_of(self, question: Question) -> list[Question]:
         return self._asking.batch(question.batch)
+
+    def ask_next(self, images: Sequence[int]) -> int:
+        """Put images, numbered as in an inspection, before all other questions. Returns how many were queued."""
+        self._state.check_writable()
+        return self._asking.put_first(images)
+
+    @property
+    def context(self) -> Context:
+        return self._state.context
+
+    def beside(self, question: Question) -> tuple[list[tuple[str, str]], list[Question]]:
+        """The columns and the lesion's other views that the study shows with a question."""
+        record, settings = self._asking.record(question), self.settings
+        details = self.context.details(record.image, settings.shown_columns) if settings.shown_columns else []
+        views = self.context.other_views(record.image) if settings.show_views else []
+        return details, [self._asking.public(record._replace(image=view)) for view in views]
 
     # Answering
 
@@ -230,13 +250,7 @@ class Study:
         return self._state.snapshot().can_predict
 
     def rounds(self) -> list[Round]:
-        """By rising count of answers. A round gives way to a later one with as many answers, or fewer after an undo."""
-        kept: list[dict[str, Any]] = []
-        for saved in self._state.rounds.summaries:
-            while kept and kept[-1]["answers"] >= saved["answers"]:
-                kept.pop()
-            kept.append(saved)
-        return [Round.from_saved(saved) for saved in kept]
+        return curve_of(self._state.rounds.summaries)
 
     def outlook(self) -> Outlook:
         """Whether more labelling still helps."""
@@ -253,26 +267,38 @@ class Study:
             raise InputError(f"Nobody called “{expert}” has signed in to this study.")
         return report_on(self._state, expert or self.expert)
 
-    def export_labels(self, file: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> None:
-        scanning.rescan(self._state, progress)
-        exports.export_labels(self._state, absolute(file), overwrite)
+    def inspect(self) -> Inspection:
+        """The pool as it is now, to sort and filter. It can go to another thread."""
+        return Inspection.of(self._state)
 
-    def export_answers(self, file: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> None:
-        scanning.rescan(self._state, progress)
-        exports.export_answers(self._state, absolute(file), overwrite)
+    def uncertainty_history(self, image: int) -> list[tuple[int, float, float]]:
+        return uncertainty_history(self._state, image)
 
-    def export_scores(self, file: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> "Predicted":
+    def results(self, progress: Progress = silent) -> "Results":
+        return self.trainer.with_model(self._state.snapshot(), progress, lambda trained: trained.results)
+
+    # Taking it away
+
+    def export(self, kind: str, target: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> str:
+        """One of `EXPORTS`. It returns anything that the user should know."""
+        if kind not in exports.EXPORTS:
+            raise InputError(f"There is no export “{kind}”. Choose from: {', '.join(exports.EXPORTS)}.")
         scanning.rescan(self._state, progress)
-        pool = scanning.Folder(self._state.image_folder, self._state.catalogue.hash_by_path(), [])
-        return self.predict(pool, file, overwrite=overwrite, progress=progress)
+        return exports.writer(kind)(
+            exports.Job(self._state, lambda: self.trainer, absolute(target), overwrite, progress)
+        )
+
+    export_labels = partialmethod(export, "labels")
+    export_answers = partialmethod(export, "answers")
+    export_scores = partialmethod(export, "scores")
 
     def predict(
-        self, folder: PathLike | scanning.Folder, out: PathLike, *, overwrite: bool = False, progress: Progress = silent
+        self, folder: PathLike, out: PathLike, *, overwrite: bool = False, progress: Progress = silent
     ) -> "Predicted":
         from bal_desktop.study.predictions import columns_for, write_predictions
 
         check_target(absolute(out), columns_for(self.classes), overwrite)
-        return write_predictions(self.probabilities(folder, progress), self.classes, absolute(out), overwrite)
+        return write_predictions(self.probabilities(folder, progress), absolute(out), overwrite)
 
     def probabilities(self, folder: PathLike | scanning.Folder, progress: Progress = silent) -> "Predictions":
         """What `predict` writes, as arrays."""
@@ -280,7 +306,9 @@ class Study:
 
         images = folder if isinstance(folder, scanning.Folder) else scanning.identify_folder(absolute(folder), progress)
         return self.trainer.with_model(
-            self._state.snapshot(), progress, lambda model, _: predict(model, images, progress)
+            self._state.snapshot(),
+            progress,
+            lambda trained: predict(trained.predictor, trained.decision, images, progress),
         )
 
     @property

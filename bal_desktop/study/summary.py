@@ -23,6 +23,7 @@ class Summary(NamedTuple):
     statuses: dict[str, int]
     """Of the images that an expert answered, references aside."""
     same_lesion: int
+    imported: int
     last_round: Round | None
     last_feedback: Feedback | None
     has_references: bool
@@ -33,7 +34,7 @@ def summarise(state: State, snapshot: Snapshot, *, whole_batches: bool = False) 
     pool, labels = snapshot.pool, snapshot.labels
     history = snapshot.history
     rows = ~history.waiting & (snapshot.in_finished_batch | (not whole_batches))
-    counted = pool.present & pool.same_lesion(history.images(rows, len(pool)) | (pool.reference >= 0))
+    counted = pool.present & pool.same_lesion(history.images(rows, len(pool)) | pool.given)
     by_expert = labels.status[counted & (labels.source == Source.EXPERT)]
     feedback = feedback_so_far(state, state.log.expert)
     return Summary(
@@ -43,6 +44,7 @@ def summarise(state: State, snapshot: Snapshot, *, whole_batches: bool = False) 
         answers=int((rows & ~history.has_role(Role.REVIEW)).sum()),
         statuses={word(status): int((by_expert == status).sum()) for status in Status if status},
         same_lesion=int((counted & (labels.source == Source.SAME_LESION)).sum()),
+        imported=int((counted & (labels.source == Source.IMPORTED)).sum()),
         last_round=Round.from_saved(state.rounds.summaries[-1]) if state.rounds.summaries else None,
         last_feedback=feedback[-1] if feedback else None,
         has_references=state.pool.has_references,

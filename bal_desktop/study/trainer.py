@@ -1,21 +1,52 @@
 """The slow half of the loop. It reads snapshots and never touches an open study, so it can run on any thread."""
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import TypeVar
 
 import torch
 
 from bal_desktop.errors import InputError
 from bal_desktop.learners.device import Device
-from bal_desktop.learners.predictor import Predictor
+from bal_desktop.learners.learner import Learner
+from bal_desktop.learners.model import Checkpoint
+from bal_desktop.learners.predictor import Predictor, Refinement
 from bal_desktop.progress import Progress, Stage
+from bal_desktop.study.decision import Decision
 from bal_desktop.study.fitting import Fit, Fitter
 from bal_desktop.study.refiner import Refiner
+from bal_desktop.study.results import Results, decide, measure
 from bal_desktop.study.rounds import run_round
 from bal_desktop.study.snapshot import RoundResult, Snapshot
 
 Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Trained:
+    """The model of one snapshot. Each part is worked out when it is first asked for."""
+
+    snapshot: Snapshot
+    learner: Learner
+    fit: Fit
+    refine: Callable[[], Refinement | None]
+    checkpoint: Checkpoint
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        # An operating point is set on the head's probabilities, and would not hold for others.
+        return Predictor(
+            self.learner, self.fit.model.reported(), None if self.snapshot.settings.operating_point else self.refine()
+        )
+
+    @cached_property
+    def decision(self) -> Decision:
+        return decide(self.snapshot, self.learner, self.fit, self.checkpoint)
+
+    @cached_property
+    def results(self) -> Results:
+        return measure(self.snapshot, self.learner, self.fit, self.decision, self.checkpoint)
 
 
 class Trainer:
@@ -51,7 +82,7 @@ class Trainer:
 
         return self._attempt(snapshot, progress, job)
 
-    def with_model(self, snapshot: Snapshot, progress: Progress, job: Callable[[Predictor, Fit], Result]) -> Result:
+    def with_model(self, snapshot: Snapshot, progress: Progress, job: Callable[[Trained], Result]) -> Result:
         """Run a job on the model of every answer so far. Out of memory, the job is started again."""
         if not snapshot.can_predict:
             raise InputError(
@@ -61,7 +92,8 @@ class Trainer:
         def whole(fitter: Fitter) -> Result:
             fitter.pool_features.read(snapshot, progress)
             fit = fitter.fit(snapshot, progress)
-            return job(Predictor(fitter.learner, fit.model, self._refiner.current(snapshot, fit, progress)), fit)
+            refine = partial(self._refiner.current, snapshot, fit, progress, waits=not self._in_background)
+            return job(Trained(snapshot, fitter.learner, fit, refine, partial(progress, Stage.TRAINING, 0, 0)))
 
         return self._attempt(snapshot, progress, whole)
 
@@ -83,4 +115,5 @@ class Trainer:
         return self.device.attempt(run, self._release)
 
     def _release(self) -> None:
+        self._refiner.release()
         self._fitter = None

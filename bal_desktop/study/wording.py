@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from bal_desktop.evaluation import MIN_CASES, Estimate
+from bal_desktop.evaluation.diagnostics import Cases
 from bal_desktop.expert.advice import Condition
+from bal_desktop.store.log import Change
 from bal_desktop.study.classes import NoClass, full_name
 from bal_desktop.study.expert_report import ExpertReport
 from bal_desktop.study.feedback import MIN_POOLED, Feedback
@@ -12,7 +14,6 @@ from bal_desktop.study.review import Case
 from bal_desktop.study.snapshot import Round
 from bal_desktop.study.summary import Summary
 
-MIX_NOTE = "Probabilities assume that all classes are equally common."
 NAMED_AT_MOST = 4
 NO_CLASS_TITLES = {NoClass.OTHER: "Other diagnosis", NoClass.UNSURE: "Can't tell", NoClass.UNUSABLE: "Unusable image"}
 
@@ -35,6 +36,27 @@ def accuracy_detail(last: Round | None) -> str:
     basis = "references, cross-validated" if last.on_references else "of your answers, drawn at random"
     missing = f" Not yet measurable: {', '.join(names[:NAMED_AT_MOST])}{more}." if names else ""
     return f"Balanced, on {last.accuracy.cases} {basis}.{missing}"
+
+
+def change_line(change: Change) -> str:
+    before, after = _plainly(change.before, change.after), _plainly(change.after, change.before)
+    return f"{change.name.replace('_', ' ')}: {before} → {after}"
+
+
+def _plainly(value: object, other: object) -> str:
+    """Of a mapping, only what differs from the other."""
+    if isinstance(value, dict):
+        differing = (
+            (name, own) for name, own in value.items() if not isinstance(other, dict) or other.get(name) != own
+        )
+        value = [f"{name} {own:.1%}" if isinstance(own, float) else f"{name} {own}" for name, own in differing]
+    return (", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)) or "not set"
+
+
+def results_basis(on_references: bool, cross_validated: bool, cases: Cases) -> str:
+    how = "cross-validated by group" if cross_validated else "never trained on"
+    what = "references" if on_references else "randomly drawn images, against the expert's answers"
+    return f"Measured on {len(cases.truth):,} {what}, in {len(set(cases.group.tolist())):,} groups, {how}."
 
 
 def outlook_line(outlook: Outlook) -> str:
@@ -99,7 +121,7 @@ def expert_figures(report: ExpertReport) -> list[tuple[str, str, str]]:
             needs,
         ),
         share(
-            "Expected on your labels",
+            "Expected on the labels",
             report.on_labels,
             "From {} controls, allowing for how hard the chosen images are.",
             needs if report.has_references else "Needs confirmed diagnoses.",
@@ -127,6 +149,8 @@ def count_lines(summary: Summary) -> list[tuple[str, str]]:
         ("Answers", f"{summary.answers:,}"),
         ("Labels", ", ".join(f"{count:,} {name}" for name, count in summary.statuses.items() if count) or "none yet"),
     ]
+    if summary.imported:
+        lines.append(("Imported", f"{summary.imported:,} labels made elsewhere"))
     if summary.same_lesion:
         lines.append(("Same lesion", f"{summary.same_lesion:,} labelled through their lesion id"))
     return lines

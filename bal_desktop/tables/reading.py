@@ -36,6 +36,10 @@ class Table:
         best = max(reversed(self.above), key=lambda row: sum(map(recognises, row)), default=None)
         return best if best and any(map(recognises, best)) else None
 
+    def column_names(self) -> list[str] | None:
+        """The first of the fullest rows above the data: titles have fewer cells, and rows for absent images follow."""
+        return max(self.above, key=lambda row: sum(map(bool, row)), default=None)
+
     def by_image(self, value_of: Callable[[Row], str | None], what: str) -> dict[str, str]:
         first: dict[str, tuple[str, int]] = {}
         for row in self.rows:

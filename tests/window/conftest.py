@@ -1,8 +1,10 @@
+import os
 import threading
 
 import pytest
-from PySide6.QtCore import QThread
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtCore import Qt, QThread
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFileDialog, QPushButton
 
 from bal_desktop.gui.theme import apply_theme
 from bal_desktop.gui.window import Window
@@ -27,7 +29,7 @@ class Driver:
         return self.window.banner.message.text() if self.window.banner.isVisible() else ""
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=90_000)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=int(os.environ.get("W", 90_000)))
 
     def open(self, study):
         study.close()
@@ -46,8 +48,24 @@ class Driver:
             self.press(self.page.panel.buttons.by_answer[truth[self.seen().path.name]].key)
 
     def choose(self, title):
-        menus = [action.menu() for action in self.window.menuBar().actions()]
-        next(action for menu in menus for action in menu.actions() if action.text().replace("&", "") == title).trigger()
+        next(
+            action for action in self.window.findChildren(QAction) if action.text().replace("&", "") == title
+        ).trigger()
+
+    def click(self, widget, place=None):
+        self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=place or widget.rect().center())
+
+    def visit(self, title):
+        tabs = self.space.tabs
+        tabs.setCurrentIndex([tabs.tabText(index) for index in range(tabs.count())].index(title))
+        return self.space.pages.currentWidget()
+
+    def remedy(self, title):
+        next(
+            button
+            for button in self.window.banner.findChildren(QPushButton)
+            if button.text() == title and not button.isHidden()
+        ).click()
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,10 @@
 """Adding and retiring controls, without showing one that may still be asked."""
 
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
+from bal_desktop.gui.file_actions import FileActions
 from bal_desktop.gui.live_study import LiveStudy
-from bal_desktop.gui.pages.new_study import TABLE_FILES
 from bal_desktop.gui.widgets.basics import button, column, row, text
 from bal_desktop.gui.widgets.case_viewer import CaseViewer
 from bal_desktop.gui.widgets.table import Table
@@ -19,19 +19,20 @@ NO_REFERENCES = (
 
 
 class ControlsPage(QWidget):
-    def __init__(self, live: LiveStudy) -> None:
+    def __init__(self, live: LiveStudy, files: FileActions) -> None:
         super().__init__()
         self._live, self._study = live, live.study
         self._cases: list[Case] = []
         self.list = Table(["Reference", "As a control"])
         self.viewer, self.details = CaseViewer(), text(wrap=True)
-        self.add = button("Add or correct from a table…", self._add)
+        self.add = button("Add or correct from a table…", files.add_references)
         self.retire = button("Retire", self._toggle_retired)
         layout = row(column(self.list, row(self.add, self.retire, None)), column(self.viewer, self.details), margin=8)
         layout.setStretch(0, 2)
         layout.setStretch(1, 3)
         self.setLayout(layout)
         self.list.selectionModel().currentRowChanged.connect(self._show_case)
+        live.revised.connect(self._list_again)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._list_cases(0)
@@ -50,21 +51,21 @@ class ControlsPage(QWidget):
         if shown:
             diagnosis = wording.answer_title(shown.reference or "", classes)
             self.details.setText(f"The table says {diagnosis}. {wording.answers_so_far(shown, classes)}")
-        self.retire.setEnabled(case is not None)
+        self.retire.setEnabled(case is not None and not case.exposed)
         self.retire.setText("Bring back" if case and case.retired else "Retire")
 
     def _toggle_retired(self) -> None:
         if case := self.list.chosen(self._cases):
             self._live.revise(lambda: self._study.review.retire(case, not case.retired))
-            self._list_cases(self.list.currentIndex().row())
 
-    def _add(self) -> None:
-        if table := QFileDialog.getOpenFileName(self, "Confirmed diagnoses", "", TABLE_FILES)[0]:
-            self._live.revise(lambda: self._study.review.add_references(table))
-            self._list_cases(0)
+    def _list_again(self) -> None:
+        if self.isVisible():
+            self._list_cases(max(0, self.list.currentIndex().row()))
 
 
 def _standing(case: Case) -> str:
+    if case.exposed:
+        return "Retired: its class was shown"
     if case.contradicted:
         return "Contradicted, retired" if case.retired else "Contradicted: please check"
     return "Retired" if case.retired else "In use"

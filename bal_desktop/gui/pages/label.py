@@ -6,11 +6,13 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy
 
+from bal_desktop import preferences
 from bal_desktop.gui import keys
 from bal_desktop.gui.live_study import LiveStudy
 from bal_desktop.gui.pictures import PictureLoader, Wanted, full_picture, thumbnail
 from bal_desktop.gui.widgets.answers import AnswerPanel
 from bal_desktop.gui.widgets.basics import column, row, set_look, text
+from bal_desktop.gui.widgets.beside import Beside
 from bal_desktop.gui.widgets.key_page import KeyPage
 from bal_desktop.gui.widgets.plots import Plots
 from bal_desktop.gui.widgets.strip import Strip, Tile
@@ -18,12 +20,13 @@ from bal_desktop.gui.widgets.viewer import Viewer
 from bal_desktop.simulation.demo import GUIDE
 from bal_desktop.study import Question, wording
 from bal_desktop.study.classes import NoClass
+from bal_desktop.study.keys import FLAG, NOTE
 
 LOOK_AHEAD = 3
 FEEDBACK_SHOWN_FOR = 3
-PLOTS_WIDTH, PLOTS_NEED_WIDTH = 300, 1180
+PLOTS_WIDTH, PLOTS_NEED_WIDTH = 300, 916
 NO_DISPUTES = "No disputed image is left for you, and every answer is saved."
-FINISHED = "Nothing is left to ask, and every answer is saved.\nExport the labels from the Study menu."
+FINISHED = "Nothing is left to ask, and every answer is saved.\nExport the labels from the File menu."
 
 
 class LabelPage(KeyPage):
@@ -36,17 +39,20 @@ class LabelPage(KeyPage):
         self._batch: list[Question] = []
         self._upcoming: list[Question] = []
         self._previous: Question | None = None
-        self._plots_wanted: bool | None = None
+        self._plots_wanted = {"on": True, "": False}.get(preferences.layout().get("plots", "unset"))
         self._pictures, self._thumbnails = PictureLoader(full_picture, self), PictureLoader(thumbnail, self)
         self.viewer, self.strip = Viewer(), Strip(self._study.settings.batch_size)
-        self.panel = AnswerPanel(self._study.classes)
+        self.panel = AnswerPanel(self._study.settings)
+        self.beside = Beside()
         self.plots = Plots(len(self._study.classes), large=False)
         self.plots.setFixedWidth(PLOTS_WIDTH)
         self.plots.hide()
         self.line = text()
         self.line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._after_paint = QTimer(self, singleShot=True, interval=0)
-        layout = column(row(self.viewer, self.panel, self.plots, spacing=4), self.strip, self.line, spacing=4)
+        layout = column(
+            row(self.beside, self.viewer, self.panel, self.plots, spacing=4), self.strip, self.line, spacing=4
+        )
         layout.setContentsMargins(8, 4, 8, 4)
         layout.setStretch(0, 1)
         if self._study.settings.synthetic:
@@ -119,9 +125,12 @@ class LabelPage(KeyPage):
     def toggle_plots(self) -> None:
         self._plots_wanted = self.plots.isHidden()
         self.plots.setVisible(self._plots_wanted)
+        self._live.attempt(lambda: preferences.remember_layout({"plots": "on" * bool(self._plots_wanted)}))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.plots.setVisible(self.width() >= PLOTS_NEED_WIDTH if self._plots_wanted is None else self._plots_wanted)
+        self.plots.setVisible(
+            self.width() - self.panel.width() >= PLOTS_NEED_WIDTH if self._plots_wanted is None else self._plots_wanted
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         self.viewer.shown_at = None
@@ -132,14 +141,26 @@ class LabelPage(KeyPage):
         if self.panel.note.hasFocus():
             if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):
                 self.setFocus()
+        elif self.panel.buttons.search.hasFocus():
+            self._end_search(key)
+        elif key == Qt.Key.Key_Slash and self.panel.buttons.search.isVisible():
+            self.panel.buttons.search.setFocus()
         elif not name and key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus):
             self.viewer.zoom_by(-1 if key == Qt.Key.Key_Minus else 1)
         elif answer := self.panel.buttons.answer_of(name):
             self.answer(answer)
-        elif action := {keys.FLAG: self.toggle_flag, keys.NOTE: self.panel.note.setFocus}.get(name):
+        elif action := {FLAG: self.toggle_flag, NOTE: self.panel.note.setFocus}.get(name):
             action()
         elif not name:
             self._navigate(key)
+
+    def _end_search(self, key: int) -> None:
+        found = self.panel.buttons.best_match() if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) else None
+        if found or key == Qt.Key.Key_Escape:
+            self.panel.buttons.search.clear()
+            self.setFocus()
+        if found:
+            self.answer(found)
 
     def _navigate(self, key: int) -> None:
         if key == Qt.Key.Key_Backspace:
@@ -165,6 +186,7 @@ class LabelPage(KeyPage):
             self._batch = self._study.batch_of(question) if question else []
             self.viewer.show_message("" if question else self._nothing_to_ask())
             self.panel.note.setText(self._study.note_on(question) if question else "")
+            self._show_beside()
             self._load_ahead()
             self._show_picture()
         self._show_state()
@@ -181,11 +203,16 @@ class LabelPage(KeyPage):
         disputed = len(self._study.review.disputed())
         return FINISHED + (f"\nDisputed images still to decide on the Review page: {disputed:,}." if disputed else "")
 
+    def _show_beside(self) -> None:
+        settings = self._study.settings
+        self.beside.setVisible(bool(settings.shown_columns or settings.show_views))
+        self.beside.show_context(*self._study.beside(self.question) if self.question else ([], []))
+
     def _show_picture(self) -> None:
         picture = self._pictures.get(Wanted.of(self.question)) if self.question else None
         if picture and picture is not self.viewer.picture:
             self.viewer.show_picture(
-                picture, f"This image cannot be shown: {picture.problem}.\nPress X to pass over it."
+                picture, f"This image cannot be shown: {picture.problem}.\nAnswer “Unusable image” to pass over it."
             )
 
     def _show_state(self) -> None:

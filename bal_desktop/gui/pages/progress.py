@@ -21,7 +21,7 @@ class ProgressPage(QWidget):
         self._skipped_list.setModel(self.skipped)
         self._skipped_list.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self._skipped_list.setMaximumHeight(110)
-        notes = text(f"Bands are 95% intervals. {wording.MIX_NOTE}", "quiet", wrap=True)
+        notes = text("Bands are 95% intervals. Accuracy is balanced: every class counts equally.", "quiet", wrap=True)
         numbers = column(text("Up to the last batch", "heading"), row(self._names, 12, self.values, None), None)
         below = row(numbers, column(self._skipped_title, self._skipped_list, None), spacing=24)
         below.setStretch(1, 1)

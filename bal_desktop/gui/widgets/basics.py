@@ -1,10 +1,21 @@
 """Short ways to build plain widgets."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLayout, QPushButton, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSplitter,
+    QVBoxLayout,
+    QWidget,
+)
 
 Part = QWidget | QLayout | int | None
 """An integer is a gap of that many pixels; None is a gap that stretches."""
@@ -30,6 +41,25 @@ def button(title: str, action: Callable[[], object], look: str = "") -> QPushBut
     widget.setProperty("look", look)
     widget.clicked.connect(lambda: action())
     return widget
+
+
+def choice(options: Mapping[Any, str]) -> QComboBox:
+    """From each value to its title. A long title does not widen it."""
+    box = QComboBox(maxVisibleItems=20, minimumContentsLength=9)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    for value, title in options.items():
+        box.addItem(title, value)
+    return box
+
+
+def splitter(name: str, orientation: Qt.Orientation, sizes: Mapping[QWidget, int]) -> QSplitter:
+    """Its sizes are remembered under the name."""
+    parts = QSplitter(orientation, handleWidth=8)
+    parts.setObjectName(name)
+    for widget in sizes:
+        parts.addWidget(widget)
+    parts.setSizes(list(sizes.values()))
+    return parts
 
 
 def row(*parts: Part, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
@@ -59,12 +89,12 @@ def scrolling(layout: QLayout) -> QScrollArea:
     return area
 
 
-def centred(layout: QLayout, width: int) -> QVBoxLayout:
+def centred(layout: QLayout, width: int, *, from_top: bool = False) -> QVBoxLayout:
     content = holding(layout)
     content.setMaximumWidth(width)
     middle = row(None, content, None)
     middle.setStretch(1, 100)
-    return column(scrolling(column(None, middle, None, margin=16)))
+    return column(scrolling(column(0 if from_top else None, middle, None, margin=16)))
 
 
 def _filled(box: Box, parts: tuple[Part, ...], spacing: int, margin: int) -> Box:

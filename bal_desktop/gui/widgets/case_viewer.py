@@ -15,8 +15,11 @@ class CaseViewer(Viewer):
         self._loader.loaded.connect(self._show_loaded, Qt.ConnectionType.QueuedConnection)
 
     def show_case(self, case: Case | None, otherwise: str) -> None:
-        self._wanted = Wanted(case.path, case.sha256) if case else None
-        self.show_message("" if case else otherwise)
+        self.show_source(Wanted(case.path, case.sha256) if case else None, otherwise)
+
+    def show_source(self, source: Wanted | None, otherwise: str) -> None:
+        self._wanted = source
+        self.show_message("" if source else otherwise)
         self._loader.want([self._wanted] if self._wanted else [])
         self._show_loaded()
 

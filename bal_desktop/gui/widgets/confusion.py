@@ -1,4 +1,4 @@
-"""An expert's confusion matrix, with each class's sensitivity and specificity."""
+"""A confusion matrix, with figures for each class."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
-from bal_desktop.evaluation import MIN_CASES, Estimate
+from bal_desktop.evaluation import MIN_CASES, Estimate, proportion
+from bal_desktop.expert.evidence import Ints
 from bal_desktop.expert.figures import Confusion
 from bal_desktop.gui import theme
 from bal_desktop.study.classes import full_name
@@ -16,9 +17,9 @@ ROW_HEIGHT, ROWS_SHOWN = 26, 12
 
 
 class ConfusionTable(QTableWidget):
-    def __init__(self, classes: Sequence[str]) -> None:
-        super().__init__(len(classes), len(classes) + 2)
-        self.setHorizontalHeaderLabels([*classes, "Sensitivity", "Specificity"])
+    def __init__(self, classes: Sequence[str], figures: Sequence[str] = ("Sensitivity", "Specificity")) -> None:
+        super().__init__(len(classes), len(classes) + len(figures))
+        self.setHorizontalHeaderLabels([*classes, *figures])
         self.setVerticalHeaderLabels([full_name(name) for name in classes])
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
@@ -28,19 +29,22 @@ class ConfusionTable(QTableWidget):
         self.setFixedHeight(ROW_HEIGHT * (min(ROWS_SHOWN, len(classes)) + 1) + 20)
 
     def show_confusion(self, confusion: Confusion) -> None:
-        classes = self.rowCount()
+        self.show_counts(
+            confusion.counts,
+            [[confusion.sensitivity(row), confusion.specificity(row)] for row in range(self.rowCount())],
+        )
+
+    def show_counts(self, counts: Ints, figures: Sequence[Sequence[Estimate | str | None]]) -> None:
         self.clearContents()
-        for reference in range(classes):
-            for answer in range(classes) if confusion.counts[reference].any() else ():
-                share = confusion.cell(reference, answer)
-                assert share
-                item = self._put(reference, answer, str(confusion.counts[reference, answer] or ""))
-                item.setToolTip(f"{percent(share)} of {share.cases}")
-                shade = QColor(theme.ACCENT if answer == reference else theme.WARNING)
+        for true, row in enumerate(counts.tolist()):
+            for given, count in enumerate(row) if any(row) else ():
+                item = self._put(true, given, str(count or ""))
+                item.setToolTip(f"{percent(share := proportion(count, sum(row)))} of {share.cases}")
+                shade = QColor(theme.ACCENT if given == true else theme.WARNING)
                 shade.setAlphaF(0.55 * share.value)
                 item.setBackground(shade)
-            self._put(reference, classes, _figure(confusion.sensitivity(reference)))
-            self._put(reference, classes + 1, _figure(confusion.specificity(reference)))
+            for column, figure in enumerate(figures[true], start=len(row)):
+                self._put(true, column, figure if isinstance(figure, str) else _figure(figure))
 
     def _put(self, row: int, column: int, content: str) -> QTableWidgetItem:
         item = QTableWidgetItem(content)

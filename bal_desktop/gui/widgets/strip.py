@@ -55,7 +55,7 @@ class Strip(QWidget):
                 _paint_tile(painter, self.tile_rect(index), tile)
 
     def _tile_width(self) -> float:
-        return min(MAX_TILE_WIDTH, (self.width() - GAP) / max(self._places, len(self.tiles)) - GAP)
+        return min(MAX_TILE_WIDTH, max(1, (self.width() - GAP) / max(self._places, len(self.tiles)) - GAP))
 
 
 def _paint_tile(painter: QPainter, rect: QRectF, tile: Tile) -> None:

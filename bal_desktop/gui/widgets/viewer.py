@@ -86,6 +86,9 @@ class Viewer(QWidget):
             self.shown_at = time.monotonic()
             self.painted.emit()
 
+    def paint_over(self, painter: QPainter, image: QRectF) -> None:
+        """For viewers that draw on the image."""
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(event.angleDelta().y() / 120, event.position())
 
@@ -110,6 +113,7 @@ class Viewer(QWidget):
         exact = self._zoom is not None and (zoom == 1 or zoom >= max(SQUARE_PIXELS_FROM, 2.2 * self._fitting_zoom()))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not exact)
         painter.drawImage(target, levels[min(len(levels) - 1, max(0, int(-math.log2(zoom))))])
+        self.paint_over(painter, target)
         if self._zoom:
             badge = QRectF(8, self.height() - 30, 60, 22)
             painter.fillRect(badge, QColor(theme.SURROUND))
