@@ -5,8 +5,9 @@ from types import ModuleType
 
 from bal_desktop.errors import BalError
 from bal_desktop.study import Question, Study
+from bal_desktop.tables import TableFile
 
-__all__ = ["BalError", "Question", "Study"]
+__all__ = ["BalError", "Question", "Study", "TableFile"]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -3,7 +3,7 @@ import os
 import subprocess
 import sys
 
-from helpers import PROGRAM, answer_truly, read_rows
+from helpers import PROGRAM, answer_truly, labels_of, read_rows, write_table
 
 from bal_desktop import Study
 from bal_desktop.cli import main
@@ -61,3 +61,15 @@ def test_status_and_labels_need_neither_torch_nor_qt(create, tmp_path):
     )
     assert subprocess.run([sys.executable, "-c", program, create().path, tmp_path / "l.csv"]).returncode == 0
     assert (tmp_path / "l.csv").exists()
+
+
+def test_an_ambiguous_table_asks_for_a_mapping_and_takes_it(own_images, tmp_path, capsys):
+    table = write_table(tmp_path / "t.csv", [(file.stem, index % 2) for index, file in enumerate(own_images.iterdir())])
+    new = ["new", str(tmp_path / "s"), f"--images={own_images}", "--classes=benign,malignant", f"--labels={table}"]
+    assert (main(new), (tmp_path / "s").exists()) == (1, False)
+    assert '--map "0=CLASS"' in capsys.readouterr().err
+    assert main([*new, "--map", "0=benign", "1="]) == 0
+    assert main(["add", str(tmp_path / "s"), f"--reference={table}", "--map=0=", "--map=1=malignant"]) == 0
+    with Study.open(tmp_path / "s") as study:
+        rows = sorted((row["label"], row["source"]) for row in labels_of(study).values())
+    assert rows == [("benign", "imported")] * 6 + [("malignant", "reference")] * 6

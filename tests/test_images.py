@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from helpers import write_dicom
 from PIL import Image, ImageCms
 
 from bal_desktop import BalError
@@ -59,8 +60,54 @@ def test_listing_passes_over_litter_and_survives_a_circle_of_links(tmp_path):
     assert list_files(tmp_path) == ["a.jpg", "deep/er/b.JPG"]
 
 
-def test_ordinary_public_files_load(data):
-    files = [
-        file for name in ("pillow", "pngsuite", "exif_orientation") for file in (data / "formats" / name).iterdir()
-    ]
+def test_ordinary_public_files_load(data, create):
+    files = [file for file in (data / "formats").rglob("*") if file.is_file()]
     assert {load(file).mode for file in files} == {"RGB"}
+    assert create(data / "formats").summary().skipped == []
+    packed, plain = (
+        np.asarray(load(data / "formats" / "dicom" / f"SC_rgb_{name}.dcm"), int) for name in ("jpeg_dcmtk", "rle")
+    )
+    assert np.abs(packed - plain).mean() < 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "tags", "shown"),
+    [
+        ("MONOCHROME2", {}, [0, 85, 170, 255]),
+        ("MONOCHROME1", {}, [255, 170, 85, 0]),
+        (
+            "MONOCHROME2",
+            {"RescaleSlope": 2, "RescaleIntercept": -200, "WindowCenter": 128, "WindowWidth": 256},
+            [0, 0, 200, 255],
+        ),
+    ],
+)
+def test_grey_dicom_is_shown_as_its_tags_say(tmp_path, kind, tags, shown):
+    file = write_dicom(tmp_path / "IM0001", np.array([[0, 100, 200, 300]], np.uint16), kind, **tags)
+    assert np.asarray(load(file))[0, :, 0].tolist() == shown
+
+
+def test_dicom_keeps_its_pixels_and_its_patients_make_groups(create, tmp_path):
+    (folder := tmp_path / "pacs").mkdir()
+    for index, patient in enumerate(["P7", "P7", "P8", "ANONYMOUS", "ANONYMOUS", "", ""]):
+        write_dicom(folder / f"{index}", UPRIGHT + index, PatientID=patient)
+    np.testing.assert_array_equal(load(folder / "0"), UPRIGHT)
+    pool = create(folder).inspect().snapshot.pool
+    assert {path for path, group in zip(pool.paths, pool.group, strict=True) if (pool.group == group).sum() > 1} == {
+        "0",
+        "1",
+    }
+    assert len(set(pool.lesion)) == 7
+
+
+def test_near_duplicates_join_one_group_and_share_no_label(create, own_images, truth):
+    study, first = create(own_images), min(own_images.iterdir())
+    image = Image.open(first)
+    for turn in Image.Transpose:
+        image.transpose(turn).reduce(1 + turn % 3).save(own_images / f"copy {turn.name}.JPG", quality=50)
+    for shade in ("white", "black"):
+        Image.new("RGB", (200, 200), shade).save(own_images / f"{shade}.png")
+    study.edit.add_images()
+    pool = study.inspect().snapshot.pool
+    assert sorted(np.bincount(pool.group)) == [1] * 13 + [8]
+    assert len(set(pool.lesion)) == 21

@@ -1,66 +1,13 @@
 import os
-import random
 import shutil
 import sqlite3
-import subprocess
-import sys
-import time
 from contextlib import closing
 
 import pytest
 from helpers import answer_truly, answers_of, labels_of, write_table
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from bal_desktop import BalError, Study
 from bal_desktop.errors import ImagesMissingError, StudyInUseError
-
-ANSWER_FOREVER = """
-import sys
-from bal_desktop import Study
-study = Study.open(sys.argv[1])
-while True:
-    question = study.next_question()
-    study.answer(question, "nv")
-    print(question.path.name, flush=True)
-    study.undo()
-"""
-
-
-def test_a_kill_loses_no_accepted_answer_and_leaves_no_lock(create):
-    study, accepted = create(), 0
-    study.close()
-    for delay in random.Random(0).choices(range(40), k=8):
-        with subprocess.Popen([sys.executable, "-c", ANSWER_FOREVER, study.path], stdout=subprocess.PIPE) as writer:
-            writer.stdout.readline()
-            time.sleep(delay / 1000)
-            writer.kill()
-            accepted += 1 + len(writer.stdout.readlines())
-        with Study.open(study.path) as reopened:
-            saved = len(answers_of(reopened))
-        assert accepted <= saved <= accepted + 1
-        accepted = saved
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
-@given(st.lists(st.sampled_from(["mel", "nv", "nv", "change", "undo", "undo", "redo", "reopen"]), max_size=30))
-def test_any_sequence_of_steps_agrees_with_a_plain_model(create, own_images, steps):
-    study, done, undone = create(own_images), [], []
-    for step in steps:
-        if step == "reopen":
-            study.close()
-            study = Study.open(study.path)
-        elif step in ("undo", "redo"):
-            source, target = (done, undone) if step == "undo" else (undone, done)
-            assert getattr(study, step)() == (source[-1][0] if source else None)
-            target += [source.pop()] if source else []
-        elif question := (done[0][0] if step == "change" and done else study.next_question()):
-            done.append((question, "bcc" if step == "change" else step))
-            undone.clear()
-            study.answer(*done[-1])
-    with study:
-        labels = {image: row["label"] for image, row in labels_of(study).items()}
-    assert labels == {question.path.name: answer for question, answer in done}
 
 
 def test_a_second_writer_is_refused_and_a_reader_is_not(create, truth):

@@ -2,7 +2,8 @@ import openpyxl
 import pytest
 from helpers import read_rows
 
-from bal_desktop import BalError
+from bal_desktop import BalError, TableFile
+from bal_desktop.errors import AmbiguousTableError
 from bal_desktop.study.classes import presets, spellings
 from bal_desktop.tables import read_classes, read_groups, read_labels, write_csv
 
@@ -71,9 +72,10 @@ def test_a_workbook_reads_like_a_clean_table(tmp_path):
         ("image,label\nelsewhere.jpg,nv\n", "No row of t.csv matches an image"),
         (CLEAN + "a1,nv\n", "two diagnoses: “mel” in row 2 and “nv” in row 5"),
         (CLEAN + "same.jpg,nv\n", "Row 5 .* could be x/same.jpg or y/same.jpg"),
-        (CLEAN + "x/same.jpg,wart\n", "Row 5 .* “wart”"),
-        ("image,label\na1,0\nb2,1\n", "Row 2 .* “0”"),
-        ("image,mel,nv\na1,0,0\n", "Row 2 .* marks 0"),
+        (CLEAN + "x/same.jpg,wart\n", "“wart” in row 5"),
+        ("image,label\na1,0\nb2,1\n", "“0” in row 2, “1” in row 3"),
+        ("image,mel,nv\na1,0,0\n", "“no mark” in row 2"),
+        ("image,mel,nv\na1,1,1\n", "“mel . nv” in row 2"),
         ("image,mel,nv\na1,1e0,0\nb2,#REF!,1\n", "Row 3 .* “#REF!” under mel"),
         ("image,first,second\na1,mel,nv\n", "Columns 2 and 3"),
         (b"\x89PNG\0\xff\xfe" * 50, "t.csv"),
@@ -114,7 +116,78 @@ def test_an_export_replaces_only_an_earlier_export(table):
     assert read_rows(file) == [{"a": "2"}]
 
 
-@pytest.mark.parametrize("name", ["HAM10000_metadata.csv", "ISIC2018_Task3_Training_GroundTruth.csv"])
-def test_published_tables_agree_with_the_truth(data, name):
+@pytest.mark.parametrize(
+    ("content", "choices"),
+    [
+        ("a1,1.0\nb2,0E-01\nMüller 3,0\n", {"mapping": {"0": "nv", "1": "Melanoma"}}),
+        (
+            "image,melanoma,keratosis\na1,1,0\nb2,0,0\nMüller 3,0,0\nx/same,0,1\n",
+            {"mapping": {"no mark": "nv", "keratosis": ""}},
+        ),
+        ("image,first,second\na1,nv,mel\nb2,nv,nv\nMüller 3,mel,nv\n", {"label_column": "Second"}),
+        ("a1,nv,mel\nb2,nv,nv\nMüller 3,mel,nv\n", {"label_column": "3", "image_column": "1"}),
+        (CLEAN + "same,mel\nx/same,nv\nx/same,mel\n", {"skip_ambiguous": True}),
+    ],
+)
+def test_the_users_choices_settle_an_ambiguous_table(table, content, choices):
+    with pytest.raises(AmbiguousTableError):
+        labels(table(content))
+    assert labels(TableFile(table(content), **choices)) == EXPECTED
+
+
+def test_a_column_is_the_lesion_only_if_the_user_says_so(table):
+    file = table("image,spot,person\na1,s,p\nb2,s,p\n")
+    with pytest.raises(AmbiguousTableError, match="--lesion-column"):
+        read_groups(file, PATHS)
+    assert read_groups(TableFile(file, lesion_column="spot"), PATHS) == ({"a1.jpg": "s", "sub/b2.JPG": "s"}, {})
+
+
+def test_a_folder_a_class_is_a_table(tmp_path):
+    for path in ("Melanoma/a1.jpg", "nv/2020/b2.png", "nv/Müller 3.png", "nv/Thumbs.db"):
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).touch()
+    assert labels(TableFile(tmp_path, label_column="top folder")) == labels(tmp_path) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("name", "mapping"),
+    [
+        ("HAM10000_metadata.csv", {}),
+        ("ISIC2018_Task3_Training_GroundTruth.csv", {}),
+        ("ISIC_2019_Training_GroundTruth.csv", {"SCC": "akiec"}),
+        ("isic-archive_ham10000_metadata.csv", {"Squamous cell carcinoma, NOS": "akiec"}),
+    ],
+)
+def test_published_tables_agree_with_the_truth(data, name, mapping):
     truth = {row["image"]: row["label"] for row in read_rows(data / "ham10000" / "pool_truth.csv")}
-    assert read_labels(data / "tables" / name, truth, spellings(list(presets()["The seven ISIC classes"]))) == truth
+    classes = spellings(list(presets()["The seven ISIC classes"]))
+    assert read_labels(TableFile(data / "tables" / name, mapping=mapping), truth, classes) == truth
+
+
+@pytest.mark.parametrize(
+    ("name", "mapping"),
+    [
+        ("ISBI2016_ISIC_Part3_Training_GroundTruth.csv", {}),
+        ("ISBI2016_ISIC_Part3_Test_GroundTruth.csv", {"0": "benign", "1": "malignant"}),
+        ("ISIC-2017_Training_Part3_GroundTruth.csv", {"melanoma": "malignant", "no mark": "benign"}),
+        ("ISIC_2019_Training_GroundTruth.csv", {"MEL": "malignant", "NV": "benign"}),
+    ],
+)
+def test_published_tables_agree_on_the_melanomas(data, name, mapping):
+    truth = {row["image"]: row["label"] for row in read_rows(data / "melanoma" / "truth.csv")}
+    found = read_labels(TableFile(data / "tables" / name, mapping=mapping), truth, spellings(["benign", "malignant"]))
+    assert len(found) > 100
+    assert len(found.items() - truth.items()) <= 2  # The 2016 table differs from the Archive on two images.
+
+
+@pytest.mark.parametrize(
+    "name", ["HAM10000_metadata", "ISIC2018_Task3_Training_LesionGroupings", "isic-archive_ham10000_metadata"]
+)
+def test_published_tables_agree_on_the_lesions(data, name):
+    known = {row["image"]: row["lesion_id"] for row in read_rows(data / "ham10000" / "pool_lesions.csv")}
+    lesions = read_groups(data / "tables" / f"{name}.csv", known).lesions
+    assert (
+        len({(lesions[image], known[image]) for image in known})
+        == len(set(known.values()))
+        == len(set(lesions.values()))
+    )

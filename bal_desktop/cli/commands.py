@@ -6,12 +6,15 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from bal_desktop.cli.terminal import progress_bar
-from bal_desktop.errors import InputError
+from bal_desktop.errors import InputError, StudyDamagedError
 from bal_desktop.store.database import is_study
 from bal_desktop.study import Study
+from bal_desktop.study.classes import checked_classes, spellings
+from bal_desktop.study.creation import absolute
 from bal_desktop.study.exports import EXPORTS
-from bal_desktop.study.scanning import Skipped
-from bal_desktop.study.wording import outlook_line, summary_lines
+from bal_desktop.study.scanning import Skipped, list_images
+from bal_desktop.study.wording import outlook_line, restored_line, summary_lines
+from bal_desktop.tables import read_labels
 
 METHOD_OPTIONS = ("strategy", "learner", "backbone", "device", "batch_size", "turn_repeats")
 SKIPPED_SHOWN = 20
@@ -34,11 +37,53 @@ def demo(options: Namespace) -> int:
 def new(options: Namespace) -> None:
     chosen = {name: getattr(options, name) for name in ("reference", "groups", "seed", "cache", *METHOD_OPTIONS)}
     with progress_bar() as progress:
+        if options.labels:  # Read now, so that a table that is refused leaves no study behind.
+            read_labels(
+                options.labels,
+                list_images(absolute(options.images), progress),
+                spellings(checked_classes(options.classes)),
+            )
         study = Study.create(options.study, options.images, options.classes, progress=progress, **chosen)
     with study:
         if options.labels:
             study.edit.import_labels(options.labels)
         print(f"Created {study.path}")
+        _print_status(study)
+
+
+def add(options: Namespace) -> None:
+    with progress_bar() as progress:
+        study = Study.open(options.study, progress=progress)
+    with study:
+        edit = study.edit
+        steps = {
+            "images": edit.add_images,
+            "groups": edit.add_groups,
+            "reference": edit.add_references,
+            "labels": edit.import_labels,
+        }
+        for name, step in steps.items():
+            if given := getattr(options, name):
+                step(given)
+        _print_status(study)
+
+
+def share(options: Namespace) -> None:
+    with Study.open(options.study, read_only=True, rescan=False) as study:
+        study.share(options.group)
+    print(f"Shared with {options.group or 'everybody who can log in'}. They must also reach its place and its images.")
+
+
+def repair(options: Namespace) -> None:
+    try:
+        study = Study.open(options.study, rescan=False, take_over=options.take_over)
+    except StudyDamagedError:
+        print(restored_line(Study.restore(options.study, take_over=options.take_over)))
+        study = Study.open(options.study, rescan=False)
+    with study:
+        if options.images:
+            study.relocate(options.images)
+        study.edit.add_images()
         _print_status(study)
 
 

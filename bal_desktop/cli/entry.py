@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from bal_desktop.cli import commands, simulation
+from bal_desktop.cli import commands, simulation, tables
 from bal_desktop.errors import BalError
 from bal_desktop.methods import DEFAULT_BACKBONE, DEVICES, LEARNERS, STRATEGIES
 from bal_desktop.preferences import WEIGHTS_VARIABLE
 from bal_desktop.study.exports import EXPORTS
 
-COMMANDS = ("open", "demo", "new", "status", "export", "predict", "simulate")
+COMMANDS = ("open", "demo", "new", "add", "status", "export", "predict", "simulate", "share", "repair")
 USAGE = "bal-desktop [STUDY | FOLDER]\n       bal-desktop COMMAND ..."
 
 
@@ -33,6 +33,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if getattr(options, "weights", None):
         os.environ[WEIGHTS_VARIABLE] = str(options.weights.resolve())
     try:
+        if "map" in options:
+            tables.attach_choices(options)
         return int(options.run(options) or 0)
     except (BalError, OSError) as error:
         print(f"bal-desktop: {error}", file=sys.stderr)
@@ -67,7 +69,6 @@ def _parser() -> argparse.ArgumentParser:
     new.add_argument("--classes", required=True, metavar="A,B", help="class names, separated by commas")
     for name, known in (("strategy", STRATEGIES), ("learner", LEARNERS)):
         new.add_argument(f"--{name}", default="default", metavar="NAME", help=f"one of: {', '.join(known)}")
-    new.add_argument("--labels", type=Path, metavar="CSV", help="labels made elsewhere, to start from")
     new.add_argument("--seed", type=int, default=0, metavar="N")
     _add_study_options(new)
     new.add_argument(
@@ -75,6 +76,15 @@ def _parser() -> argparse.ArgumentParser:
         action=argparse.BooleanOptionalAction,
         help="show repeats mirrored or flipped (the default for skin lesion classes)",
     )
+
+    add = command("add", "add images or tables to a study", commands.add)
+    add.add_argument("study", type=Path, metavar="STUDY")
+    add.add_argument("--images", type=Path, metavar="FOLDER", help="more images, which stay where they are")
+    for parser_with_labels in (new, add):
+        parser_with_labels.add_argument(
+            "--labels", type=Path, metavar="CSV", help="labels made elsewhere, to start from"
+        )
+    tables.add_options(add)
 
     status = command("status", "show how far a study has come", commands.status)
     status.add_argument("study", type=Path, metavar="STUDY")
@@ -94,12 +104,20 @@ def _parser() -> argparse.ArgumentParser:
     simulate = command("simulate", "compare methods with a simulated expert", simulation.simulate, weights=True)
     simulation.add_options(simulate)
     _add_study_options(simulate)
+
+    share = command("share", "let colleagues' logins open a study", commands.share)
+    share.add_argument("study", type=Path, metavar="STUDY")
+    share.add_argument("--group", metavar="NAME", help="without it, everybody who can log in")
+
+    repair = command("repair", "restore a damaged study, or mend one that cannot be opened", commands.repair)
+    repair.add_argument("study", type=Path, metavar="STUDY")
+    repair.add_argument("--take-over", action="store_true", help="from a computer that did not close it")
+    repair.add_argument("--images", type=Path, metavar="FOLDER", help="where the image folder is now")
     return parser
 
 
 def _add_study_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--reference", type=Path, metavar="CSV", help="table of confirmed diagnoses")
-    parser.add_argument("--groups", type=Path, metavar="CSV", help="table with lesion_id or patient_id")
+    tables.add_options(parser)
     parser.add_argument("--backbone", default=DEFAULT_BACKBONE, metavar="NAME", help="a timm model, or its folder")
     parser.add_argument("--device", default="auto", choices=DEVICES)
     parser.add_argument("--batch-size", type=int, default=20, metavar="N", help="questions chosen in one round")

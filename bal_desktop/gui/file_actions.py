@@ -4,14 +4,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from bal_desktop import preferences
 from bal_desktop.gui.live_study import LiveStudy
-from bal_desktop.gui.pages.new_study import TABLE_FILES
+from bal_desktop.gui.widgets.table_dialog import TABLE_FILES, TableDialog
 from bal_desktop.progress import Progress
 from bal_desktop.study import Study
 from bal_desktop.study.exports import EXPORTS
+from bal_desktop.tables import TableFile
 
 if TYPE_CHECKING:
     from bal_desktop.study.trainer import Trainer
@@ -54,6 +55,17 @@ class FileActions:
     def import_labels(self) -> None:
         self._take_table("Labels made elsewhere", self._live.study.edit.import_labels)
 
+    def add_groups(self) -> None:
+        self._take_table("Lesion or patient ids", self._live.study.edit.add_groups, of_ids=True)
+
+    def share(self) -> None:
+        question = "Group of logins that may open the study.\nLeave it empty for everybody who can log in."
+        group, agreed = QInputDialog.getText(self._parent, "Share with colleagues", question)
+        if agreed and self._live.attempt(lambda: self._live.study.share(group.strip() or None)):
+            self._live.notice.emit(
+                "The study is shared. Colleagues must also be able to reach its place and its images."
+            )
+
     def choose_weights(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self._parent, "Folder that holds model.safetensors"):
             preferences.remember_weights_folder(Path(folder))
@@ -64,9 +76,14 @@ class FileActions:
             self._live.attempt(lambda: self._live.study.relocate(folder))
             self._live.try_again()
 
-    def _take_table(self, title: str, take: Callable[[str], int]) -> None:
-        if table := QFileDialog.getOpenFileName(self._parent, title, "", TABLE_FILES)[0]:
-            self._live.revise(lambda: self._live.notice.emit(f"{title}: taken for {take(table):,} images."))
+    def _take_table(self, title: str, take: Callable[[TableFile], int], *, of_ids: bool = False) -> None:
+        live, paths = self._live, self._live.study.files()
+        if file := QFileDialog.getOpenFileName(self._parent, title, "", TABLE_FILES)[0]:
+            dialog = TableDialog(TableFile(file), lambda: paths, None if of_ids else live.study.classes, self._parent)
+            dialog.taken.connect(
+                lambda table: live.revise(lambda: live.notice.emit(f"{title}: taken for {take(table):,} images."))
+            )
+            dialog.open()
 
     def _on_a_copy(self, job: Callable[[Study, Progress], str], *, needs_model: bool) -> None:
         """Off the window's thread. The file dialog has already asked about overwriting."""

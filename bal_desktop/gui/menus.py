@@ -47,6 +47,7 @@ class Menus:
         self._on_study(file, "Add a &folder of images…", lambda space: space.files.add_images())
         self._on_study(file, "Loo&k for new images", lambda space: space.live.rescan(), "F5")
         self._on_study(file, "Add &references…", lambda space: space.files.add_references())
+        self._on_study(file, "Add &lesion or patient ids…", lambda space: space.files.add_groups())
         self._on_study(file, "&Import labels…", lambda space: space.files.import_labels())
         file.addSeparator()
         exports = file.addMenu("&Export")
@@ -79,6 +80,7 @@ class Menus:
         study.addSeparator()
         self._on_study(study, "Pause or &resume learning", lambda space: space.toggle_pause(), "Ctrl+P")
         self._on_study(study, "Locate &images…", lambda space: space.files.locate_images())
+        self._on_study(study, "&Share with colleagues…", lambda space: space.files.share())
         self._on_study(study, "&Weights folder…", lambda space: space.files.choose_weights())
 
         about = f"BAL Desktop {version('bal-desktop')}\n\n{DISCLAIMER}"

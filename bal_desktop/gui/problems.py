@@ -1,6 +1,7 @@
 """From an exception to words for the user."""
 
 import logging
+import re
 
 from bal_desktop import preferences
 from bal_desktop.errors import BalError
@@ -8,9 +9,14 @@ from bal_desktop.errors import BalError
 log = logging.getLogger(__name__)
 
 
+def without_command_hints(message: str) -> str:
+    """The window has a button or a list where the commands have an option."""
+    return re.sub(r" \((--|bal-desktop ).*\)", "", message)
+
+
 def explain(error: BaseException) -> str:
     if isinstance(error, BalError):
-        return str(error)
+        return without_command_hints(str(error))
     log.error("Unexpected failure", exc_info=error)
     cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
     return f"Something went wrong ({cause}). Your earlier answers are saved. Details are in {preferences.log_file()}."

@@ -7,23 +7,24 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QStackedWidget
 
 from bal_desktop import preferences
-from bal_desktop.errors import BalError
+from bal_desktop.errors import AmbiguousTableError, BalError, OpenElsewhereError, StudyDamagedError
 from bal_desktop.gui import layout_memory
 from bal_desktop.gui.menus import Menus
 from bal_desktop.gui.pages.new_study import NewStudyPage
 from bal_desktop.gui.pages.welcome import WelcomePage
 from bal_desktop.gui.problems import explain
 from bal_desktop.gui.task import Task
-from bal_desktop.gui.widgets.banner import Banner
+from bal_desktop.gui.widgets.banner import Banner, Remedies
 from bal_desktop.gui.widgets.basics import column, holding
 from bal_desktop.progress import Progress
 from bal_desktop.simulation.demo import prepare_demo
 from bal_desktop.store.database import is_study
 from bal_desktop.study import Study
 from bal_desktop.study.creation import absolute
+from bal_desktop.study.wording import restored_line
 
 if TYPE_CHECKING:
     from bal_desktop.gui.workspace import Workspace
@@ -76,15 +77,15 @@ class Window(QMainWindow):
         else:
             self.show_new_study(folder)
 
-    def open_study(self, folder: Path) -> None:
+    def open_study(self, folder: Path, *, take_over: bool = False) -> None:
         from bal_desktop.gui.workspace import Workspace  # The welcome page need not wait for the plotting library.
 
         if self.workspace and self.workspace.study.path == absolute(folder):
             return
         try:
-            study = Study.open(folder, rescan=False)
+            study = Study.open(folder, rescan=False, take_over=take_over)
         except BalError as error:
-            self.banner.show_problem(str(error))
+            self.banner.show_problem(explain(error), self._remedies(error, folder))
             return
         self._leave()
         self.workspace = Workspace(study, self.banner)
@@ -95,6 +96,7 @@ class Window(QMainWindow):
         self.setWindowTitle(f"{study.path.name} – {TITLE}")
         self._menus.update()
         self.workspace.live.reshaped.connect(self._rebuild, Qt.ConnectionType.QueuedConnection)
+        self.workspace.live.problem.connect(self._offer_backups)
         self.workspace.start()
         with suppress(BalError):
             preferences.remember_study(study.path)
@@ -107,6 +109,27 @@ class Window(QMainWindow):
             layout_memory.remember_geometry(self)
         self.hide()
         self._leave()
+
+    def _remedies(self, error: Exception, folder: Path) -> Remedies:
+        if isinstance(error, OpenElsewhereError):
+            return {"Take over": lambda: self.open_study(folder, take_over=True)}
+        return (
+            {"Restore from the backups": lambda: self._restore(folder)} if isinstance(error, StudyDamagedError) else {}
+        )
+
+    def _offer_backups(self, error: Exception) -> None:
+        if self.workspace and isinstance(error, StudyDamagedError):
+            self.banner.show_problem(explain(error), self._remedies(error, self.workspace.study.path))
+
+    def _restore(self, folder: Path) -> None:
+        self.show_welcome()
+        try:
+            line = restored_line(Study.restore(folder))
+        except BalError as error:
+            self.banner.show_problem(explain(error))
+            return
+        self.open_study(folder)
+        self.banner.show_notice(line)
 
     def _rebuild(self) -> None:
         assert self.workspace
@@ -141,6 +164,8 @@ class Window(QMainWindow):
         self._stop_preparing()
         on_form = self.pages.currentWidget() is self.new_study
         (self.new_study if on_form else self.banner).show_problem(explain(error))
+        if on_form and isinstance(error, AmbiguousTableError):
+            self.new_study.resolve(error)
 
     def _stop_preparing(self) -> None:
         if self._preparing:
@@ -150,6 +175,8 @@ class Window(QMainWindow):
         self.welcome.activity.rest()
 
     def _leave(self) -> None:
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
         self._stop_preparing()
         if self.workspace:
             self.workspace.shut()

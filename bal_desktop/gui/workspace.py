@@ -1,5 +1,6 @@
 """The pages of an open study, with the line that says what the model is doing."""
 
+from contextlib import suppress
 from html import escape
 
 from PySide6.QtCore import Qt, QTimer
@@ -26,9 +27,10 @@ from bal_desktop.gui.reader_actions import ReaderActions
 from bal_desktop.gui.widgets.activity import Activity
 from bal_desktop.gui.widgets.banner import Banner
 from bal_desktop.gui.widgets.basics import button, column, row, text
+from bal_desktop.progress import Progress
 from bal_desktop.study import Study
 
-AFTER_PAINT_MS = 50
+AFTER_PAINT_MS, LOOK_AGAIN_MS = 50, 2000
 ROOMY_WIDTH = 1180
 """Below it, the line at the bottom leaves out what the menus also offer."""
 
@@ -70,6 +72,7 @@ class Workspace(QWidget):
         for part in (self.tabs, self.reader.button, self.pause):
             part.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._refresh_soon = QTimer(self, singleShot=True, interval=AFTER_PAINT_MS)
+        self._look_again, self._missing = QTimer(self, interval=LOOK_AGAIN_MS), ""
         bottom = row(4, self.tabs, 12, self.activity, self.device, self.pause, self.reader.button, 4)
         bottom.setStretch(3, 1)
         self.setLayout(column(self.pages, bottom, spacing=0))
@@ -84,6 +87,7 @@ class Workspace(QWidget):
         self._refresh_soon.timeout.connect(self._refresh)
         self.inspect.queued.connect(self._show_queued)
         self.results.cases_chosen.connect(self._show_cases)
+        self._look_again.timeout.connect(lambda: live.run(self._folder_is_back, self._go_on))
         live.revised.connect(self.label.start_afresh)
         live.revised.connect(self._refresh_soon.start)
         live.assessed.connect(self._show_summary_if_due)
@@ -103,6 +107,7 @@ class Workspace(QWidget):
 
     def shut(self) -> None:
         self._refresh_soon.stop()
+        self._look_again.stop()
         self.label.shut()
         self.inspect.log_shown()
         layout_memory.remember_panes(self)
@@ -151,7 +156,23 @@ class Workspace(QWidget):
             remedies["Weights folder…"] = self.files.choose_weights
         if isinstance(error, ImagesMissingError):
             remedies |= {"Try again": self.live.try_again, "Locate images…": self.files.locate_images}
+            self._look_again.start()
+            self._missing = explain(error)
         self._banner.show_problem(explain(error), remedies)
+
+    def _folder_is_back(self, progress: Progress) -> bool:
+        """On another thread, as a share that has gone can take long to say so."""
+        folder = self.study.settings.image_folder(self.study.path)
+        with suppress(OSError):
+            return any(folder.iterdir())
+        return False
+
+    def _go_on(self, folder_is_back: bool) -> None:
+        if folder_is_back and self._look_again.isActive():
+            self._look_again.stop()
+            if self._banner.message.text() == self._missing:
+                self._banner.hide()
+            self.live.try_again()
 
     def _show_device(self, name: str, reason: str) -> None:
         line = f"{name}: {reason}" if reason else name

@@ -41,7 +41,7 @@ class Backbone:
         return [row.tobytes() for row in rows.nan_to_num().clamp(-6e4, 6e4).half().cpu().numpy()]
 
     def decode(self, rows: Sequence[bytes]) -> Tensor:
-        return torch.frombuffer(bytearray().join(rows), dtype=torch.float16).view(len(rows), -1)
+        return torch.frombuffer(bytearray().join(rows), dtype=torch.float16).view(len(rows), len(rows[0]) // 2)
 
     def features(self, pixels: Tensor) -> Tensor:
         """From [N, 3, H, W] between 0 and 255."""

@@ -74,7 +74,11 @@ class Features:
             progress(stage, done, len(missing))
 
     def load(self, hashes: Sequence[str]) -> Tensor:
-        return self.encoder.decode(self.cache.features(hashes))
+        rows = self.cache.features(hashes)
+        try:
+            return self.encoder.decode(rows)
+        except (OSError, ValueError, RuntimeError, TypeError) as error:
+            raise self.cache.emptied() from error
 
     def _save(self, unsaved: dict[str, bytes]) -> None:
         self.cache.add_features(unsaved.items())

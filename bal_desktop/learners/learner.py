@@ -111,9 +111,9 @@ class HeadLearner(Learner):
         # Hashes are as good as random, so the lowest are a fair sample that does not depend on any order.
         sample = sorted(hashes)[:PROJECTION_IMAGES]
         key = hashlib.sha256("".join(sample).encode()).hexdigest()
-        if content := self.features.cache.projection(key):
-            tensors = safetensors.torch.load(content)
-        else:
+        try:
+            tensors = safetensors.torch.load(self.features.cache.projection(key) or b"")
+        except safetensors.SafetensorError:
             tensors = fit_projection(self.features.load(sample), checkpoint)._asdict()
             if keep:
                 self.features.cache.add_projection(key, safetensors.torch.save(tensors))

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from bal_desktop.progress import Progress, silent
 from bal_desktop.simulation.curves import Run, summarise, table
 from bal_desktop.simulation.experiment import Experiment, simulate
 from bal_desktop.study.creation import absolute
+from bal_desktop.tables import TableFile
 
 RUNS = "runs"
 _DESCRIBED = ("strategy", "learner", "backbone", "batch_size", "expert", "policy", "seed")
@@ -69,11 +71,16 @@ def write_results(results: dict[str, Any], out: Path) -> None:
 def _fingerprint(experiment: Experiment) -> str:
     """Changes with every option, table and list of images, so that no stale result is taken for a new one."""
     digest = hashlib.sha256(version("bal-desktop").encode())
-    for name, value in asdict(replace(experiment, cache=None)).items():
-        if isinstance(value, Path) and (path := absolute(value)).is_file():
+    for name, value in vars(replace(experiment, cache=None)).items():
+        described = [name, replace(value, path="") if isinstance(value, TableFile) else value]
+        if isinstance(value, os.PathLike) and (path := absolute(value)).is_file():
             with path.open("rb") as content:
-                value = hashlib.file_digest(content, "sha256").hexdigest()
-        elif isinstance(value, Path):
-            value = path, list_files(path)
-        digest.update(ascii((name, value)).encode())
+                described = [
+                    name,
+                    hashlib.file_digest(content, "sha256").hexdigest(),
+                    *described[1:] * isinstance(value, TableFile),
+                ]
+        elif isinstance(value, os.PathLike):
+            described += [path, list_files(path)]
+        digest.update(ascii(described).encode())
     return digest.hexdigest()[:12]

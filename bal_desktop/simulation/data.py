@@ -18,7 +18,7 @@ from bal_desktop.errors import InputError
 from bal_desktop.images.finding import MAX_FILES
 from bal_desktop.progress import Progress, Stage
 from bal_desktop.study.classes import spellings
-from bal_desktop.study.creation import absolute
+from bal_desktop.study.creation import PathLike, absolute
 from bal_desktop.study.scanning import list_images
 from bal_desktop.tables import read_classes, read_labels
 
@@ -31,10 +31,10 @@ class Labelled(NamedTuple):
     classes: list[str]
 
 
-def labelled(images: Path, truth: Path, classes: Sequence[str] | None, cache: Path, progress: Progress) -> Labelled:
+def labelled(images: Path, truth: PathLike, classes: Sequence[str] | None, cache: Path, progress: Progress) -> Labelled:
     """Without `classes`, they are those that the truth uses. IDX images are unpacked into `cache`."""
-    images, truth = absolute(images), absolute(truth)
-    if images.is_file():
+    if (images := absolute(images)).is_file():
+        truth = absolute(truth)
         pixels, labels = _read_idx(images, 3), _read_idx(truth, 1)
         if len(pixels) != len(labels):
             raise InputError(f"{images.name} holds {len(pixels):,} images, but {truth.name} {len(labels):,} labels.")

@@ -17,7 +17,7 @@ from bal_desktop.simulation.looks import how_images_look
 from bal_desktop.simulation.outcome import Outcome, Point, Record, judge, point_on
 from bal_desktop.store.database import is_study
 from bal_desktop.study import Study
-from bal_desktop.study.creation import absolute
+from bal_desktop.study.creation import PathLike, absolute
 from bal_desktop.study.scanning import Folder, identify_folder
 from bal_desktop.study.settings import Settings
 from bal_desktop.tables import write_csv
@@ -28,12 +28,12 @@ SETTINGS = ("strategy", "learner", "backbone", "device", "batch_size", "policy",
 @dataclass(frozen=True)
 class Experiment:
     images: Path
-    truth: Path
+    truth: PathLike
     answers: int
     test_images: Path | None = None
-    test_truth: Path | None = None
-    groups: Path | None = None
-    reference: Path | None = None
+    test_truth: PathLike | None = None
+    groups: PathLike | None = None
+    reference: PathLike | None = None
     start: int = 0
     """Random images of each class that are known beforehand."""
     strategy: str = "default"
@@ -103,7 +103,7 @@ class _Run:
         self._experiment, self._study, self._pool, self._file, self._progress = experiment, study, pool, file, progress
         snapshot = study.background.snapshot()
         if missing := [path for path in snapshot.pool.paths if path not in pool.truth]:
-            raise InputError(f"{experiment.truth.name} has no class for {missing[0]}. It must cover every image.")
+            raise InputError(f"{Path(experiment.truth).name} has no class for {missing[0]}. It must cover every image.")
         self._test: tuple[Folder, dict[str, str]] | None = None
         if test:
             self._test = identify_folder(test.folder, progress), test.truth

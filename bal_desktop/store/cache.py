@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from bal_desktop.errors import StorageError
+from bal_desktop.errors import CacheDamagedError, StorageError
+from bal_desktop.store.access import like_its_folder, make_folder
 
 PROJECTIONS_KEPT = 8
 _SCHEMA = """
@@ -27,7 +28,7 @@ class FeatureCache:
         with self._connected() as sql:
             rows = [sql.execute("SELECT content FROM features WHERE sha256 = ?", (key,)).fetchone() for key in hashes]
         if None in rows:
-            raise StorageError(f"The feature cache {self._file} was emptied while in use. Try again to rebuild it.")
+            raise CacheDamagedError("The feature cache was emptied while in use. Try again to rebuild it.")
         return [row[0] for row in rows]
 
     def add_features(self, rows: Iterable[tuple[str, bytes]]) -> None:
@@ -47,16 +48,20 @@ class FeatureCache:
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
         try:
-            self._file.parent.mkdir(parents=True, exist_ok=True)
+            is_new = not self._file.exists()
+            make_folder(self._file.parent)
             with closing(sqlite3.connect(self._file, timeout=60)) as connection, connection:
                 connection.executescript(_SCHEMA)
+                if is_new:
+                    like_its_folder(self._file)
                 yield connection
         except (OSError, sqlite3.OperationalError) as error:
             raise StorageError(
                 f"The feature cache {self._file} cannot be used: {error}. Check that its disk is writable and not full."
             ) from error
         except sqlite3.DatabaseError as error:
-            self._file.unlink(missing_ok=True)
-            raise StorageError(
-                "The feature cache was damaged and has been emptied. Try again to rebuild it."
-            ) from error
+            raise self.emptied() from error
+
+    def emptied(self) -> CacheDamagedError:
+        self._file.unlink(missing_ok=True)
+        return CacheDamagedError("The feature cache was damaged and has been emptied. Try again to rebuild it.")

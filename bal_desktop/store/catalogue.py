@@ -11,6 +11,8 @@ class FactKind(StrEnum):
     REFERENCE = "reference"
     LESION = "lesion"
     GROUP = "group"
+    PATIENT = "patient"
+    """From a DICOM tag."""
     LIKENESS = "likeness"
     IMPORTED = "imported"
     DETAIL = "detail"
@@ -77,9 +79,7 @@ class Catalogue:
             for record, image in identified
             for kind, value in self.waiting.get(record.path, {}).items()
         ]
-        facts += [
-            (image, str(FactKind.GROUP), f"dicom {record.patient}") for record, image in identified if record.patient
-        ]
+        facts += [(image, str(FactKind.PATIENT), record.patient) for record, image in identified if record.patient]
         with self._database.transaction() as sql:
             sql.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in gone])
             sql.executemany(
@@ -94,6 +94,7 @@ class Catalogue:
             sql.executemany("INSERT OR IGNORE INTO sketches VALUES (?, ?)", sketches)
             sql.executemany("INSERT OR IGNORE INTO facts VALUES (?, ?, ?)", facts)
             sql.executemany("DELETE FROM waiting_facts WHERE path = ?", [(record.path,) for record, _ in identified])
+        self._database.note_change()
         self._image_of |= fresh
         self.hashes += fresh
         self.path += [""] * len(fresh)
@@ -113,6 +114,7 @@ class Catalogue:
         with self._database.transaction() as sql:
             sql.executemany("DELETE FROM facts WHERE image = ? AND kind = ?", replaced)
             sql.executemany("INSERT INTO facts VALUES (?, ?, ?)", facts)
+        self._database.note_change()
         self.facts = [fact for fact in self.facts if fact[:2] not in replaced] + facts
         self.version += 1
 

@@ -3,18 +3,20 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from bal_desktop.errors import InputError, StorageError
-from bal_desktop.store.schema import APPLICATION_ID, FILE_NAME, FORMAT_VERSION, SCHEMA
+from bal_desktop.errors import InputError, StorageError, StudyDamagedError, StudyInUseError
+from bal_desktop.store import journal
+from bal_desktop.store.backups import Backups, is_sound
+from bal_desktop.store.schema import APPLICATION_ID, BACKUPS, FILE_NAME, FORMAT_VERSION, SCHEMA
 
 BUSY_SECONDS = 10
 
 
 def is_study(folder: Path) -> bool:
-    return (folder / FILE_NAME).is_file()
+    return (folder / FILE_NAME).is_file() or (folder / BACKUPS / journal.FILE).is_file()
 
 
 def require_study(folder: Path) -> None:
@@ -23,8 +25,11 @@ def require_study(folder: Path) -> None:
 
 
 class Database:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, folder: Path | None = None) -> None:
+        """Only the writer of a study's file has its `folder`."""
         self._connection, self._in_transaction = connection, False
+        self._folder, self._backups = folder, Backups(folder, connection) if folder else None
+        self._opened_at = connection.execute("PRAGMA data_version").fetchone()
         connection.execute("PRAGMA foreign_keys = ON")
 
     @classmethod
@@ -37,10 +42,12 @@ class Database:
     @classmethod
     def open(cls, folder: Path, *, detached: bool = False) -> Self:
         """With `detached`, work on a copy in memory, which leaves the file to its writer."""
+        if not (folder / FILE_NAME).is_file():
+            raise damaged()
         with _explained("read"):
             connection = sqlite3.connect(folder / FILE_NAME, timeout=BUSY_SECONDS, check_same_thread=False)
             try:
-                _check_format(connection, folder)
+                _check_format(connection)
             except BaseException:
                 connection.close()
                 raise
@@ -52,7 +59,7 @@ class Database:
             # The rollback journal stays, as WAL does not work on network shares.
             connection.execute("PRAGMA synchronous = EXTRA")
             connection.execute("PRAGMA fullfsync = ON")
-            return cls(connection)
+            return cls(connection, folder)
 
     def rows(self, query: str) -> list[Any]:
         with _explained("read"):
@@ -67,6 +74,12 @@ class Database:
         self._in_transaction = True
         try:
             with _explained("saved"), self._connection:
+                self._connection.execute("BEGIN IMMEDIATE")
+                # The last guard, for when the lock was taken over or a share did not pass it on.
+                if self._connection.execute("PRAGMA data_version").fetchone() != self._opened_at:
+                    raise StudyInUseError(
+                        "Another computer or program has since written to this study. Close it here, and open it again."
+                    )
                 yield self._connection
         finally:
             self._in_transaction = False
@@ -78,23 +91,62 @@ class Database:
         with self.transaction() as sql:
             rows = [(name, json.dumps(value)) for name, value in settings.items()]
             sql.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", rows)
+        self.note_change()
+
+    def copy_event(self, event: int) -> None:
+        """Into the journal."""
+        if self._folder and self._backups:
+            with suppress(sqlite3.Error):
+                journal.append_entry(self._folder / BACKUPS, self._entry(event))
+            if not self._in_transaction:
+                self._backups.note_event()
+
+    def note_change(self) -> None:
+        if self._backups:
+            self._backups.note_change()
+
+    def back_up_now(self) -> None:
+        if self._backups:
+            self._backups.finish()
+
+    def _entry(self, event: int) -> dict[str, Any]:
+        cursor = self._connection.execute("SELECT * FROM events WHERE id = ?", (event,))
+        entry = dict(zip([column[0] for column in cursor.description], cursor.fetchone(), strict=True))
+        if entry["question"]:
+            entry["image"], entry["sha256"], *question, prediction = self._connection.execute(
+                "SELECT last_path, sha256, questions.* FROM questions JOIN images ON image = images.id "
+                "WHERE questions.id = ?",
+                (entry["question"],),
+            ).fetchone()
+            entry["question"] = [*question, (prediction or b"").hex()]
+        return entry
 
     def to_bytes(self) -> bytes:
         return self._connection.serialize()
 
     def close(self) -> None:
+        self.back_up_now()
         self._connection.close()
 
 
-def _check_format(connection: sqlite3.Connection, folder: Path) -> None:
+def _check_format(connection: sqlite3.Connection) -> None:
     if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-        raise StorageError(f"{folder / FILE_NAME} is damaged or is not a study. Restore it from a backup.")
+        raise damaged()
     version = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > FORMAT_VERSION:
         raise StorageError(
             f"This study was saved by a newer BAL Desktop (format {version}; this one reads {FORMAT_VERSION}). "
             "Update the program to open it."
         )
+    if not is_sound(connection):
+        raise damaged()
+
+
+def damaged() -> StudyDamagedError:
+    return StudyDamagedError(
+        f"The study's file {FILE_NAME} is damaged. It can be restored from its backups (bal-desktop repair), "
+        "and the damaged file is kept."
+    )
 
 
 @contextmanager
@@ -103,10 +155,10 @@ def _explained(action: str) -> Iterator[None]:
         yield
     except sqlite3.ProgrammingError:
         raise
+    except sqlite3.OperationalError as error:
+        raise StorageError(
+            f"The study could not be {action}: {error}. Check that its disk is connected, writable and not full, "
+            "then try again."
+        ) from error
     except sqlite3.DatabaseError as error:
-        remedy = (
-            "Check that its disk is connected, writable and not full, then try again."
-            if isinstance(error, sqlite3.OperationalError)
-            else f"Keep a copy of {FILE_NAME}, and restore it from a backup."
-        )
-        raise StorageError(f"The study could not be {action}: {error}. {remedy}") from error
+        raise damaged() from error

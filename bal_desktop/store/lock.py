@@ -1,31 +1,61 @@
-"""One writer a study. The operating system holds the lock, so it ends with its process."""
+"""One writer a study. The operating system holds the lock, so it ends with its process.
 
+A network share may not pass locks on, so a note beside the lock names the computer that has the study open.
+"""
+
+import getpass
+import json
 import socket
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import filelock
 
-from bal_desktop.errors import StorageError, StudyInUseError
+from bal_desktop.atomic import write_whole
+from bal_desktop.errors import OpenElsewhereError, StorageError, StudyInUseError
+from bal_desktop.store.access import like_its_folder
 
 
-def lock_study(folder: Path) -> filelock.BaseFileLock:
-    lock = filelock.FileLock(folder / "study.lock", thread_local=False)
-    holder_file = folder / "study.holder"
+@contextmanager
+def lock_study(folder: Path, *, take_over: bool = False) -> Iterator[None]:
+    lock_file, note = folder / "study.lock", folder / "study.holder"
+    computer, login = _holder(note)
+    lock = filelock.FileLock(lock_file, thread_local=False)
     try:
+        if computer not in ("", socket.gethostname()):
+            if not take_over:
+                raise OpenElsewhereError(
+                    f"The study {folder.name} was opened by {login} on the computer {computer}, and has not been "
+                    "closed there. If nobody is working in it, take it over (bal-desktop repair --take-over)."
+                )
+            lock_file.unlink(missing_ok=True)
         lock.acquire(blocking=False)
     except filelock.Timeout:
-        place = ""
-        with suppress(OSError, ValueError):
-            place = f" on the computer {holder_file.read_text('utf-8')}"
         raise StudyInUseError(
-            f"The study {folder.name} is already open in another window or program{place}. "
+            f"The study {folder.name} is already open in another window or program{f' of {login}' * bool(login)}. "
             "Close it there, then try again."
         ) from None
     except OSError as error:
         raise StorageError(
             f"The study's folder cannot be written to: {error.strerror}. Check its permissions, or copy it elsewhere."
         ) from error
-    with suppress(OSError):
-        holder_file.write_text(socket.gethostname(), "utf-8")
-    return lock
+    try:
+        with suppress(StorageError, OSError, KeyError):
+            write_whole(note, json.dumps([socket.gethostname(), getpass.getuser()]).encode())
+        for file in (lock_file, note):
+            like_its_folder(file)
+        yield
+    finally:
+        with suppress(OSError):
+            if _holder(note)[0] == socket.gethostname():
+                note.unlink()
+        lock.release()
+
+
+def _holder(note: Path) -> tuple[str, str]:
+    try:
+        computer, login = json.loads(note.read_bytes())
+    except (OSError, ValueError, TypeError):
+        return "", ""
+    return str(computer), str(login)

@@ -97,7 +97,8 @@ class AnswerLog:
         """On disk when this returns."""
         event = (datetime.now().astimezone().isoformat(timespec="milliseconds"), kind, question, value, seconds)
         with self._database.transaction() as sql:
-            sql.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", event)
+            number = sql.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", event).lastrowid or 0
+        self._database.copy_event(number)
         self._apply(*event)
 
     def rename(self, classes: Mapping[str, str]) -> None:

@@ -1,6 +1,7 @@
 """The tables of a study. docs/files.md describes them."""
 
 FILE_NAME = "study.sqlite"
+BACKUPS = "backups"
 APPLICATION_ID = 0x42414C44  # "BALD"
 FORMAT_VERSION = 1
 

@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from bal_desktop.atomic import write_whole
 from bal_desktop.errors import InputError, StorageError
 from bal_desktop.methods import DEFAULT_BACKBONE
 from bal_desktop.progress import Progress, silent
+from bal_desktop.store.access import PRIVATE
 from bal_desktop.store.catalogue import FactKind, Facts, save_waiting_facts
 from bal_desktop.store.database import Database, is_study
 from bal_desktop.store.schema import FILE_NAME
@@ -53,7 +54,9 @@ def prepare_study(
         with closing(Database.blank()) as database:
             database.save_settings(asdict(settings))
             save_waiting_facts(database, facts)
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            folder.mkdir(mode=PRIVATE, parents=True, exist_ok=True)
+            with suppress(OSError):  # Some shares have no permissions to set.
+                folder.chmod(PRIVATE)
             write_whole(folder / FILE_NAME, database.to_bytes())
     except OSError as error:
         raise StorageError(f"Could not create {folder}: {error.strerror}. Choose another place.") from error
@@ -70,9 +73,9 @@ def _check_free(folder: Path) -> None:
 def _read_facts(paths: list[str], classes: Sequence[str], reference: PathLike | None, groups: PathLike | None) -> Facts:
     columns: dict[FactKind, dict[str, str]] = {}
     if reference:
-        columns[FactKind.REFERENCE] = read_labels(absolute(reference), paths, spellings(classes))
+        columns[FactKind.REFERENCE] = read_labels(reference, paths, spellings(classes))
     if groups:
-        columns[FactKind.LESION], columns[FactKind.GROUP] = read_groups(absolute(groups), paths)
+        columns[FactKind.LESION], columns[FactKind.GROUP] = read_groups(groups, paths)
     facts: dict[str, dict[FactKind, str]] = defaultdict(dict)
     for kind, values in columns.items():
         for path, value in values.items():

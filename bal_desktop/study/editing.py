@@ -16,7 +16,7 @@ from bal_desktop.study.history import PREDICTION_TYPE
 from bal_desktop.study.keys import answer_keys
 from bal_desktop.study.scanning import list_images
 from bal_desktop.study.state import State
-from bal_desktop.tables import read_details, read_labels
+from bal_desktop.tables import read_details, read_groups, read_labels
 
 UNSEEN_CLASS = 1e-3
 """What earlier predictions are taken to have given a class that did not exist."""
@@ -57,12 +57,23 @@ class Editing:
         """Labels made elsewhere. They train the model and are not asked, but measure nothing and yield to answers."""
         return self._add_classes(FactKind.IMPORTED, table)
 
+    def add_groups(self, table: PathLike) -> int:
+        """Add or correct lesion and patient ids, and return how many images the table covers."""
+        state = self._state
+        state.check_writable()
+        hashes = state.catalogue.hash_by_path()
+        ids = read_groups(table, hashes)
+        for kind, values in zip((FactKind.LESION, FactKind.GROUP), ids, strict=True):
+            state.catalogue.set_facts(kind, [(hashes[path], value) for path, value in values.items()])
+        self._after_change()
+        return len({hashes[path] for values in ids for path in values})
+
     def add_columns(self, table: PathLike) -> list[str]:
         """Take a table's columns, such as age and site, in place of any before. `shown_columns` chooses among them."""
         state = self._state
         state.check_writable()
         hashes = state.catalogue.hash_by_path()
-        columns = read_details(absolute(table), hashes)
+        columns = read_details(table, hashes)
         cells = [
             (hashes[path], json.dumps([name, cell]))
             for name, column in columns.items()
@@ -77,7 +88,7 @@ class Editing:
         state.check_writable()
         hashes = state.catalogue.hash_by_path()
         classes: dict[str, str] = {}
-        for path, name in read_labels(file, hashes, spellings(state.settings.classes)).items():
+        for path, name in read_labels(table, hashes, spellings(state.settings.classes)).items():
             if classes.setdefault(hashes[path], name) != name:
                 raise InputError(f"{file.name} gives {path} and an identical file different diagnoses. Keep one.")
         state.catalogue.set_facts(kind, list(classes.items()))
@@ -109,6 +120,7 @@ class Editing:
                 state.change_settings({"classes": classes} | self._following(classes, renamed))
         finally:
             state.load()
+        state.database.back_up_now()
         self._after_change()
 
     def _following(self, classes: Sequence[str], renamed: Mapping[str, str]) -> dict[str, Any]:

@@ -61,7 +61,7 @@ def index_pool(catalogue: Catalogue, classes: Sequence[str], seed: int) -> Pool:
     )
     twins = _linked(count, catalogue, {FactKind.LIKENESS})
     lesion = _linked(count, catalogue, {FactKind.LESION})
-    group = _linked(count, catalogue, {FactKind.LESION, FactKind.GROUP, FactKind.LIKENESS})
+    group = _linked(count, catalogue, {FactKind.LESION, FactKind.GROUP, FactKind.PATIENT, FactKind.LIKENESS})
     # References whose files are still to be identified count too, or a new study would start asking checks.
     waiting = list(catalogue.waiting_references().values())
     cases = [len(np.unique(group[reference == index])) + waiting.count(name) for index, name in enumerate(classes)]

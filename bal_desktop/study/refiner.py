@@ -23,6 +23,7 @@ from bal_desktop.learners.pretrained import Pretrained
 from bal_desktop.learners.refining import refine
 from bal_desktop.methods import Doubt, Refining
 from bal_desktop.progress import Progress, Stage
+from bal_desktop.store.access import make_folder
 from bal_desktop.study.fitting import Fit
 from bal_desktop.study.pool_features import sources_of
 from bal_desktop.study.snapshot import Snapshot
@@ -103,6 +104,7 @@ class Refiner:
         if _changed_share(file, labels_n) > STALE_SHARE:
             learner = self._learner(snapshot, progress, self._device)
             tensors = self._device.attempt(partial(self._train, learner, snapshot, fit, progress))
+            make_folder(file.parent)
             write_whole(file, safetensors.torch.save(tensors | {LABELS: torch.from_numpy(labels_n)}))
 
     def _learner(self, snapshot: Snapshot, progress: Progress, device: Device) -> NetworkLearner:

@@ -28,6 +28,8 @@ class ScanJob:
 
     @classmethod
     def of(cls, state: State) -> Self:
+        if not state.image_folder.is_dir():
+            state.image_folder = state.settings.image_folder(state.folder)
         references = frozenset(state.catalogue.waiting_references())
         return cls(
             state.image_folder, state.settings.more_images, dict(state.catalogue.files), references, state.settings.seed

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from bal_desktop.errors import InputError
+from bal_desktop.errors import InputError, StorageError
 from bal_desktop.store.batches import Batches
 from bal_desktop.store.catalogue import Catalogue
-from bal_desktop.store.database import Database
+from bal_desktop.store.database import Database, damaged
 from bal_desktop.store.log import Answer, AnswerLog, Kind
 from bal_desktop.store.rounds import Rounds
 from bal_desktop.study.context import Context
@@ -33,6 +33,12 @@ class State:
         self.load()
 
     def load(self) -> None:
+        try:
+            self._load()
+        except (LookupError, TypeError, ValueError) as error:  # Damage within a value, which SQLite cannot see.
+            raise damaged() from error
+
+    def _load(self) -> None:
         database, saved = self.database, self.database.settings()
         self.settings = Settings(tuple(saved.pop("classes")), **saved)
         self.image_folder = self.settings.image_folder(self.folder)
@@ -59,7 +65,7 @@ class State:
 
     def snapshot(self, without: Collection[int] = ()) -> Snapshot:
         """The study as it is, or as it would be `without` some unanswered questions."""
-        versions = self.catalogue.version, self.batches.version, self.log.version, self.settings
+        versions = self.catalogue.version, self.batches.version, self.log.version, self.settings, self.image_folder
         if self._snapshot is None or self._snapshot[0] != versions:
             history = index_history(self.batches, self.log, self.settings.classes)
             reader = self.log.experts.get(self.log.expert, 0), self.log.sitting
@@ -91,9 +97,13 @@ class State:
         settings, before = replace(self.settings, **changes), asdict(self.settings)
         changed = {name: [before[name], value] for name, value in asdict(settings).items() if value != before[name]}
         if changed:
-            with self.database.transaction():
-                self.database.save_settings(asdict(settings))
-                self.log.record(Kind.SETTING, value=json.dumps(changed))
+            try:
+                with self.database.transaction():
+                    self.database.save_settings(asdict(settings))
+                    self.log.record(Kind.SETTING, value=json.dumps(changed))
+            except StorageError:
+                self.load()  # The log in memory has run ahead of the disk.
+                raise
             self.settings = settings
 
     def relocate(self, images: Path) -> None:

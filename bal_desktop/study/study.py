@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import partialmethod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from bal_desktop.errors import InputError
+from bal_desktop.errors import InputError, StudyDamagedError
 from bal_desktop.expert.advice import Condition
 from bal_desktop.progress import Progress, silent
+from bal_desktop.store.access import share
 from bal_desktop.store.database import Database, require_study
 from bal_desktop.store.lock import lock_study
 from bal_desktop.store.log import Answer, Change, Kind
+from bal_desktop.store.restoring import Restored, restore
 from bal_desktop.study import exports, scanning, sittings
 from bal_desktop.study.asking import Asking, Question
 from bal_desktop.study.background import Background
@@ -63,17 +65,38 @@ class Study:
         return cls.open(prepare_study(path, images, classes, progress=progress, **options), progress=progress)
 
     @classmethod
-    def open(cls, path: PathLike, *, read_only: bool = False, rescan: bool = True, progress: Progress = silent) -> Self:
+    def open(
+        cls,
+        path: PathLike,
+        *,
+        read_only: bool = False,
+        rescan: bool = True,
+        take_over: bool = False,
+        progress: Progress = silent,
+    ) -> Self:
         """A read-only study sees the answers so far, and works while another program is writing."""
         folder = absolute(path)
         require_study(folder)
         with ExitStack() as resources:
             if not read_only:
-                resources.callback(lock_study(folder).release)
+                resources.enter_context(lock_study(folder, take_over=take_over))
             state = State(folder, resources.enter_context(closing(Database.open(folder, detached=read_only))))
             if rescan:
                 scanning.rescan(state, progress)
             return cls(state, resources.pop_all(), read_only)
+
+    @staticmethod
+    def restore(path: PathLike, *, take_over: bool = False) -> Restored:
+        """Put the newest sound backup in place of a damaged database, which is kept."""
+        require_study(folder := absolute(path))
+        with lock_study(folder, take_over=take_over):
+            with suppress(StudyDamagedError), Study.open(folder, read_only=True, rescan=False):
+                raise InputError("The study is not damaged, so nothing was restored.")
+            return restore(folder)
+
+    def share(self, group: str | None = None) -> None:
+        """With a group of logins, or with everybody who can log in."""
+        share(self.path, group)
 
     def close(self) -> None:
         self._resources.close()
@@ -228,6 +251,10 @@ class Study:
         result = self.trainer.run_round(snapshot, progress)
         self.background.apply_round(result, keep_batch=False)
         return result.round
+
+    def files(self) -> list[str]:
+        """The paths that a table can name."""
+        return list(self._state.catalogue.hash_by_path())
 
     def relocate(self, images: PathLike) -> None:
         """Say where the image folder is now."""

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 
-from bal_desktop.errors import InputError
+from bal_desktop.errors import CacheDamagedError, InputError
 from bal_desktop.learners.device import Device
 from bal_desktop.learners.learner import Learner
 from bal_desktop.learners.model import Checkpoint
@@ -108,11 +108,19 @@ class Trainer:
             self._refiner = Refiner(self.device)
 
         @torch.inference_mode()
-        def run() -> Result:
+        def run(work: Callable[[Fitter], Any] = job) -> Any:
             self._fitter = self._fitter or Fitter(snapshot, self.device, progress)
-            return job(self._fitter)
+            return work(self._fitter)
 
-        return self.device.attempt(run, self._release)
+        attempt: Callable[[], Result] = partial(self.device.attempt, run, self._release)
+        try:
+            return attempt()
+        except CacheDamagedError:
+            self._release()
+            self.device.attempt(
+                partial(run, lambda fitter: fitter.pool_features.read(snapshot, progress)), self._release
+            )
+            return attempt()
 
     def _release(self) -> None:
         self._refiner.release()

@@ -6,6 +6,7 @@ from bal_desktop.evaluation import MIN_CASES, Estimate
 from bal_desktop.evaluation.diagnostics import Cases
 from bal_desktop.expert.advice import Condition
 from bal_desktop.store.log import Change
+from bal_desktop.store.restoring import Restored
 from bal_desktop.study.classes import NoClass, full_name
 from bal_desktop.study.expert_report import ExpertReport
 from bal_desktop.study.feedback import MIN_POOLED, Feedback
@@ -36,6 +37,17 @@ def accuracy_detail(last: Round | None) -> str:
     basis = "references, cross-validated" if last.on_references else "of your answers, drawn at random"
     missing = f" Not yet measurable: {', '.join(names[:NAMED_AT_MOST])}{more}." if names else ""
     return f"Balanced, on {last.accuracy.cases} {basis}.{missing}"
+
+
+def restored_line(restored: Restored) -> str:
+    last = f", the last from {restored.last_answer[:19].replace('T', ' at ')}" if restored.last_answer else ""
+    missing = {None: "Any later answers are missing.", 0: "No answer is known to be missing."}.get(
+        restored.missing, f"Up to {restored.missing} later answers are missing, and their images can be asked again."
+    )
+    return (
+        f"The study is restored, with {restored.answers:,} answers{last}. {missing} Tables added and plots made since "
+        f"the backup may be missing too. The damaged file is kept in {restored.kept_in}."
+    )
 
 
 def change_line(change: Change) -> str:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 _IMAGE_EXTENSION = re.compile(r"\.(jpe?g|jfif|png|tiff?|bmp|webp|mpo|heic|heif|dcm)$")
+_DECIMAL = re.compile(r"-?[0-9]{1,9}([.,]00?|([.,][0-9]+)?e[+-][0-9]{1,2})")
 
 
 def folded(text: str) -> str:
@@ -15,6 +16,13 @@ def folded(text: str) -> str:
 def plain(text: str) -> str:
     """A word without its case, spacing and punctuation. Signs that tell classes apart, as in HER2+, stay."""
     return re.sub(r"[\s_'’]|(?<=\w)-(?=\w)|\.$", "", folded(text))
+
+
+def without_decimals(text: str) -> str:
+    """1.0, 1,00 and 1.00E+00 are all 1. Anything else stays as it is, 1,000 too."""
+    if _DECIMAL.fullmatch(number := folded(text)) and (value := float(number.replace(",", "."))).is_integer():
+        return str(int(value))
+    return text
 
 
 class FileNames:

@@ -1,4 +1,3 @@
-import os
 import threading
 
 import pytest
@@ -29,7 +28,7 @@ class Driver:
         return self.window.banner.message.text() if self.window.banner.isVisible() else ""
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=int(os.environ.get("W", 90_000)))
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=90_000)
 
     def open(self, study):
         study.close()
@@ -93,4 +92,5 @@ def dialogs(monkeypatch):
     picks = []
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(picks.pop(0)))
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(picks.pop(0)), ""))
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(picks.pop(0)), ""))
     return picks

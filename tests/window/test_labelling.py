@@ -167,7 +167,7 @@ def test_an_answer_that_cannot_be_saved_does_not_advance(user, create, cache, mo
     assert given(user) == ["mel"]
 
 
-@pytest.mark.parametrize(("command", "rows"), [("Export answers…", 6), ("Predict on a folder…", 12)])
+@pytest.mark.parametrize(("command", "rows"), [("Every answer…", 6), ("Predict on a folder…", 12)])
 def test_results_are_saved_from_the_menu(user, create, truth, reference, cache, own_images, dialogs, command, rows):
     user.open(create(reference=reference, cache=cache))
     user.answer(truth, 6)

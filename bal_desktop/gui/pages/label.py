@@ -23,6 +23,7 @@ from bal_desktop.study.classes import NoClass
 from bal_desktop.study.keys import FLAG, NOTE
 
 LOOK_AHEAD = 3
+SAVE_NOTE_MS = 800
 FEEDBACK_SHOWN_FOR = 3
 PLOTS_WIDTH, PLOTS_NEED_WIDTH = 300, 916
 NO_DISPUTES = "No disputed image is left for you, and every answer is saved."
@@ -49,6 +50,7 @@ class LabelPage(KeyPage):
         self.plots.hide()
         self.line = text()
         self.line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._note_soon = QTimer(self, singleShot=True, interval=SAVE_NOTE_MS)
         self._after_paint = QTimer(self, singleShot=True, interval=0)
         layout = column(
             row(self.beside, self.viewer, self.panel, self.plots, spacing=4), self.strip, self.line, spacing=4
@@ -67,6 +69,8 @@ class LabelPage(KeyPage):
         self.panel.undo.clicked.connect(self.undo)
         self.panel.redo.clicked.connect(self.redo)
         self.panel.note.editingFinished.connect(self._save_note)
+        self.panel.note.textEdited.connect(lambda: self._note_soon.start())
+        self._note_soon.timeout.connect(self._save_note)
         self.strip.chosen.connect(self._reopen)
         self._pictures.loaded.connect(self._show_picture, Qt.ConnectionType.QueuedConnection)
         self._thumbnails.loaded.connect(self._show_strip, Qt.ConnectionType.QueuedConnection)

@@ -10,12 +10,16 @@ import platformdirs
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLayout, QLineEdit, QScrollArea, QWidget
 
+from bal_desktop.errors import AmbiguousTableError
 from bal_desktop.gui.widgets.basics import button, centred, column, field, row, text
+from bal_desktop.gui.widgets.table_dialog import TABLE_FILES, TableDialog
+from bal_desktop.progress import silent
 from bal_desktop.study.classes import full_name, presets
-from bal_desktop.study.creation import prepare_study
+from bal_desktop.study.creation import absolute, prepare_study
+from bal_desktop.study.scanning import list_images
+from bal_desktop.tables import TableFile
 
 TYPED = "My own classes"
-TABLE_FILES = "Tables (*.csv *.tsv *.txt *.xlsx);;All files (*)"
 
 
 class NewStudyPage(QWidget):
@@ -36,14 +40,15 @@ class NewStudyPage(QWidget):
         self.groups = QLineEdit(placeholderText="A table of file names with lesion_id or patient_id")
         self.folder = QLineEdit(placeholderText="A new folder for the answers")
         self.expert = QLineEdit(placeholderText="Saved with your answers")
+        self._tables: dict[QLineEdit, TableFile] = {}
         self.problem = text(look="problem", wrap=True)
         self.start = button("Start labelling", self._start, "primary")
         form = column(
             text("New study", "title"),
             field("Folder of images", self._browsing(self.images, self._pick_images)),
             field("Classes", column(self.preset, self._preset_classes, self.typed, self.turn, spacing=4)),
-            field("Confirmed diagnoses (optional)", self._browsing(self.reference, self._pick_table)),
-            field("Lesion or patient ids (optional)", self._browsing(self.groups, self._pick_table)),
+            field("Confirmed diagnoses (optional)", self._table_row(self.reference)),
+            field("Lesion or patient ids (optional)", self._table_row(self.groups)),
             field("Keep the study in", self._browsing(self.folder, self._pick_place)),
             field("Your name (optional)", row(self.expert)),
             self.problem,
@@ -61,6 +66,7 @@ class NewStudyPage(QWidget):
     def reset(self, images: Path | None = None) -> None:
         for entry in (self.folder, self.reference, self.groups, self.images):
             entry.clear()
+        self._tables.clear()
         self.images.setText(str(images or ""))
         self.show_problem("")
 
@@ -77,11 +83,16 @@ class NewStudyPage(QWidget):
             area.ensureWidgetVisible(self.start)
 
     def _start(self) -> None:
-        images, folder, reference, groups = map(_path_in, (self.images, self.folder, self.reference, self.groups))
+        images, folder, reference, groups = (
+            _path_in(self.images),
+            _path_in(self.folder),
+            self._table(self.reference),
+            self._table(self.groups),
+        )
         if not images or not folder:
             self.show_problem("Choose a folder of images." if not images else "Choose where to keep the study.")
             return
-        classes = list(presets().get(self.preset.currentText(), self.typed.text().split(",")))
+        classes = self._classes()
         self.show_problem("")
         self.start.setEnabled(False)
         self.start.setText("Looking through the folder…")
@@ -96,6 +107,44 @@ class NewStudyPage(QWidget):
             expert=self.expert.text(),
         )
         self.start_asked.emit(lambda progress: job(progress=progress))
+
+    def resolve(self, error: AmbiguousTableError) -> None:
+        """Open the table that the study could not be started with."""
+        for entry in (self.reference, self.groups):
+            if (
+                (table := self._table(entry))
+                and table.file.name in str(error)
+                and (entry is self.groups) == (" ids" in str(error))
+            ):
+                self._preview(entry)
+                return
+
+    def _classes(self) -> list[str]:
+        typed = [name.strip() for name in self.typed.text().split(",") if name.strip()]
+        return list(presets().get(self.preset.currentText(), typed))
+
+    def _table(self, entry: QLineEdit) -> TableFile | None:
+        path, known = _path_in(entry), self._tables.get(entry)
+        return (known if known and known.path == path else TableFile(path)) if path else None
+
+    def _table_row(self, entry: QLineEdit) -> QLayout:
+        layout = self._browsing(
+            entry, self._pick_table, lambda: self._preview(entry) if _path_in(self.images) else None
+        )
+        layout.addWidget(button("Preview…", lambda: self._preview(entry)))
+        return layout
+
+    def _preview(self, entry: QLineEdit) -> None:
+        table, images, classes = self._table(entry), _path_in(self.images), self._classes()
+        if not (table and images and classes):
+            self.show_problem("Choose the folder of images, the classes and the table first.")
+            return
+        dialog = TableDialog(
+            table, lambda: list_images(absolute(images), silent), classes if entry is self.reference else None, self
+        )
+        dialog.taken.connect(lambda chosen: self._tables.update({entry: chosen}))
+        dialog.accepted.connect(lambda: self.show_problem(""))
+        dialog.open()
 
     def _show_classes(self) -> None:
         classes = presets().get(self.preset.currentText(), {})
@@ -112,11 +161,12 @@ class NewStudyPage(QWidget):
         names = (name if number == 1 else f"{name} {number}" for number in count(1))
         return next(parent / name for name in names if not os.path.lexists(parent / name))
 
-    def _browsing(self, entry: QLineEdit, pick: Callable[[], str]) -> QLayout:
+    def _browsing(self, entry: QLineEdit, pick: Callable[[], str], then: Callable[[], None] = lambda: None) -> QLayout:
         def browse() -> None:
             if picked := pick():
                 entry.setText(picked)
                 entry.setModified(True)
+                then()
 
         return row(entry, button("Browse…", browse))
 

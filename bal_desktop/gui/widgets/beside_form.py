@@ -4,8 +4,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
 
 from bal_desktop.gui.live_study import LiveStudy
-from bal_desktop.gui.pages.new_study import TABLE_FILES
 from bal_desktop.gui.widgets.basics import button, column, row, text
+from bal_desktop.gui.widgets.table_dialog import TABLE_FILES
 
 ADVICE = "Columns such as age and site can stand beside the image. What would give a control away stays hidden."
 
