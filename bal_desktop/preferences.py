@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ import platformdirs
 from bal_desktop.atomic import write_whole
 
 RECENT_KEPT = 8
+BUNDLED_WEIGHTS = "weights"
+"""Where the installers put them, within their Python."""
 WEIGHTS_VARIABLE = "BAL_DESKTOP_WEIGHTS"
 
 
@@ -32,7 +35,7 @@ def remember_study(folder: Path) -> None:
 
 def weights_folder() -> Path | None:
     named = os.environ.get(WEIGHTS_VARIABLE) or _read().get("weights")
-    return Path(named) if named else None
+    return Path(named) if named else bundled if (bundled := Path(sys.prefix, BUNDLED_WEIGHTS)).is_dir() else None
 
 
 def remember_weights_folder(folder: Path) -> None:

@@ -139,13 +139,13 @@ def test_an_export_replaces_only_its_earlier_self_and_never_in_part(kind, study,
         return {file: file.stat().st_mtime_ns for file in target.parent.rglob("*")}
 
     for _ in range(2):
-        study.export(kind, target)
+        study.export(kind, target, overwrite=kind == "isic")
     before = contents()
     with monkeypatch.context() as full_disk:
         for call in ("os.fsync", "pathlib.Path.write_text"):
             full_disk.setattr(call, lambda *_: open("/dev/null/none").close())  # noqa: PTH123
         with pytest.raises(BalError, match="Could not write"):
-            study.export(kind, target)
+            study.export(kind, target, overwrite=True)
     assert contents() == before
     (own := target / "notes.txt" if target.is_dir() else target).write_text("my own work")
     with pytest.raises(BalError, match="Choose a"):

@@ -106,3 +106,50 @@ def test_nothing_beside_a_question_marks_out_a_control(create, truth, reference,
     for question in answer_truly(plain, truth, 10):
         mate = [] if question.path.name in controls else [others[others.index(question.path.name) ^ 1]]
         assert [view.path.name for view in plain.beside(question)[1]] == mate
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "cause"),
+    [
+        ("diagnosis_2", lambda index, label: index % 3, "gives the class away"),
+        ("MEL", lambda index, label: int(label == "mel"), "gives the class away"),
+        ("code", lambda index, label: f"L{label[::-1]}", "gives the class away"),
+        ("PatientName", lambda index, label: f"Person {index % 9}", "identify a patient"),
+        ("who", lambda index, label: f"P{index // 2}", "identify a patient"),
+        ("patient age", lambda index, label: 18 + index % 70, ""),
+        ("family history", lambda index, label: index % 2, ""),
+    ],
+)
+def test_a_column_that_tells_too_much_stays_hidden(column, cell, cause, create, truth, reference, tmp_path):
+    rows = [(name, cell(index, label)) for index, (name, label) in enumerate(truth.items())]
+    study = create(reference=reference)
+    study.edit.add_columns(write_table(tmp_path / "t.csv", rows, ["image", column]))
+    assert (cause in study.context.objection(column), bool(study.context.objection(column))) == (True, bool(cause))
+
+
+def test_an_answer_that_named_no_class_never_becomes_one(create):
+    study = create()
+    study.answer(study.next_question(), "unusable")
+    with pytest.raises(BalError, match="meaning no class"):
+        study.edit.rename_class("nv", "unusable")
+
+
+def test_a_new_class_leaves_the_others_measured_and_a_control_shakes_no_figure(create, truth, reference, cache):
+    study = create(reference=reference, cache=cache, policy="kolhe")
+    study.edit.add_class("scc")
+    before = study.results().cases
+    assert (before.accuracy().estimate.cases, before.accuracy().unmeasurable) == (24, (4,))
+    while (question := study.next_question()).role != "control":
+        study.answer(question, "unsure")
+    study.answer(question, truth[question.path.name])
+    assert (study.results().cases.probs == before.probs).all()
+
+
+def test_only_the_settled_labels_of_an_export_are_imported(create, own_images, tmp_path):
+    first, second = (file.name for file in list(own_images.iterdir())[:2])
+    rows = [(first, "nv", "settled", "expert", 1), (second, "mel", "open", "expert", 0.5)]
+    study = create(own_images)
+    study.edit.import_labels(
+        write_table(tmp_path / "t.csv", rows, ["image", "label", "status", "source", "confidence"])
+    )
+    assert list(labels_of(study)) == [first]

@@ -87,6 +87,15 @@ def repair(options: Namespace) -> None:
         _print_status(study)
 
 
+def doctor(options: Namespace) -> int:
+    from bal_desktop.simulation.doctor import check_up
+
+    with progress_bar() as progress:
+        checkup = check_up(progress)
+    print(checkup)
+    return 0 if checkup.healthy else 1
+
+
 def status(options: Namespace) -> None:
     with Study.open(options.study, read_only=True) as study:
         if options.json:
@@ -134,6 +143,7 @@ def _status_fields(study: Study) -> dict[str, object]:
         "answers": summary.answers,
         **summary.statuses,
         "same_lesion": summary.same_lesion,
+        "trained_on": summary.last_round.trained_on if summary.last_round else 0,
         "accuracy": accuracy._asdict() if accuracy else None,
         "proficiency" if summary.has_references else "consistency": feedback.overall._asdict() if feedback else None,
         "outlook": study.outlook().verdict.name.lower().replace("_", "-"),

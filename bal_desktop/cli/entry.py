@@ -15,7 +15,7 @@ from bal_desktop.methods import DEFAULT_BACKBONE, DEVICES, LEARNERS, STRATEGIES
 from bal_desktop.preferences import WEIGHTS_VARIABLE
 from bal_desktop.study.exports import EXPORTS
 
-COMMANDS = ("open", "demo", "new", "add", "status", "export", "predict", "simulate", "share", "repair")
+COMMANDS = ("open", "demo", "new", "add", "status", "export", "predict", "simulate", "share", "repair", "doctor")
 USAGE = "bal-desktop [STUDY | FOLDER]\n       bal-desktop COMMAND ..."
 
 
@@ -113,6 +113,7 @@ def _parser() -> argparse.ArgumentParser:
     repair.add_argument("study", type=Path, metavar="STUDY")
     repair.add_argument("--take-over", action="store_true", help="from a computer that did not close it")
     repair.add_argument("--images", type=Path, metavar="FOLDER", help="where the image folder is now")
+    command("doctor", "check that everything works on this computer", commands.doctor, weights=True)
     return parser
 
 

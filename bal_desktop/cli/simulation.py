@@ -65,6 +65,8 @@ def simulate(options: argparse.Namespace) -> None:
     with progress_bar() as progress:
         results = compare(experiments, options.out, level, progress, starting)
     print(json.dumps(results, indent=2) if options.json else table(results).rstrip())
+    if shared := results["runs"][0]["test_images_in_pool"]:
+        print(f"Test images that are also in the pool, which flatters the figures: {shared:,}.", file=sys.stderr)
     if options.out:
         print(f"The table, the JSON and the plot are in {options.out}", file=sys.stderr)
 

@@ -18,6 +18,10 @@ class Rows:
     def only(self, rows: Bools | Ints) -> Self:
         return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)})
 
+    def followed_by(self, more: Self) -> Self:
+        names = [field.name for field in fields(self)]
+        return replace(self, **{name: np.concatenate([getattr(self, name), getattr(more, name)]) for name in names})
+
 
 @dataclass(frozen=True)
 class Evidence(Rows):

@@ -1,13 +1,17 @@
 """The window: the only package that imports Qt."""
 
 import importlib
+import os
 import sys
 from pathlib import Path
 
 
 def launch(path: Path | None = None, *, demo: bool = False) -> int:
     if sys.platform == "win32":
-        # There, torch's libraries are reported to fail when they load after Qt's.
+        # A windowed program has no streams there, and libraries write to them regardless.
+        for name in ("stdout", "stderr"):
+            setattr(sys, name, getattr(sys, name) or Path(os.devnull).open("w"))  # noqa: SIM115
+        # Torch's libraries are reported to fail when they load after Qt's.
         importlib.import_module("torch")
     from bal_desktop.gui.app import run
 

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 # By the count of answers alone. Retraining only when a label changed would give the controls away.
 ANSWERS_A_ROUND = 5
-ANSWERS_AN_ASSESSMENT = 2
 
 Result = TypeVar("Result")
 
@@ -29,6 +28,7 @@ class LiveStudy(QObject):
     round_applied = Signal()
     scan_progressed = Signal(object, int, int)
     scan_ended = Signal()
+    answered = Signal()
     assessed = Signal()
     revised = Signal()
     notice = Signal(str)
@@ -43,7 +43,8 @@ class LiveStudy(QObject):
         self.scanning = self.model_failed = False
         self.learning = Learning(self)
         self._scan_again = self._changed = self._closed = False
-        self._assessing, self._assessed_at = False, -1
+        self._assessing = False
+        self._assessed_at: int | None = None
         rounds = study.rounds()
         self._round_at = rounds[-1].answers if rounds else None
         self._scanned.connect(self._apply_scan)
@@ -87,8 +88,13 @@ class LiveStudy(QObject):
         return True
 
     def answers_changed(self) -> None:
-        if not self._assessing and self.study.answers // ANSWERS_AN_ASSESSMENT != self._assessed_at:
+        due = (
+            self._assessed_at is None
+            or abs(self.study.answers - self._assessed_at) >= self.study.background.assess_every
+        )
+        if due and not self._assessing:
             self._assess()
+        self.answered.emit()
         if not self.scanning and self.study.answers // ANSWERS_A_ROUND != (self._round_at or 0) // ANSWERS_A_ROUND:
             self.retrain_if_stale()
 
@@ -158,7 +164,7 @@ class LiveStudy(QObject):
     def _assess(self) -> None:
         """On a thread of its own, so that break advice works while learning is paused or has no weights."""
         snapshot = self.study.background.snapshot()
-        self._assessing, self._assessed_at = True, self.study.answers // ANSWERS_AN_ASSESSMENT
+        self._assessing, self._assessed_at = True, self.study.answers
 
         def assess(progress: Progress) -> Snapshot:
             _ = snapshot.labels  # Computed here, and cached on the snapshot.

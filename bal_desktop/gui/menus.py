@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 from bal_desktop.gui.pages.welcome import DISCLAIMER
+from bal_desktop.gui.widgets.checkup import CheckupDialog
 from bal_desktop.study.exports import EXPORTS
 from bal_desktop.study.keys import answer_keys
 from bal_desktop.study.wording import answer_title
@@ -86,6 +87,7 @@ class Menus:
         about = f"BAL Desktop {version('bal-desktop')}\n\n{DISCLAIMER}"
         help_menu = bar.addMenu("&Help")
         self._add(help_menu, "&Keys", self._show_keys, "F1")
+        self._add(help_menu, "&Check this computer…", lambda: CheckupDialog(window).open())
         self._add(help_menu, "&About", lambda: QMessageBox.about(window, "About BAL Desktop", about))
         self.update()
 

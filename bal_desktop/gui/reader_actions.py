@@ -24,6 +24,7 @@ class ReaderActions(QObject):
         self.button.setToolTip("Who is answering. Click to change reader.")
         self._show_name()
         space.live.assessed.connect(self._advise)
+        space.live.answered.connect(self._advise)
         space.rest.ended.connect(self._end_break)
 
     def sign_in(self) -> None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent
@@ -37,6 +38,7 @@ class Window(QMainWindow):
         super().__init__()
         self.workspace: Workspace | None = None
         self._preparing: Task | None = None
+        self._arriving: Study | None = None
         self.banner, self.welcome, self.new_study = Banner(), WelcomePage(), NewStudyPage()
         self.pages = QStackedWidget()
         self.pages.addWidget(self.welcome)
@@ -51,7 +53,7 @@ class Window(QMainWindow):
         self.welcome.open_asked.connect(self.choose_study)
         self.welcome.demo_asked.connect(self.start_demo)
         self.welcome.recent_chosen.connect(self.open_study)
-        self.new_study.start_asked.connect(self._prepare)
+        self.new_study.start_asked.connect(self.prepare)
         self.new_study.cancelled.connect(self.show_welcome)
 
     def show_welcome(self) -> None:
@@ -77,16 +79,29 @@ class Window(QMainWindow):
         else:
             self.show_new_study(folder)
 
-    def open_study(self, folder: Path, *, take_over: bool = False) -> None:
-        from bal_desktop.gui.workspace import Workspace  # The welcome page need not wait for the plotting library.
-
+    def open_study(
+        self, folder: Path, *, take_over: bool = False, then: Callable[["Workspace"], object] | None = None
+    ) -> None:
+        """On another thread, as a large study takes a second."""
         if self.workspace and self.workspace.study.path == absolute(folder):
             return
-        try:
-            study = Study.open(folder, rescan=False, take_over=take_over)
-        except BalError as error:
-            self.banner.show_problem(explain(error), self._remedies(error, folder))
-            return
+
+        def open_it(progress: Progress) -> None:
+            import_module("bal_desktop.gui.workspace")  # The welcome page need not wait for the plotting library.
+            self._arriving = Study.open(folder, rescan=False, take_over=take_over)
+            self._arriving.background.warm_up()
+
+        self._start(
+            open_it,
+            lambda _: self._show_study(then),
+            lambda error: self.banner.show_problem(explain(error), self._remedies(error, folder)),
+        )
+
+    def _show_study(self, then: Callable[["Workspace"], object] | None) -> None:
+        from bal_desktop.gui.workspace import Workspace
+
+        study, self._arriving = self._arriving, None
+        assert study
         self._leave()
         self.workspace = Workspace(study, self.banner)
         for stack in (self.workspace.pages, self.workspace.desk):
@@ -100,9 +115,11 @@ class Window(QMainWindow):
         self.workspace.start()
         with suppress(BalError):
             preferences.remember_study(study.path)
+        if then:
+            then(self.workspace)
 
     def start_demo(self) -> None:
-        self._prepare(prepare_demo)
+        self.prepare(prepare_demo)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.isVisible():
@@ -128,8 +145,7 @@ class Window(QMainWindow):
         except BalError as error:
             self.banner.show_problem(explain(error))
             return
-        self.open_study(folder)
-        self.banner.show_notice(line)
+        self.open_study(folder, then=lambda _: self.banner.show_notice(line))
 
     def _rebuild(self) -> None:
         assert self.workspace
@@ -138,30 +154,46 @@ class Window(QMainWindow):
             self.workspace.settings.tabs.currentIndex(),
             self.workspace.paused,
         )
-        self.show_welcome()
-        self.open_study(folder)
-        if space := self.workspace:
+
+        def as_it_was(space: "Workspace") -> None:
             space.show_page(space.settings)
             space.settings.tabs.setCurrentIndex(tab)
             self.banner.show_notice("The change is saved.")
             if paused:
                 space.toggle_pause()
 
-    def _prepare(self, job: Callable[[Progress], Path]) -> None:
+        self.show_welcome()
+        self.open_study(folder, then=as_it_was)
+
+    def prepare(self, job: Callable[[Progress], Path]) -> None:
+        self._start(job, self._prepared, self._not_prepared)
+
+    def _start(
+        self, job: Callable[[Progress], Any], done: Callable[[Any], object], failed: Callable[[Exception], object]
+    ) -> None:
+        """One job at a time: a new one ends the last."""
         self._stop_preparing()
-        self._preparing = Task(job, self)
-        self._preparing.progressed.connect(self.welcome.activity.report)
-        self._preparing.succeeded.connect(self._prepared)
-        self._preparing.failed.connect(self._not_prepared)
-        self._preparing.start()
+        self._preparing = task = Task(job, self)
+        task.progressed.connect(self.welcome.activity.report)
+        self._done, self._not_done = done, failed
+        task.succeeded.connect(self._succeeded)
+        task.failed.connect(self._failed)
+        task.start()
+
+    def _succeeded(self, result: object) -> None:
+        if self._preparing and self.sender() is self._preparing:
+            self._done(result)
+
+    def _failed(self, error: Exception) -> None:
+        if self._preparing and self.sender() is self._preparing:
+            self._stop_preparing()
+            self._not_done(error)
 
     def _prepared(self, folder: Path) -> None:
-        if self._preparing:
-            self.new_study.show_problem("")
-            self.open_study(folder)
+        self.new_study.show_problem("")
+        self.open_study(folder)
 
     def _not_prepared(self, error: Exception) -> None:
-        self._stop_preparing()
         on_form = self.pages.currentWidget() is self.new_study
         (self.new_study if on_form else self.banner).show_problem(explain(error))
         if on_form and isinstance(error, AmbiguousTableError):
@@ -172,6 +204,9 @@ class Window(QMainWindow):
             self._preparing.stop()
             self._preparing.deleteLater()
             self._preparing = None
+        if self._arriving:
+            self._arriving.close()
+            self._arriving = None
         self.welcome.activity.rest()
 
     def _leave(self) -> None:

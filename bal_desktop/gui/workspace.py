@@ -1,6 +1,5 @@
 """The pages of an open study, with the line that says what the model is doing."""
 
-from contextlib import suppress
 from html import escape
 
 from PySide6.QtCore import Qt, QTimer
@@ -29,6 +28,7 @@ from bal_desktop.gui.widgets.banner import Banner
 from bal_desktop.gui.widgets.basics import button, column, row, text
 from bal_desktop.progress import Progress
 from bal_desktop.study import Study
+from bal_desktop.study.scanning import has_files
 
 AFTER_PAINT_MS, LOOK_AGAIN_MS = 50, 2000
 ROOMY_WIDTH = 1180
@@ -162,10 +162,7 @@ class Workspace(QWidget):
 
     def _folder_is_back(self, progress: Progress) -> bool:
         """On another thread, as a share that has gone can take long to say so."""
-        folder = self.study.settings.image_folder(self.study.path)
-        with suppress(OSError):
-            return any(folder.iterdir())
-        return False
+        return has_files(self.study.settings.image_folder(self.study.path))
 
     def _go_on(self, folder_is_back: bool) -> None:
         if folder_is_back and self._look_again.isActive():

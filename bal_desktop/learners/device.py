@@ -95,5 +95,5 @@ def _find_gpu() -> tuple[torch.device, str]:
     if not shutil.which("nvidia-smi"):
         return CPU, ""
     if torch.version.cuda is None:
-        return CPU, "this build has no CUDA; install the CUDA build to use the NVIDIA card"
+        return CPU, "to use the NVIDIA card, install the CUDA build, whose installer has “cuda” in its name"
     return CPU, f"CUDA {torch.version.cuda} cannot reach the NVIDIA card; update its driver"

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -134,7 +134,11 @@ class _Run:
                 self._save()
             self._progress(Stage.SIMULATING, count + 1, experiment.answers)
         self._measure()
-        return judge(study.background.snapshot(), self._pool.truth, self._expert.perceived, record)
+        snapshot = study.background.snapshot()
+        shared = set(self._test[0].hashes.values() if self._test else ()) & set(snapshot.pool.hashes)
+        return replace(
+            judge(snapshot, self._pool.truth, self._expert.perceived, record), test_images_in_pool=len(shared)
+        )
 
     def _reply(self, image: str) -> tuple[str, float]:
         record, rests = self._record, self._rests()

@@ -55,6 +55,7 @@ class Outcome:
     confidences: list[tuple[str, float, bool]]
     """Each label, its confidence, and whether it is true."""
     curve: list[Point]
+    test_images_in_pool: int = 0
 
     def figures(self) -> dict[str, object]:
         figures = {name: value for name, value in vars(self).items() if name != "confidences"}

@@ -46,6 +46,9 @@ class Batches:
     def __init__(self, database: Database) -> None:
         self._database = database
         self.questions: dict[int, QuestionRecord] = {}
+        self.added: list[int] = []
+        """Every question that there has been since opening, replaced ones too."""
+        self.controls: set[int] = set()
         self.version = 0
         self._members: dict[int, dict[int, QuestionRecord]] = {}
         for key, batch, position, image, role, *rest in database.rows("SELECT * FROM questions"):
@@ -54,7 +57,7 @@ class Batches:
     @property
     def last(self) -> int:
         """The number of the newest batch; the first is 1."""
-        return max((batch for batch, members in self._members.items() if members), default=0)
+        return max(self._members, default=0)
 
     def members(self, batch: int) -> list[QuestionRecord]:
         return [question for _, question in sorted(self._members.get(batch, {}).items())]
@@ -73,6 +76,8 @@ class Batches:
                 saved.append(QuestionRecord(cursor.lastrowid or 0, batch, position, *slot))
         for question in replacing:
             del self.questions[question.id], self._members[question.batch][question.position]
+            if not self._members[question.batch]:
+                del self._members[question.batch]
         for question in saved:
             self._add(question)
         self.version += 1
@@ -80,4 +85,7 @@ class Batches:
 
     def _add(self, question: QuestionRecord) -> None:
         self.questions[question.id] = question
+        self.added.append(question.id)
+        if question.role == Role.CONTROL:
+            self.controls.add(question.id)
         self._members.setdefault(question.batch, {})[question.position] = question

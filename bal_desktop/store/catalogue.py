@@ -1,5 +1,6 @@
 """Which images the study knows, which files hold them now, and what the user's tables said about them."""
 
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -40,6 +41,21 @@ def save_waiting_facts(database: Database, facts: Facts) -> None:
         sql.executemany("INSERT INTO waiting_facts VALUES (?, ?, ?)", rows)
 
 
+class Values:
+    """One kind of fact, as columns that numpy can take at once. Each value is numbered when first seen."""
+
+    def __init__(self) -> None:
+        self.images, self.numbers = array("q"), array("q")
+        self.number_of: dict[str, int] = {}
+
+    def add(self, image: int, value: str) -> None:
+        self.images.append(image)
+        self.numbers.append(self.number_of.setdefault(value, len(self.number_of)))
+
+    def pairs(self) -> list[tuple[int, str]]:
+        return list(zip(self.images, map(list(self.number_of).__getitem__, self.numbers), strict=True))
+
+
 class Catalogue:
     """Images are numbered from 0 in the order they were first seen, and are never removed."""
 
@@ -52,7 +68,15 @@ class Catalogue:
         self.copies: list[tuple[str, ...]] = [()] * len(images)
         """Every file that holds each image now."""
         self.files: dict[str, FileRecord] = {}
-        self.facts: list[tuple[int, str, str]] = database.rows("SELECT image, kind, value FROM facts ORDER BY rowid")
+        self.facts = {kind: Values() for kind in FactKind}
+        self._add_facts(database.rows("SELECT image, kind, value FROM facts ORDER BY rowid"))
+        self.seeds = array("Q", map(_seed, self.hashes))
+        """The start of each hash, as a number."""
+        self.present = bytearray(len(images))
+        self.skipped: dict[str, str] = {}
+        """The reason, by path."""
+        self.waiting_references: dict[str, str] = {}
+        """The class of each reference whose file is still to be identified, by path."""
         self.waiting: dict[str, dict[FactKind, str]] = {}
         self.compared_below: int = database.rows("SELECT below FROM compared")[0][0]
         """Images with lower numbers have been searched for near-duplicates."""
@@ -62,6 +86,8 @@ class Catalogue:
             self._attach(FileRecord(path, signature, None if image is None else self.hashes[image], reason))
         for path, kind, value in database.rows("SELECT path, kind, value FROM waiting_facts"):
             self.waiting.setdefault(path, {})[FactKind(kind)] = value
+            if kind == FactKind.REFERENCE:
+                self.waiting_references[path] = value
 
     def update(self, found: Sequence[FileRecord], gone: Sequence[str]) -> None:
         if not found and not gone:
@@ -97,25 +123,31 @@ class Catalogue:
         self._database.note_change()
         self._image_of |= fresh
         self.hashes += fresh
+        self.seeds.extend(map(_seed, fresh))
+        self.present += bytes(len(fresh))
         self.path += [""] * len(fresh)
         self.copies += [()] * len(fresh)
-        self.facts += facts
+        self._add_facts(facts)
         self._detach([*gone, *(record.path for record in found)])
         for record in found:
             self._attach(record)
         for record, _ in identified:
             self.waiting.pop(record.path, None)
+            self.waiting_references.pop(record.path, None)
         self.version += 1
 
     def set_facts(self, kind: FactKind, values: Sequence[tuple[str, str]], *, for_all: bool = False) -> None:
         """By hash. They replace those of that kind that the same images had, or that all had."""
         facts = list(dict.fromkeys((self._image_of[sha256], str(kind), value) for sha256, value in values))
-        replaced = {fact[:2] for fact in (self.facts if for_all else facts) if fact[1] == kind}
+        earlier = self.facts[kind].pairs()
+        replaced = {(fact[0], str(kind)) for fact in (earlier if for_all else facts)}
         with self._database.transaction() as sql:
             sql.executemany("DELETE FROM facts WHERE image = ? AND kind = ?", replaced)
             sql.executemany("INSERT INTO facts VALUES (?, ?, ?)", facts)
         self._database.note_change()
-        self.facts = [fact for fact in self.facts if fact[:2] not in replaced] + facts
+        self.facts[kind] = Values()
+        self._add_facts([(image, kind, value) for image, value in earlier if (image, kind) not in replaced])
+        self._add_facts(facts)
         self.version += 1
 
     def sketches(self) -> list[tuple[int, bytes]]:
@@ -126,13 +158,9 @@ class Catalogue:
         with self._database.transaction() as sql:
             sql.executemany("INSERT OR IGNORE INTO facts VALUES (?, ?, ?)", facts)
             sql.execute("UPDATE compared SET below = ?", (compared_below,))
-        self.facts += facts
+        self._add_facts(facts)
         self.compared_below = compared_below
         self.version += bool(facts)
-
-    def waiting_references(self) -> dict[str, str]:
-        """The class of each reference whose file is still to be identified, by path."""
-        return {path: facts[FactKind.REFERENCE] for path, facts in self.waiting.items() if FactKind.REFERENCE in facts}
 
     def hash_by_path(self) -> dict[str, str]:
         return {path: record.sha256 for path, record in self.files.items() if record.sha256}
@@ -140,20 +168,32 @@ class Catalogue:
     def image_of(self, sha256: str | None) -> int | None:
         return self._image_of.get(sha256 or "")
 
+    def _add_facts(self, facts: Iterable[tuple[int, str, str]]) -> None:
+        by_name: dict[str, Values] = {str(kind): values for kind, values in self.facts.items()}
+        for image, kind, value in facts:
+            by_name[kind].add(image, value)
+
     def _attach(self, record: FileRecord) -> None:
         self.files[record.path] = record._replace(sketch=None) if record.sketch else record
         if record.sha256:
             image = self._image_of[record.sha256]
             self._set_copies(image, [*self.copies[image], record.path])
+        else:
+            self.skipped[record.path] = record.reason or ""
 
     def _detach(self, paths: Iterable[str]) -> None:
         for path in paths:
             record = self.files.pop(path, None)
+            self.skipped.pop(path, None)
             if record and record.sha256:
                 image = self._image_of[record.sha256]
                 self._set_copies(image, [copy for copy in self.copies[image] if copy != path])
 
     def _set_copies(self, image: int, paths: list[str]) -> None:
-        self.copies[image] = tuple(sorted(paths))
+        self.copies[image], self.present[image] = tuple(sorted(paths)), bool(paths)
         if paths:
             self.path[image] = self.copies[image][0]
+
+
+def _seed(sha256: str) -> int:
+    return int.from_bytes(bytes.fromhex(sha256[:16]), "little")

@@ -65,6 +65,10 @@ class AnswerLog:
         """Every answer ever given, withdrawn ones too."""
         self.standing: dict[int, Answer] = {}
         """The answer that counts, by question."""
+        self.stands = bytearray()
+        """The same as a flag for each answer."""
+        self.undone: list[int] = []
+        """The question of every undo."""
         self.undoable: list[Answer] = []
         self.redoable: list[Answer] = []
         self.flagged: set[int] = set()
@@ -133,6 +137,7 @@ class AnswerLog:
             case Kind.ANSWER | Kind.DECISION:
                 answer = Answer(len(self.answers) + 1, question, value, self.expert, self.sitting, time, seconds, value)
                 self.answers.append(answer)
+                self.stands.append(kind == Kind.DECISION)
                 if kind == Kind.DECISION:
                     self.standing[question] = answer
                     self.decisions += 1
@@ -196,13 +201,17 @@ class AnswerLog:
         self.feedback = [event._replace(controls=tuple(map(renamed, event.controls))) for event in self.feedback]
 
     def _stand(self, answer: Answer) -> None:
-        self._replaced[answer.order] = self.standing.get(answer.question)
+        if earlier := self.standing.get(answer.question):
+            self.stands[earlier.order - 1] = False
+        self._replaced[answer.order], self.stands[answer.order - 1] = earlier, True
         self.standing[answer.question] = answer
         self.undoable.append(answer)
 
     def _withdraw(self, answer: Answer) -> None:
+        self.undone.append(answer.question)
+        self.stands[answer.order - 1] = False
         if earlier := self._replaced[answer.order]:
-            self.standing[answer.question] = earlier
+            self.standing[answer.question], self.stands[earlier.order - 1] = earlier, True
         else:
             del self.standing[answer.question]
         self.redoable.append(answer)

@@ -26,12 +26,14 @@ class Restored(NamedTuple):
     """Its time."""
     missing: int | None
     """Answers that could not be brought back; None where there is no journal to tell."""
+    from_newest: bool
 
 
 def restore(study: Path) -> Restored:
     """The caller holds the lock."""
     entries = journal.read_entries(study / BACKUPS)
-    with closing(_newest_sound_backup(study)) as sql:
+    age, backup = _newest_sound_backup(study)
+    with closing(backup) as sql:
         last = sql.execute("SELECT coalesce(max(id), 0) FROM events").fetchone()[0]
         later, images = (
             [entry for entry in entries if entry["id"] > last],
@@ -53,7 +55,7 @@ def restore(study: Path) -> Restored:
     back_up(study, content)
     (study / BACKUPS / journal.FILE).unlink(missing_ok=True)
     missing = sum(entry.get("kind") in _ANSWERS for entry in later[done:]) + _gaps(last + done, later[done:])
-    return Restored(kept_in, answers, time, missing if entries else None)
+    return Restored(kept_in, answers, time, missing if entries else None, age == 0)
 
 
 def _gaps(last: int, entries: list[dict[str, Any]]) -> int:
@@ -61,11 +63,11 @@ def _gaps(last: int, entries: list[dict[str, Any]]) -> int:
     return int(entries[-1]["id"]) - last - len(entries) if entries else 0
 
 
-def _newest_sound_backup(study: Path) -> sqlite3.Connection:
-    for file in backups_of(study):
+def _newest_sound_backup(study: Path) -> tuple[int, sqlite3.Connection]:
+    for age, file in enumerate(backups_of(study)):
         with suppress(OSError):
             if sql := sound_copy(file.read_bytes()):
-                return sql
+                return age, sql
     raise StorageError(
         f"The study has no sound backup in {study / BACKUPS}. Any {journal.FILE} there still lists its answers."
     )

@@ -29,8 +29,6 @@ class Question:
 class Asking:
     def __init__(self, state: State, watch: Watch) -> None:
         self._state, self._watch = state, watch
-        unanswered = state.batches.questions.keys() - state.log.standing.keys()
-        self._unanswered = {key for key in unanswered if state.batches.questions[key].role != Role.REVIEW}
         self._shown: QuestionRecord | None = None
 
     def next(self) -> Question | None:
@@ -72,7 +70,6 @@ class Asking:
             )
         ]
         self._state.batches.save([], replacing=stale)
-        self._unanswered -= {record.id for record in stale}
 
     def put_first(self, images: Sequence[int]) -> int:
         """Ask these before anything else, and return how many that is. References need no asking."""
@@ -85,8 +82,7 @@ class Asking:
         ]
         batches = enumerate(requested_batches(state, list(wanted)), start=state.batches.last + 1)
         placed = [(number, position, slot) for number, slots in batches for position, slot in enumerate(slots)]
-        self._unanswered |= {record.id for record in state.batches.save(placed, replacing=waiting)}
-        self._unanswered -= {record.id for record in waiting}
+        state.batches.save(placed, replacing=waiting)
         return len(placed)
 
     def record(self, question: Question) -> QuestionRecord:
@@ -101,12 +97,6 @@ class Asking:
         catalogue = self._state.catalogue
         path = self._state.image_folder / catalogue.path[record.image]
         return Question(record.id, path, catalogue.hashes[record.image], record.batch, record.role, record.turn)
-
-    def answer_changed(self, question: int) -> None:
-        if question in self._state.log.standing:
-            self._unanswered.discard(question)
-        else:
-            self._unanswered.add(question)
 
     def replaceable(self, *, keep_batch: bool) -> list[QuestionRecord]:
         """New questions that the expert has not seen; with `keep_batch`, not even in the strip."""
@@ -132,8 +122,7 @@ class Asking:
                 (batch, record.position, with_prediction(state, slot))
                 for record, slot in zip(stale, slots, strict=False)
             ]
-            self._unanswered |= {record.id for record in state.batches.save(placed, replacing=stale)}
-            self._unanswered -= {record.id for record in stale}
+            state.batches.save(placed, replacing=stale)
 
     def _waiting(self, count: int) -> list[QuestionRecord]:
         state = self._state
@@ -155,10 +144,9 @@ class Asking:
                 slots = plan_batch(state, self._watch.recent(), self._watch.condition())
             if slots:
                 planned = state.batches.save([(number, position, slot) for position, slot in enumerate(slots)])
-                self._unanswered |= {record.id for record in planned}
                 waiting += planned
         return waiting[:count]
 
     def _in_order(self) -> list[QuestionRecord]:
-        records = (self._state.batches.questions[key] for key in self._unanswered)
+        records = self._state.index.waiting()
         return sorted(records, key=lambda record: (record.reason != Reason.REQUESTED, record.batch, record.position))

@@ -23,6 +23,15 @@ class Background:
         self._watch.in_background = True
         self._state.request_scan = rescan
 
+    def warm_up(self) -> None:
+        """Work out what the first question needs, before the study is handed to a thread that must not wait."""
+        _ = self._watch.recent().labels, self._state.snapshot().candidates, self._watch.condition()
+
+    @property
+    def assess_every(self) -> int:
+        """How many answers may pass before the next assessment."""
+        return self._watch.assess_every - 1
+
     def snapshot(self, *, keep_batch: bool = True) -> Snapshot:
         """For a round or an assessment. It leaves out the questions that a round may choose again."""
         return self._state.snapshot(without=[record.id for record in self._asking.replaceable(keep_batch=keep_batch)])

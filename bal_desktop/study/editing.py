@@ -10,7 +10,7 @@ from bal_desktop.errors import InputError
 from bal_desktop.progress import silent
 from bal_desktop.store.catalogue import FactKind
 from bal_desktop.store.renaming import rename_classes
-from bal_desktop.study.classes import checked_classes, spellings
+from bal_desktop.study.classes import NoClass, checked_classes, spellings
 from bal_desktop.study.creation import PathLike, absolute
 from bal_desktop.study.history import PREDICTION_TYPE
 from bal_desktop.study.keys import answer_keys
@@ -65,6 +65,7 @@ class Editing:
         ids = read_groups(table, hashes)
         for kind, values in zip((FactKind.LESION, FactKind.GROUP), ids, strict=True):
             state.catalogue.set_facts(kind, [(hashes[path], value) for path, value in values.items()])
+        state.database.back_up_now()
         self._after_change()
         return len({hashes[path] for values in ids for path in values})
 
@@ -81,6 +82,7 @@ class Editing:
         ]
         state.change_settings({"shown_columns": [name for name in state.settings.shown_columns if name in columns]})
         state.catalogue.set_facts(FactKind.DETAIL, cells, for_all=True)
+        state.database.back_up_now()
         return list(columns)
 
     def _add_classes(self, kind: FactKind, table: PathLike) -> int:
@@ -92,6 +94,7 @@ class Editing:
             if classes.setdefault(hashes[path], name) != name:
                 raise InputError(f"{file.name} gives {path} and an identical file different diagnoses. Keep one.")
         state.catalogue.set_facts(kind, list(classes.items()))
+        state.database.back_up_now()
         self._after_change()
         return len(classes)
 
@@ -107,6 +110,8 @@ class Editing:
         if not all(name.strip() for name in names):
             raise InputError("A class needs a name.")
         classes = checked_classes(names)
+        if taken := (set(classes) - set(before)) & set(NoClass) & {answer.value for answer in state.log.answers}:
+            raise InputError(f"Some answers are already “{min(taken)}”, meaning no class. Choose another name.")
         into_oc = np.eye(len(classes))[[classes.index(renamed.get(name, name)) for name in before]]
 
         def converted(prediction: bytes) -> bytes:
@@ -135,6 +140,8 @@ class Editing:
         following: dict[str, Any] = {
             "keys": answer_keys(classes, {name: key for name, key in keys.items() if name not in renamed})
         }
+        original = {renamed.get(name, name) for name in settings.classes if name not in settings.later_classes}
+        following["later_classes"] = [name for name in classes if name not in original]
         if not isinstance(settings.mix, str):
             mix = {
                 name: sum(share for old, share in settings.mix.items() if renamed.get(old, old) == name)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bal_desktop.evaluation import Estimate, proportion
-from bal_desktop.store.batches import QuestionRecord, Role
+from bal_desktop.store.batches import QuestionRecord
 from bal_desktop.store.log import Answer, Kind
 from bal_desktop.study.classes import NoClass
 from bal_desktop.study.state import State
@@ -31,9 +31,8 @@ def give_feedback(state: State) -> None:
     discarded = log.discarded
     due = [
         answer.order
-        for key, answer in log.standing.items()
-        if questions[key].role == Role.CONTROL
-        and key not in reported
+        for key in sorted(state.batches.controls - reported)
+        if (answer := log.standing.get(key))
         and answer.expert == log.expert
         and answer.value not in declined
         and log.was_blind(answer, questions[key].image)
@@ -41,7 +40,7 @@ def give_feedback(state: State) -> None:
         and (reference[questions[key].image] >= 0) == against_references
     ]
     if len(due) >= MIN_POOLED:
-        log.record(Kind.FEEDBACK, value=" ".join(map(str, due)))
+        log.record(Kind.FEEDBACK, value=" ".join(map(str, sorted(due))))
 
 
 def reported_controls(state: State, expert: str) -> Iterator[tuple[int, list[tuple[QuestionRecord, Answer]]]]:

@@ -13,6 +13,7 @@ from bal_desktop.learners.device import Device
 from bal_desktop.learners.learner import make_learner
 from bal_desktop.learners.model import Inputs, Model, Training
 from bal_desktop.progress import Progress, Stage
+from bal_desktop.study.labels import Source
 from bal_desktop.study.pool_features import PoolFeatures
 from bal_desktop.study.snapshot import Snapshot
 
@@ -55,7 +56,9 @@ class Fitter:
         inputs = self.learner.pool_inputs(snapshot.pool.hashes, ready, complete, checkpoint)
         read = snapshot.pool.shuffled[ready[snapshot.pool.shuffled]]
         training = training_on(snapshot, inputs, np.flatnonzero(snapshot.trains & ready), read, self.device.place)
-        seed = int(np.random.SeedSequence([snapshot.settings.seed, snapshot.answers]).generate_state(1)[0])
+        # An answer that changes no label, such as a control's, must not shake the figures.
+        labelled = int((snapshot.labels.source[training.images_n.numpy()] == Source.EXPERT).sum())
+        seed = int(np.random.SeedSequence([snapshot.settings.seed, labelled]).generate_state(1)[0])
         parts = (
             training.images_n,
             training.targets_nc,

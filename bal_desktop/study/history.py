@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bal_desktop.expert.evidence import Bools, Floats, Ints, Rows
-from bal_desktop.store.batches import Batches, Role
-from bal_desktop.store.log import AnswerLog
+from bal_desktop.store.batches import Batches, QuestionRecord, Role
+from bal_desktop.store.log import Answer, AnswerLog
 from bal_desktop.study.classes import NoClass
 
 UNANSWERED, OTHER, UNSURE, UNUSABLE, DISCARDED = -1, -2, -3, -4, -5
@@ -61,44 +61,58 @@ class History(Rows):
         return marked
 
 
-def index_history(batches: Batches, log: AnswerLog, classes: Sequence[str]) -> History:
-    codes: dict[str, int] = {NoClass.OTHER: OTHER, NoClass.UNSURE: UNSURE, NoClass.UNUSABLE: UNUSABLE}
-    codes |= {name: index for index, name in enumerate(classes)}
-    roles = {role: index for index, role in enumerate(Role)}
-    answers, discarded = sorted(log.standing.values()), log.discarded
-    waiting = [batches.questions[key] for key in sorted(batches.questions.keys() - log.standing.keys())]
-    waiting = [question for question in waiting if question.role != Role.REVIEW]
-    questions = [batches.questions[answer.question] for answer in answers] + waiting
-    asked = [(question.id, question.image, roles[question.role], question.batch) for question in questions]
-    given = [
-        (DISCARDED if order in discarded else codes[value], order, log.experts[expert], sitting)
-        for order, _, value, expert, sitting, _, _, _ in answers
-    ]
-    owners = (log.touched.get(question.id) or log.expert for question in waiting)
-    given += [(UNANSWERED, 0, log.experts.get(owner, 0), log.sitting) for owner in owners]
-    seconds = np.array([answer.seconds for answer in answers] + [None] * len(waiting), dtype=np.float64)
-    none = np.full(len(classes), np.nan, PREDICTION_TYPE).tobytes()
-    prediction = np.frombuffer(b"".join(question.prediction or none for question in questions), PREDICTION_TYPE)
-    question, image, role, batch = np.array(asked, dtype=np.int64).reshape(-1, 4).T
-    answer, order, expert, sitting = np.array(given, dtype=np.int64).reshape(-1, 4).T
-    changed = [
-        told.question for event in log.feedback for told in event.controls if log.standing.get(told.question) != told
-    ]
-    blind = np.ones(len(question), dtype=bool)
-    if log.revealed:
-        blind[: len(answers)] = list(map(log.was_blind, answers, image.tolist()))
-    measures_skill = blind & ~np.isin(question, changed) & ~np.isin(image, list(log.retired))
-    return History(
-        question,
-        image,
-        role,
-        batch,
-        answer,
-        order,
-        expert,
-        sitting,
-        seconds,
-        prediction.reshape(-1, len(classes)),
-        measures_skill,
-        blind,
-    )
+class HistoryIndex:
+    """Turns each answer into a row once, so that a history costs little more in a long study than in a short one."""
+
+    def __init__(self, batches: Batches, log: AnswerLog, classes: Sequence[str]) -> None:
+        self._batches, self._log, self._classes = batches, log, classes
+        self._codes: dict[str, int] = {NoClass.OTHER: OTHER, NoClass.UNSURE: UNSURE, NoClass.UNUSABLE: UNUSABLE}
+        self._codes |= {name: index for index, name in enumerate(classes)}
+        self._waiting: list[int] = []
+        self._looked = 0, 0
+        self._given = self._rows([], [])
+        """Every answer ever given, in order."""
+
+    def history(self) -> History:
+        log, questions = self._log, self._batches.questions
+        if fresh := log.answers[len(self._given.order) :]:
+            self._given = self._given.followed_by(self._rows([questions[answer.question] for answer in fresh], fresh))
+        stands = np.flatnonzero(np.frombuffer(bytes(log.stands), dtype=bool))
+        history = self._given.only(stands).followed_by(self._rows(self.waiting(), []))
+        history.answer[np.isin(history.order, list(log.discarded))] = DISCARDED
+        told = (control for event in log.feedback for control in event.controls)
+        changed = [control.question for control in told if not log.stands[control.order - 1]]
+        history.measures_skill[np.isin(history.question, changed) | np.isin(history.image, list(log.retired))] = False
+        return history
+
+    def waiting(self) -> list[QuestionRecord]:
+        """The questions without an answer, in the order in which they were chosen."""
+        questions, log = self._batches.questions, self._log
+        # Only those that are new or undone since the last look can have joined them.
+        keys = {*self._waiting, *self._batches.added[self._looked[0] :], *log.undone[self._looked[1] :]}
+        self._looked = len(self._batches.added), len(log.undone)
+        self._waiting = sorted(key for key in keys if key in questions and key not in log.standing)
+        return [questions[key] for key in self._waiting if questions[key].role != Role.REVIEW]
+
+    def _rows(self, questions: Sequence[QuestionRecord], answers: Sequence[Answer]) -> History:
+        """Of answers with their questions, or of questions alone."""
+        log, roles = self._log, {role: index for index, role in enumerate(Role)}
+        asked = [(question.id, question.image, roles[question.role], question.batch) for question in questions]
+        if answers:
+            given = [(self._codes[own.value], own.order, log.experts[own.expert], own.sitting) for own in answers]
+            blind = np.array(
+                [log.was_blind(own, question.image) for own, question in zip(answers, questions, strict=True)]
+            )
+        else:
+            owners = (log.touched.get(question.id) or log.expert for question in questions)
+            given = [(UNANSWERED, 0, log.experts.get(owner, 0), log.sitting) for owner in owners]
+            blind = np.ones(len(questions), dtype=bool)
+        seconds = np.array([answer.seconds for answer in answers] or [None] * len(questions), dtype=np.float64)
+        none = np.full(len(self._classes), np.nan, PREDICTION_TYPE).tobytes()
+        prediction = np.frombuffer(b"".join(question.prediction or none for question in questions), PREDICTION_TYPE)
+        question, image, role, batch = np.array(asked, dtype=np.int64).reshape(-1, 4).T
+        answer, order, expert, sitting = np.array(given, dtype=np.int64).reshape(-1, 4).T
+        prediction_tc = prediction.reshape(-1, len(self._classes))
+        return History(
+            question, image, role, batch, answer, order, expert, sitting, seconds, prediction_tc, blind, blind
+        )

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bal_desktop.evaluation import MIN_CASES
 from bal_desktop.expert.evidence import Bools, Ints
 from bal_desktop.store.catalogue import Catalogue, FactKind
+from bal_desktop.study.settings import Settings
 
 NONE = -1
 CONFLICT = -2
@@ -43,6 +44,13 @@ class Pool:
         return np.argsort(self.draw)
 
     @cached_property
+    def one_a_group(self) -> Ints:
+        """A random one of each group's present images."""
+        present, first = self.shuffled[self.present[self.shuffled]][::-1], np.full(len(self), NONE)
+        first[self.group[present]] = present
+        return first[first >= 0]
+
+    @cached_property
     def given(self) -> Bools:
         """Images with a class from outside the study."""
         return (self.reference >= 0) | (self.imported >= 0)
@@ -54,8 +62,8 @@ class Pool:
         return _spread(self.group, images)
 
 
-def index_pool(catalogue: Catalogue, classes: Sequence[str], seed: int) -> Pool:
-    count = len(catalogue.hashes)
+def index_pool(catalogue: Catalogue, settings: Settings) -> Pool:
+    count, classes, seed = len(catalogue.hashes), settings.classes, settings.seed
     reference, imported = (
         _classes(count, catalogue, kind, classes) for kind in (FactKind.REFERENCE, FactKind.IMPORTED)
     )
@@ -63,20 +71,23 @@ def index_pool(catalogue: Catalogue, classes: Sequence[str], seed: int) -> Pool:
     lesion = _linked(count, catalogue, {FactKind.LESION})
     group = _linked(count, catalogue, {FactKind.LESION, FactKind.GROUP, FactKind.PATIENT, FactKind.LIKENESS})
     # References whose files are still to be identified count too, or a new study would start asking checks.
-    waiting = list(catalogue.waiting_references().values())
+    waiting = list(catalogue.waiting_references.values())
     cases = [len(np.unique(group[reference == index])) + waiting.count(name) for index, name in enumerate(classes)]
-    content = np.frombuffer(bytes.fromhex("".join(catalogue.hashes)), dtype="<u8")[::4]
+    content = np.array(catalogue.seeds, dtype=np.uint64)
     return Pool(
         hashes=tuple(catalogue.hashes),
         paths=tuple(catalogue.path),
-        present=np.fromiter(map(bool, catalogue.copies), dtype=bool, count=count),
+        present=np.array(catalogue.present, dtype=bool),
         lesion=lesion,
         group=group,
         reference=reference,
         imported=imported,
         has_twin=np.bincount(twins)[twins] > 1,
         draw=scrambled(content ^ scrambled(np.array([seed + 1], dtype=np.uint64))),
-        measured_on_references=min(cases) >= MIN_CASES,
+        measured_on_references=all(
+            own >= MIN_CASES or name in settings.later_classes for name, own in zip(classes, cases, strict=True)
+        )
+        and max(cases) >= MIN_CASES,
         has_references=int((reference >= 0).sum()) + len(waiting) >= MIN_CASES,
     )
 
@@ -97,8 +108,9 @@ def scrambled(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
 
 
 def _classes(count: int, catalogue: Catalogue, wanted: FactKind, classes: Sequence[str]) -> Ints:
-    given = [(image, classes.index(name)) for image, kind, name in catalogue.facts if kind == wanted]
-    return agreed(count, *np.array(given, dtype=np.int64).reshape(-1, 2).T)
+    facts = catalogue.facts[wanted]
+    class_of = np.array([classes.index(name) for name in facts.number_of], dtype=np.int64)
+    return agreed(count, np.array(facts.images), class_of[np.array(facts.numbers)])
 
 
 def _spread(owner: Ints, images: Bools) -> Bools:
@@ -108,11 +120,17 @@ def _spread(owner: Ints, images: Bools) -> Bools:
 
 
 def _linked(count: int, catalogue: Catalogue, kinds: set[FactKind]) -> Ints:
-    first: dict[tuple[str, str], int] = {}
-    links = [(image, first.setdefault((kind, key), image)) for image, kind, key in catalogue.facts if kind in kinds]
-    if not links:
-        return np.arange(count)
-    from scipy.sparse import coo_array, csgraph  # Slow to import, and many studies have no ids.
-
-    graph = coo_array((np.ones(len(links), dtype=bool), tuple(np.array(links).T)), shape=(count, count))
-    return np.asarray(csgraph.connected_components(graph, directed=False)[1], dtype=np.int64)
+    """For each image, the first that it is tied to through any chain of shared values."""
+    first = np.arange(count)
+    ties = [
+        (np.array(facts.images), np.array(facts.numbers)) for kind in kinds if (facts := catalogue.facts[kind]).images
+    ]
+    while True:
+        before = first.copy()
+        for images, values in ties:
+            lowest = np.full(values.max() + 1, count)
+            np.minimum.at(lowest, values, first[images])
+            np.minimum.at(first, first[images], lowest[values])
+            first = first[first]
+        if np.array_equal(first, before):
+            return first

@@ -7,7 +7,7 @@ import numpy as np
 from bal_desktop.expert.evidence import Bools, Ints
 from bal_desktop.learners.features import Features, Source
 from bal_desktop.progress import Progress, Stage
-from bal_desktop.study.scanning import folder_missing
+from bal_desktop.study.scanning import folder_missing, has_files
 from bal_desktop.study.snapshot import Snapshot
 
 SLICE_IMAGES = 4096
@@ -53,7 +53,7 @@ class PoolFeatures:
         finally:
             reading.close()
         failed = [image for image in images[:done] if pool.hashes[image] not in self._features.cached]
-        if failed and not snapshot.image_folder.is_dir():
+        if failed and not has_files(snapshot.image_folder):
             raise folder_missing(snapshot.image_folder)
         self._failed |= {(pool.hashes[image], pool.paths[image]) for image in failed}
 

@@ -1,5 +1,6 @@
 """Keeping the catalogue true to the image folder."""
 
+import os
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -30,7 +31,7 @@ class ScanJob:
     def of(cls, state: State) -> Self:
         if not state.image_folder.is_dir():
             state.image_folder = state.settings.image_folder(state.folder)
-        references = frozenset(state.catalogue.waiting_references())
+        references = frozenset(state.catalogue.waiting_references)
         return cls(
             state.image_folder, state.settings.more_images, dict(state.catalogue.files), references, state.settings.seed
         )
@@ -94,6 +95,13 @@ def list_images(root: Path, progress: Progress) -> list[str]:
         if (record := identify(root, path)).sha256:
             return paths
     raise InputError(f"{root} holds no readable image ({record.path}: {record.reason}). Choose a folder of images.")
+
+
+def has_files(folder: Path) -> bool:
+    """A share that is not connected often leaves an empty folder."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        return any(entries)
+    return False
 
 
 def folder_missing(root: Path) -> ImagesMissingError:

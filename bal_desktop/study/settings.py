@@ -39,6 +39,8 @@ class Settings:
     checks: bool = True
     test_references: bool = False
     """Whether the references are kept from training, as a test set."""
+    later_classes: Sequence[str] = field(default_factory=list)
+    """Added since the start. Their lack of references does not stop references from measuring the rest."""
     more_images: Sequence[str] = field(default_factory=list)
     keys: Mapping[str, str] = field(default_factory=dict)
     mix: str | Mapping[str, float] = MIXES[0]

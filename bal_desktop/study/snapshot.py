@@ -1,7 +1,7 @@
 """What goes to the worker and what comes back. Both are immutable."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -86,8 +86,7 @@ class Snapshot:
         pool = self.pool
         if pool.measured_on_references or not self.settings.checks:
             return np.empty(0, dtype=np.int64)
-        present = pool.shuffled[pool.present[pool.shuffled]]
-        one_a_group = present[np.unique(pool.group[present], return_index=True)[1]]
+        one_a_group = pool.one_a_group
         wanted = min(MAX_CHECKS, int(MAX_CHECK_SHARE * len(one_a_group))) - int(self.checks.sum())
         known = pool.given.copy()
         known[self.history.image[self.history.kept]] = True
@@ -122,6 +121,12 @@ class Snapshot:
         history = self.history
         open_to_expert = history.waiting & self.pool.present[history.image] & (history.expert == self.expert)
         return ~np.isin(history.batch, history.batch[open_to_expert])
+
+    def in_pool(self, pool: Pool) -> "Snapshot":
+        """With images that have been found since, and without assessing the same answers again."""
+        grown = replace(self, pool=pool)
+        vars(grown).update(evidence=self.evidence, assessment=self.assessment)
+        return grown
 
     def seen_within(self, answers: int, *, discarded_only: bool = False) -> Bools:
         """Images with a question waiting or among the last answers, and the other views of their lesions."""

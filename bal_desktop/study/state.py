@@ -16,7 +16,7 @@ from bal_desktop.store.database import Database, damaged
 from bal_desktop.store.log import Answer, AnswerLog, Kind
 from bal_desktop.store.rounds import Rounds
 from bal_desktop.study.context import Context
-from bal_desktop.study.history import History, index_history
+from bal_desktop.study.history import History, HistoryIndex
 from bal_desktop.study.pool import Pool, index_pool
 from bal_desktop.study.settings import Settings, seen_from
 from bal_desktop.study.snapshot import Snapshot
@@ -46,6 +46,7 @@ class State:
         self.batches = Batches(database)
         self.log = AnswerLog(database)
         self.rounds = Rounds(database)
+        self.index = HistoryIndex(self.batches, self.log, self.settings.classes)
         self._pool: tuple[int, Pool] | None = None
         self._context: tuple[Pool, Context] | None = None
         self._snapshot: tuple[object, Snapshot] | None = None
@@ -59,7 +60,7 @@ class State:
     @property
     def pool(self) -> Pool:
         if self._pool is None or self._pool[0] != self.catalogue.version:
-            pool = index_pool(self.catalogue, self.settings.classes, self.settings.seed)
+            pool = index_pool(self.catalogue, self.settings)
             self._pool = self.catalogue.version, pool
         return self._pool[1]
 
@@ -67,7 +68,7 @@ class State:
         """The study as it is, or as it would be `without` some unanswered questions."""
         versions = self.catalogue.version, self.batches.version, self.log.version, self.settings, self.image_folder
         if self._snapshot is None or self._snapshot[0] != versions:
-            history = index_history(self.batches, self.log, self.settings.classes)
+            history = self.index.history()
             reader = self.log.experts.get(self.log.expert, 0), self.log.sitting
             self._snapshot = (
                 versions,

@@ -208,7 +208,6 @@ class Study:
         self._state.check_writable()
         sittings.rest_if_paused(self._state, seconds)
         self._record(Kind.ANSWER, record.id, value, None if seconds is None else float(seconds))
-        self._asking.answer_changed(record.id)
 
     def undo(self) -> Question | None:
         """Withdraw the last answer and return its question, if there is one."""
@@ -359,7 +358,6 @@ class Study:
             return None
         key = answers[-1].question
         self._record(kind, key)
-        self._asking.answer_changed(key)
         return self._asking.public(self._state.batches.questions[key])
 
     def _record(self, kind: Kind, question: int | None = None, value: str = "", seconds: float | None = None) -> None:

@@ -9,7 +9,7 @@ from bal_desktop.study.controls import contradicted
 from bal_desktop.study.feedback import Feedback, feedback_so_far
 from bal_desktop.study.labels import Source, Status, word
 from bal_desktop.study.pool import CONFLICT
-from bal_desktop.study.scanning import Skipped
+from bal_desktop.study.scanning import Skipped, has_files
 from bal_desktop.study.snapshot import Round, Snapshot
 from bal_desktop.study.state import State
 
@@ -39,7 +39,7 @@ def summarise(state: State, snapshot: Snapshot, *, whole_batches: bool = False) 
     feedback = feedback_so_far(state, state.log.expert)
     return Summary(
         images=int(pool.present.sum()),
-        skipped=sorted(Skipped(file.path, file.reason) for file in state.catalogue.files.values() if file.reason),
+        skipped=sorted(map(Skipped._make, state.catalogue.skipped.items())),
         references=int((pool.present & (pool.reference >= 0)).sum()),
         answers=int((rows & ~history.has_role(Role.REVIEW)).sum()),
         statuses={word(status): int((by_expert == status).sum()) for status in Status if status},
@@ -69,6 +69,8 @@ def _warnings(state: State, snapshot: Snapshot) -> list[str]:
             f"Answered images that are no longer in the folder: {len(lost)}, such as {pool.paths[lost[0]]}. Their "
             "answers are kept, and their labels are exported again once the files return."
         )
-    if not state.image_folder.is_dir():
-        warnings.append(f"The image folder {state.image_folder} is missing. Files are named as they were last seen.")
+    if not has_files(state.image_folder):
+        warnings.append(
+            f"The image folder {state.image_folder} is missing or empty. Files are named as they were last seen."
+        )
     return warnings

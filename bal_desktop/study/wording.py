@@ -44,9 +44,10 @@ def restored_line(restored: Restored) -> str:
     missing = {None: "Any later answers are missing.", 0: "No answer is known to be missing."}.get(
         restored.missing, f"Up to {restored.missing} later answers are missing, and their images can be asked again."
     )
+    tables = "The newest backup was damaged too, so tables added lately are missing. " * (not restored.from_newest)
     return (
-        f"The study is restored, with {restored.answers:,} answers{last}. {missing} Tables added and plots made since "
-        f"the backup may be missing too. The damaged file is kept in {restored.kept_in}."
+        f"The study is restored, with {restored.answers:,} answers{last}. {missing} {tables}"
+        f"The damaged file is kept in {restored.kept_in}."
     )
 
 
@@ -66,14 +67,16 @@ def _plainly(value: object, other: object) -> str:
 
 
 def results_basis(on_references: bool, cross_validated: bool, cases: Cases) -> str:
+    if not len(cases.truth):
+        return "No image measures the model yet."
     how = "cross-validated by group" if cross_validated else "never trained on"
     what = "references" if on_references else "randomly drawn images, against the expert's answers"
     return f"Measured on {len(cases.truth):,} {what}, in {len(set(cases.group.tolist())):,} groups, {how}."
 
 
 def outlook_line(outlook: Outlook) -> str:
-    low, high = 100 * (outlook.gain - outlook.margin), 100 * (outlook.gain + outlook.margin)
-    trend = f"Doubling the answers has changed the figure by {low:+.0f} to {high:+.0f} points"
+    low, high = (round(100 * (outlook.gain + side * outlook.margin)) for side in (-1, 1))
+    trend = f"Doubling the answers has changed the figure by {low:+d} to {high:+d} points"
     return {
         Verdict.TOO_EARLY: "It is too early to tell whether more labelling helps.",
         Verdict.HELPS: f"More labelling still helps. {trend}.",

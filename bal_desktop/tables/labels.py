@@ -41,7 +41,13 @@ def labels_in(table: Table, spellings: Mapping[str, str]) -> dict[str, str]:
             f"{', and more' * (len(unknown) > NAMED_AT_MOST)}. Say which class each is, or that it is left out "
             f'(--map "{unknown[0].text[:60]}=CLASS", or nothing after the “=”).'
         )
-    return table.by_image(lambda row: meaning(layout.value_of(row)) or None, "diagnoses")
+    # In this program's own export, only settled labels are fit to be taken up again.
+    header = table.column_names or []
+    status = header.index("status") if {"status", "source", "confidence"} <= set(header) else None
+    return table.by_image(
+        lambda row: ((status is None or row.cells[status] == "settled") and meaning(layout.value_of(row))) or None,
+        "diagnoses",
+    )
 
 
 def read_classes(given: TableLike, paths: Collection[str]) -> list[str]:

@@ -30,7 +30,7 @@ def preview(source: TableFile, paths: Collection[str], spellings: Mapping[str, s
         seen.options["image_column"] = [table.title(table.image_column), *others]
         seen.chosen["image_column"] = table.title(table.image_column)
         seen = seen._replace(
-            summary=f"{len(table.rows):,} rows name an image; {table.unmatched:,} name none and are passed over."
+            summary=f"{len(table.rows):,} rows name an image; {table.unmatched:,} name files that are not here."
         )
         if spellings is None:
             seen.options.update(lesion_column=["", *others], group_column=["", *others])

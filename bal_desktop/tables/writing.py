@@ -1,6 +1,5 @@
 """CSV files that are safe to open in a spreadsheet."""
 
-import codecs
 import csv
 import io
 import math
@@ -31,9 +30,15 @@ def check_target(file: Path, header: Sequence[str], overwrite: bool) -> None:
     # Images and a study's own database are never replaced, whatever the caller says.
     if b"\0" in start:
         raise InputError(f"{file} exists and is not a table, so it is left as it is. Choose another name.")
-    is_earlier_export = start.removeprefix(codecs.BOM_UTF8).startswith(_as_text([header]).encode())
+    earlier = next(csv.reader(start.decode("utf-8-sig", errors="replace").splitlines()[:1]), [])
+    # The columns of classes change with the classes.
+    is_earlier_export = _own_columns(earlier) == _own_columns(header)
     if start and not is_earlier_export and not overwrite:
         raise InputError(f"{file} exists and is not an earlier export of this kind. Choose another name.")
+
+
+def _own_columns(header: Sequence[str]) -> list[str]:
+    return [name for name in header if not name.startswith("p_")]
 
 
 def _as_text(rows: Iterable[Sequence[Cell]]) -> str:

@@ -33,6 +33,7 @@ class Driver:
     def open(self, study):
         study.close()
         self.window.open_study(study.path)
+        self.until(lambda: self.space and self.space.study.path == study.path)
         return self.seen()
 
     def seen(self):

@@ -37,7 +37,7 @@ def test_a_folder_of_images_opens_the_form(user, own_images):
 
 def test_a_study_that_is_open_elsewhere_is_explained(user, create):
     user.window.open_study(create().path)
-    assert "already open" in user.banner
+    user.until(lambda: "already open" in user.banner)
     assert user.window.welcome.isVisible()
 
 

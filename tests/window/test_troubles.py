@@ -46,9 +46,10 @@ def test_a_damaged_study_offers_its_backups_and_another_computers_can_be_taken_o
     (study.path / "study.sqlite").write_bytes(b"damaged" * 1000)
     (study.path / "study.holder").write_text(json.dumps(["ward-3", "reader"]))
     user.window.open_study(study.path)
-    assert "ward-3" in user.banner
-    user.remedy("Take over")
-    user.remedy("Restore from the backups")
+    for cause, remedy in (("ward-3", "Take over"), ("is damaged", "Restore from the backups")):
+        user.until(lambda cause=cause: cause in user.banner)
+        user.remedy(remedy)
+    user.until(lambda: user.space)
     assert ("with 9 answers" in user.banner, user.space.study.answers) == (True, 9)
 
 
@@ -62,7 +63,7 @@ def test_an_ambiguous_table_is_previewed_and_mapped_when_a_study_starts(user, ow
     user.until(lambda: (dialog := form.findChild(TableDialog)) and dialog.meanings)
     dialog = form.findChild(TableDialog)
     assert (dialog.summary.text(), dialog.ok.isEnabled()) == (
-        "12 rows name an image; 1 name none and are passed over.",
+        "12 rows name an image; 1 name files that are not here.",
         False,
     )
     for value, name in (("0.0", "Benign"), ("1.0", "Malignant")):

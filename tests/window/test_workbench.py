@@ -134,7 +134,7 @@ def test_settings_classes_and_keys_are_changed_while_labelling(user, study):
         before = user.space
         before.settings.classes.merged.setCurrentText("bkl")
         step(before.settings.classes)
-        user.until(lambda before=before: user.space is not before)
+        user.until(lambda before=before: user.space not in (None, before))
     assert user.space.study.classes == ("mel", "nv", "bcc")
     user.visit("Label")
     assert user.seen() == question

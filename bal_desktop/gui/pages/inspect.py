@@ -100,9 +100,7 @@ class InspectPage(QWidget):
 
     def _note_shown(self, images: Iterable[int]) -> None:
         seen = self.source.seen
-        self._unlogged.update(
-            int(image) for image in images if seen and max(seen.predicted[image], seen.label[image]) >= 0
-        )
+        self._unlogged.update(int(image) for image in images if seen and seen.telling[image])
         if not self._log_soon.isActive():
             self._log_soon.start()
 

@@ -10,8 +10,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from bal_desktop.figures import diagnostics
-from bal_desktop.methods import STRATEGIES, Family
+from bal_desktop.methods import LEARNERS, STRATEGIES, Family, Refining
 from bal_desktop.store.batches import Role
+from bal_desktop.store.log import Change
 from bal_desktop.study import wording
 from bal_desktop.study.expert_report import report_on
 from bal_desktop.study.feedback import feedback_so_far
@@ -53,19 +54,15 @@ def describe(state: State, trained: Trained) -> dict[str, Any]:
         "today": date.today().isoformat(),
         "counts": counts,
         "strategy": STRATEGIES[settings.strategy],
-        "learner": settings.learner_kind.summary,
+        "learner": _learner_used(trained),
         "refined": trained.predictor.refinement is not None,
         "side": trained.predictor.learner.features.encoder.side,
         "settings": [(name.replace("_", " "), _public(name, getattr(settings, name))) for name in shown]
         + [("columns shown beside questions", ", ".join(settings.shown_columns) or "none")],
         "changes": [
-            (
-                change.answers_so_far,
-                change.name.replace("_", " "),
-                *(_public(change.name, value) for value in change[-2:]),
-            )
+            (change.answers_so_far, wording.change_line(_without_paths(change)))
             for change in state.log.changes
-            if change.name in (*PUBLIC_SETTINGS, "classes")
+            if change.name not in ("more_images", "later_classes")
         ],
         "versions": [("python", platform.python_version()), *((name, version(name)) for name in LIBRARIES)],
         "note": results.decision.note(),
@@ -107,6 +104,19 @@ def case_plots(results: Results) -> dict[str, Figure]:
 
 def _readers(state: State) -> list[str]:
     return list(dict.fromkeys(answer.expert for answer in state.log.answers))
+
+
+def _learner_used(trained: Trained) -> str:
+    if trained.predictor.refinement:
+        return "A Bayesian linear head on frozen features, averaged with the fine-tuned backbone"
+    kind = trained.snapshot.settings.learner_kind
+    return (kind if kind.refining == Refining.NEVER else LEARNERS["head"]).summary
+
+
+def _without_paths(change: Change) -> Change:
+    if change.name != "backbone":
+        return change
+    return change._replace(before=_public(change.name, change.before), after=_public(change.name, change.after))
 
 
 def _public(name: str, value: Any) -> str:

@@ -50,7 +50,10 @@ def export_isic(job: Job) -> str:
         [names[path], *(f"{index == label:.1f}" for index in range(len(classes)))]
         for path, label in sorted(labels.items())
     )
-    header = [name.upper() if name in ISIC_CODES else name for name in classes]
+    header = [name.upper() for name in classes] if set(classes) <= set(ISIC_CODES) else classes
+    if job.target.is_file() and not job.overwrite:
+        # An earlier export cannot be told from ISIC's own table of the truth.
+        raise InputError(f"{job.target} exists. Choose another name, or overwrite it (--overwrite).")
     write_csv(job.target, ["image", *header], rows, overwrite=job.overwrite)
     return ""
 

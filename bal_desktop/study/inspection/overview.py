@@ -108,6 +108,13 @@ class Inspection:
         return np.where(np.isnan(self.probs_nc[:, 0]), -1, labels)
 
     @cached_property
+    def telling(self) -> Bools:
+        """Images whose tile says what a blind reader must not know: a class, or that a coming question is a control."""
+        return (np.maximum(self.predicted, self.label) >= 0) | (
+            self.is_control & self.asked(self.snapshot.history.waiting)
+        )
+
+    @cached_property
     def current_batch(self) -> Bools:
         history = self.snapshot.history
         return self.asked(history.batch == history.batch[history.waiting].min(initial=np.iinfo(np.int64).max))
@@ -131,5 +138,5 @@ class Inspection:
 
     def prepared(self) -> Self:
         """With the slow parts worked out, on whichever thread this is."""
-        _ = self.label, self.predicted, self.name_order
+        _ = self.telling, self.name_order
         return self

@@ -1,0 +1,67 @@
+"""Ten times the size, and a long day of answers."""
+
+import json
+import multiprocessing
+import shutil
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from common import arguments, peak_megabytes, report, timed
+from large import SITTING, class_in, large_study
+
+from bal_desktop import Study
+from bal_desktop.study.exports import EXPORTS
+from bal_desktop.study.inspection import Query, select
+
+SIZES = (10_000, 100_000)
+DAY = 10_000
+"""Eight hours at three seconds an answer."""
+
+
+def timings(folder):
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Study.open(shutil.copytree(folder / "study", Path(scratch, "study"))) as study,
+    ):
+        study.retrain()
+        study.export("plots", Path(scratch, "imports"))
+        question = study.next_question()
+        study.answer(question, class_in(question.path.name))
+        seconds = {"A round": timed(study.retrain)}
+        seconds["The Inspect page's figures"] = timed(
+            lambda: select(study.inspect().with_model(study.trainer), Query())
+        )
+        for kind in EXPORTS:
+            seconds[f"Export `{kind}`"] = timed(study.export, kind, Path(scratch, kind))
+    return seconds, peak_megabytes()
+
+
+if __name__ == "__main__":
+    options = arguments(__doc__).parse_args()
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as process:
+        folders = [
+            process.submit(large_study, options.data, options.cache, options.out, size).result() for size in SIZES
+        ]
+        (small, _), (large, megabytes) = process.map(timings, folders)
+    for work, seconds in large.items():
+        report(
+            f"{work}, 100,000 images and 20,000 answers",
+            f"{seconds:.1f} s",
+            f"At a tenth: {small[work]:.2f} s",
+            seconds / small[work],
+            "12 at most",
+        )
+    report("Peak memory of all those", f"{megabytes:,.0f} MB", target="3,000 MB")
+    day = json.loads((folders[-1] / "answering.json").read_bytes())
+    early, late = (1000 * np.mean(day["seconds"][end - 1000 : end]) for end in (1000, DAY))
+    report(
+        "An answer through `Study` after eight hours, 100,000 images",
+        f"{late:.1f} ms",
+        f"The first thousand: {early:.1f} ms",
+        late / early,
+        "flat",
+    )
+    early, late = (day["megabytes"][answers // SITTING + 1] for answers in (1000, DAY))
+    report("Its memory", f"{late:,.0f} MB", f"After a thousand: {early:,.0f} MB", late / early, "flat")
