@@ -26,10 +26,12 @@ def badge_round(features, labels):
 
 def baal_round(labelled, unlabelled):
     """Scaled up from a few images already in memory, as a whole round takes too long to wait for."""
+    import structlog
     from baal.bayesian.dropout import patch_module
     from baal.modelwrapper import ModelWrapper, TrainingArgs
     from torchvision.models import resnet18
 
+    structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
     model, on_gpu = resnet18(), torch.cuda.is_available()
     model.fc = torch.nn.Sequential(torch.nn.Dropout(), torch.nn.Linear(512, len(CLASSES)))
     model = patch_module(model).to("cuda" if on_gpu else "cpu")
@@ -37,7 +39,6 @@ def baal_round(labelled, unlabelled):
     wrapper = ModelWrapper(
         model,
         TrainingArgs(**training, batch_size=8, epoch=1, use_cuda=on_gpu, workers=0, replicate_in_memory=False),
-        verbose=False,
     )
     images = [(torch.rand(3, 224, 224), 0)] * BAAL_TIMED
     epoch, scoring = (

@@ -41,14 +41,25 @@ if __name__ == "__main__":
         folder = answered_demo()
         _, window = open_window()
         window.open_study(folder)
-        space = window.workspace
+        while not (space := window.workspace):
+            wait(10)
         while space.study.rounds()[-1].answers < ANSWERS:
             wait(10)
         wait(300)
         window.grab().save(str(Path(__file__).with_name("label.jpg")), quality=88)
-        space.tabs.setCurrentIndex(space.pages.indexOf(space.expert))
+        space.show_page(space.expert)
         space.expert.sitting.setCurrentIndex(0)
         space.expert.sitting.activated.emit(0)
         wait(300)
         window.grab().save(str(Path(__file__).with_name("expert.png")))
+        space.show_page(page := space.inspect)
+        page.show_map.setChecked(True)
+        while not (page.source.seen and page.source.seen.model):
+            wait(10)
+        page.grid.choose(1)
+        page.details.slider.setValue(50)
+        while not page.details.viewer.heat:
+            wait(10)
+        wait(500)
+        window.grab().save(str(Path(__file__).with_name("inspect.jpg")), quality=88)
         window.close()

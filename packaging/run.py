@@ -16,7 +16,20 @@ ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if sys.platform == "win32" else "bin")
 PYTHON = str(PROGRAMS / "python")
-WITHOUT_WINDOW = {"new", "status", "export", "predict", "simulate", "-h", "--help", "--version"}
+WITHOUT_WINDOW = {
+    "new",
+    "add",
+    "share",
+    "doctor",
+    "repair",
+    "status",
+    "export",
+    "predict",
+    "simulate",
+    "-h",
+    "--help",
+    "--version",
+}
 
 # What Qt's wheel expects of a Linux system, with the Debian and Ubuntu package of each.
 QT_LIBRARIES = {

@@ -73,3 +73,11 @@ def test_an_ambiguous_table_asks_for_a_mapping_and_takes_it(own_images, tmp_path
     with Study.open(tmp_path / "s") as study:
         rows = sorted((row["label"], row["source"]) for row in labels_of(study).values())
     assert rows == [("benign", "imported")] * 6 + [("malignant", "reference")] * 6
+
+
+def test_the_doctor_runs_a_round_and_names_no_path(tmp_path, capsys, monkeypatch):
+    assert main(["doctor"]) == 0
+    monkeypatch.setenv("BAL_DESKTOP_WEIGHTS", str(tmp_path))
+    assert main(["doctor"]) == 1
+    said = capsys.readouterr().out
+    assert ("48 demo images" in said, "Weights      FAILED" in said, "/" in said) == (True, True, False)

@@ -109,5 +109,5 @@ def test_near_duplicates_join_one_group_and_share_no_label(create, own_images, t
         Image.new("RGB", (200, 200), shade).save(own_images / f"{shade}.png")
     study.edit.add_images()
     pool = study.inspect().snapshot.pool
-    assert sorted(np.bincount(pool.group)) == [1] * 13 + [8]
+    assert sorted(np.unique(pool.group, return_counts=True)[1]) == [1] * 13 + [8]
     assert len(set(pool.lesion)) == 21

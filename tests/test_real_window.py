@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import time
 
 import pytest
@@ -69,3 +70,10 @@ def test_quitting_while_the_model_starts_ends_cleanly(running):
     program, _ = running
     xdotool("key", "ctrl+q")
     assert program.wait(60) == 0
+
+
+def test_the_splash_shows_until_its_input_closes(display):
+    command = [sys.executable, "-I", "-m", "bal_desktop.gui.splash"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | {"QT_QPA_PLATFORM": "xcb"}) as splash:
+        xdotool("search", "--sync", "--onlyvisible", "--pid", str(splash.pid))
+    assert splash.returncode == 0

@@ -233,3 +233,15 @@ def test_an_erratic_study_ends_and_reopens_the_same(create, truth, reference, ca
     study.close()
     with Study.open(study.path) as reopened:
         assert (answers_of(reopened), labels_of(reopened)) == (rows, labels)
+
+
+def test_a_long_study_advises_a_break_about_as_soon_as_a_short_one(create, truth, reference, cache, monkeypatch):
+    def delay():
+        answer_truly(study := create(reference=reference, cache=cache), truth, 60, retrain=True)
+        assert not study.break_advised
+        return len(tire(study, truth))
+
+    usual = delay()
+    for name, value in (("WINDOW", 60), ("LATEST", 50), ("LONG_STUDY_SHARE", 2)):
+        monkeypatch.setattr(f"bal_desktop.study.watching.{name}", value)
+    assert delay() <= usual + 6 < 40

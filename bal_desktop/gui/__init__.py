@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -12,7 +13,8 @@ def launch(path: Path | None = None, *, demo: bool = False) -> int:
         for name in ("stdout", "stderr"):
             setattr(sys, name, getattr(sys, name) or Path(os.devnull).open("w"))  # noqa: SIM115
         # Torch's libraries are reported to fail when they load after Qt's.
-        importlib.import_module("torch")
+        with subprocess.Popen([sys.executable, "-I", "-m", f"{__name__}.splash"], stdin=subprocess.PIPE):
+            importlib.import_module("torch")
     from bal_desktop.gui.app import run
 
     return run(path, demo)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtCore import QObject, QThread, Signal
 
+from bal_desktop.gui.preloading import preload_torch
 from bal_desktop.gui.task import Interrupted
 from bal_desktop.progress import Progress, Stage
 from bal_desktop.study.snapshot import Snapshot
@@ -136,6 +137,7 @@ class Learning(QThread):
 
     def _own_trainer(self) -> "Trainer":
         if self._trainer is None:
+            preload_torch()
             import torch
 
             from bal_desktop.study.trainer import Trainer

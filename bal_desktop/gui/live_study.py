@@ -1,5 +1,6 @@
 """An open study with the threads that work behind it. Only the window's thread touches the study itself."""
 
+import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
@@ -9,7 +10,7 @@ from bal_desktop.errors import BalError
 from bal_desktop.gui.learning import Errand, Learning
 from bal_desktop.gui.task import Task
 from bal_desktop.images import ScanStep
-from bal_desktop.progress import Progress
+from bal_desktop.progress import Progress, Stage
 from bal_desktop.study import Study
 from bal_desktop.study.snapshot import RoundResult, Snapshot
 from bal_desktop.study.twins import Twins
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 # By the count of answers alone. Retraining only when a label changed would give the controls away.
 ANSWERS_A_ROUND = 5
+QUICK_TO_ASSESS = 600
 
 Result = TypeVar("Result")
 
@@ -34,7 +36,7 @@ class LiveStudy(QObject):
     notice = Signal(str)
     problem = Signal(object)
     reshaped = Signal()
-    _scanned = Signal(object)
+    _scanned = Signal(object, object)
     _finished = Signal(object, object)
 
     def __init__(self, study: Study, parent: QObject) -> None:
@@ -117,7 +119,10 @@ class LiveStudy(QObject):
 
         def scan(progress: Progress) -> None:
             for step in job.steps(progress):
-                self._scanned.emit(step)
+                self._scanned.emit(step, applied := threading.Event())
+                # One step at a time, or key presses would queue behind many.
+                while not applied.wait(0.05):
+                    progress(Stage.IDENTIFYING, 0, 0)
 
         self.scanning = True
         task = self._task(scan)
@@ -145,6 +150,18 @@ class LiveStudy(QObject):
     ) -> None:
         """Likewise, but on the model's thread, between rounds."""
         self.learning.add_errand(Errand(job, done, failed or self.problem.emit), self.study.background.snapshot())
+
+    def consult(self, job: Callable[[Study], Result], show: Callable[[Result], object]) -> None:
+        """For what needs every answer assessed. A long study does it on a copy, on another thread."""
+
+        def on_a_copy(progress: Progress) -> Result:
+            with Study.open(self.study.path, read_only=True, rescan=False) as copy:
+                return job(copy)
+
+        if self.study.answers <= QUICK_TO_ASSESS:
+            show(job(self.study))
+        else:
+            self.run(on_a_copy, show)
 
     def reshape(self, change: Callable[[], object]) -> None:
         """For a change that the pages were built around, such as to the classes. They are built again."""
@@ -177,7 +194,8 @@ class LiveStudy(QObject):
         if self.attempt(lambda: self.study.background.apply_assessment(snapshot)):
             self.assessed.emit()
 
-    def _apply_scan(self, step: ScanStep) -> None:
+    def _apply_scan(self, step: ScanStep, applied: threading.Event) -> None:
+        applied.set()
         if (step.found or step.gone) and self.attempt(lambda: self.study.background.apply_scan(step)):
             self._changed = True
             self.pool_changed.emit()

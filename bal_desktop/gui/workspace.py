@@ -1,5 +1,6 @@
 """The pages of an open study, with the line that says what the model is doing."""
 
+from functools import cached_property
 from html import escape
 
 from PySide6.QtCore import Qt, QTimer
@@ -31,6 +32,7 @@ from bal_desktop.study import Study
 from bal_desktop.study.scanning import has_files
 
 AFTER_PAINT_MS, LOOK_AGAIN_MS = 50, 2000
+PAGES = ("desk", "progress", "expert", "review", "controls", "inspect", "results", "settings")
 ROOMY_WIDTH = 1180
 """Below it, the line at the bottom leaves out what the menus also offer."""
 
@@ -40,34 +42,18 @@ class Workspace(QWidget):
         super().__init__()
         self.study, self._banner = study, banner
         self.live = LiveStudy(study, self)
-        self.label, self.progress = LabelPage(self.live), ProgressPage(len(study.classes))
-        self.pages = QStackedWidget()
-        self.tabs = QTabBar(drawBase=False, expanding=False)
-        self.files = FileActions(self.live, self)
-        self.expert, self.review, self.controls = (
-            ExpertPage(self.live),
-            ReviewPage(self.live),
-            ControlsPage(self.live, self.files),
-        )
-        self.inspect, self.results = InspectPage(self.live), ResultsPage(self.live, self.files)
-        self.rest, self.desk = RestPage(), QStackedWidget()
+        self.label, self.files = LabelPage(self.live), FileActions(self.live, self)
+        self.rest, self.desk, self.pages = RestPage(), QStackedWidget(), QStackedWidget()
         self.desk.addWidget(self.label)
         self.desk.addWidget(self.rest)
-        self.settings = SettingsPage(self.live)
-        pages = {"Label": self.desk, "Progress": self.progress, "Expert": self.expert, "Review": self.review}
-        pages |= {
-            "Controls": self.controls,
-            "Inspect": self.inspect,
-            "Results": self.results,
-            "Settings": self.settings,
-        }
-        for title, page in pages.items():
-            self.tabs.addTab(title)
-            self.pages.addWidget(page)
+        self.pages.addWidget(self.desk)
+        self.tabs = QTabBar(drawBase=False, expanding=False)
+        for name in PAGES:
+            self.tabs.addTab("Label" if name == "desk" else name.capitalize())
         self.reader = ReaderActions(self, banner)
         self.activity, self.device = Activity(), text(look="quiet")
         self.pause = button("Pause learning", self.toggle_pause, "flat")
-        self.paused = self._summary_due = False
+        self.paused = False
         self._first_scan = not study.answers
         for part in (self.tabs, self.reader.button, self.pause):
             part.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -77,20 +63,54 @@ class Workspace(QWidget):
         bottom.setStretch(3, 1)
         self.setLayout(column(self.pages, bottom, spacing=0))
         self._connect()
-        layout_memory.restore_panes(self)
+
+    # A page is built when it is first wanted. All at once would stall the window.
+
+    @cached_property
+    def progress(self) -> ProgressPage:
+        return ProgressPage(self.live)
+
+    @cached_property
+    def expert(self) -> ExpertPage:
+        return ExpertPage(self.live)
+
+    @cached_property
+    def review(self) -> ReviewPage:
+        return ReviewPage(self.live)
+
+    @cached_property
+    def controls(self) -> ControlsPage:
+        return ControlsPage(self.live, self.files)
+
+    @cached_property
+    def inspect(self) -> InspectPage:
+        layout_memory.restore_panes(page := InspectPage(self.live))
+        page.queued.connect(self._show_queued)
+        return page
+
+    @cached_property
+    def results(self) -> ResultsPage:
+        (page := ResultsPage(self.live, self.files)).cases_chosen.connect(self._show_cases)
+        return page
+
+    @cached_property
+    def settings(self) -> SettingsPage:
+        return SettingsPage(self.live)
+
+    def _turn_to(self, index: int) -> None:
+        if self.pages.indexOf(page := getattr(self, PAGES[index])) < 0:
+            self.pages.addWidget(page)
+        self.pages.setCurrentWidget(page)
 
     def _connect(self) -> None:
         live, learning = self.live, self.live.learning
-        self.tabs.currentChanged.connect(self.pages.setCurrentIndex)
+        self.tabs.currentChanged.connect(self._turn_to)
         # Figures follow whole batches: a count that stood still after one answer would mark a control.
         self.label.batch_changed.connect(self._refresh_soon.start)
-        self._refresh_soon.timeout.connect(self._refresh)
-        self.inspect.queued.connect(self._show_queued)
-        self.results.cases_chosen.connect(self._show_cases)
+        self._refresh_soon.timeout.connect(self._show_plots)
         self._look_again.timeout.connect(lambda: live.run(self._folder_is_back, self._go_on))
         live.revised.connect(self.label.start_afresh)
         live.revised.connect(self._refresh_soon.start)
-        live.assessed.connect(self._show_summary_if_due)
         live.round_applied.connect(self._show_plots)
         live.scan_progressed.connect(self.activity.report)
         live.scan_ended.connect(self._scan_ended)
@@ -109,7 +129,8 @@ class Workspace(QWidget):
         self._refresh_soon.stop()
         self._look_again.stop()
         self.label.shut()
-        self.inspect.log_shown()
+        for page in self.findChildren(InspectPage):
+            page.log_shown()
         layout_memory.remember_panes(self)
         for loader in self.findChildren(PictureLoader):
             loader.close()
@@ -120,7 +141,7 @@ class Workspace(QWidget):
             extra.setVisible(self.width() >= ROOMY_WIDTH)
 
     def show_page(self, page: QWidget) -> None:
-        self.tabs.setCurrentIndex(self.pages.indexOf(page))
+        self.tabs.setCurrentIndex(next(index for index, name in enumerate(PAGES) if vars(self).get(name) is page))
 
     def next_page(self) -> None:
         self.tabs.setCurrentIndex((self.tabs.currentIndex() + 1) % self.tabs.count())
@@ -178,9 +199,7 @@ class Workspace(QWidget):
 
     def _scan_ended(self) -> None:
         self.activity.rest("Learning is paused." if self.paused else "Starting the model…")
-        summary = self.study.background.summary()
-        self.progress.show_summary(summary)
-        if self._first_scan and (summary.skipped or summary.warnings):
+        if self._first_scan and ((summary := self.study.background.summary()).skipped or summary.warnings):
             skipped = [f"Skipped files: {len(summary.skipped):,}. The Progress page says why."] * bool(summary.skipped)
             self._banner.show_notice(" ".join(skipped + summary.warnings[:1]))
         self._first_scan = False
@@ -191,18 +210,5 @@ class Workspace(QWidget):
         elif not self.live.scanning:
             self.activity.rest("Learning is paused." if self.paused else "The model is ready.")
 
-    def _refresh(self) -> None:
-        self._show_plots()
-        self._summary_due = True
-        if self.label.question is None or self.pages.currentWidget() is not self.desk:
-            self.progress.show_summary(self.study.background.summary(fresh=True))
-
-    def _show_summary_if_due(self) -> None:
-        if self._summary_due and not self.live.scanning:
-            self._summary_due = False
-            self.progress.show_summary(self.study.background.summary())
-
     def _show_plots(self) -> None:
-        figures = self.study.rounds(), self.study.feedback(), self.study.has_references
-        for plots in (self.label.plots, self.progress.plots):
-            plots.show_study(*figures)
+        self.label.plots.show_study(self.study)

@@ -20,7 +20,7 @@ from bal_desktop.store.catalogue import FileRecord
 
 MAX_BYTES = 10**9
 STEP_SECONDS = 0.3
-STEP_FILES = 400
+STEP_FILES = 200
 THREADS = min(8, os.cpu_count() or 1)
 
 

@@ -14,7 +14,8 @@ CONJUGATE_STEPS = 200
 
 
 def logits(features_nd: Tensor, weights_dfc: Tensor) -> Tensor:
-    return (features_nd @ weights_dfc.flatten(1)).view(len(features_nd), *weights_dfc.shape[1:])
+    # Here and in `_pull_back`, this way round is several times quicker when the weights are narrow.
+    return (features_nd @ weights_dfc.flatten(1).T.contiguous().T).view(len(features_nd), *weights_dfc.shape[1:])
 
 
 def softmax(logits_nfc: Tensor) -> Tensor:
@@ -111,7 +112,7 @@ def _solve(
 
 
 def _pull_back(features_nd: Tensor, values_nfc: Tensor) -> Tensor:
-    return (features_nd.T @ values_nfc.flatten(1)).view(features_nd.shape[1], *values_nfc.shape[1:])
+    return (values_nfc.flatten(1).T @ features_nd).T.contiguous().view(features_nd.shape[1], *values_nfc.shape[1:])
 
 
 def _dot(left_dfc: Tensor, right_dfc: Tensor) -> Tensor:

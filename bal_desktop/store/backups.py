@@ -1,15 +1,14 @@
 """Rolling copies of the database, made beside the work."""
 
 import logging
+import os
 import sqlite3
 import threading
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
-from bal_desktop.atomic import write_whole
-from bal_desktop.errors import StorageError
 from bal_desktop.store.access import like_its_folder, make_folder
-from bal_desktop.store.schema import BACKUPS
+from bal_desktop.store.schema import BACKUPS, FILE_NAME
 
 KEPT = 3
 EVENTS_APART, EVENTS_AFTER_A_CHANGE = 500, 20
@@ -36,7 +35,7 @@ def sound_copy(content: bytes) -> sqlite3.Connection | None:
     copy = sqlite3.connect(":memory:")
     with suppress(MemoryError, sqlite3.Error):
         copy.deserialize(content)
-        if is_sound(copy) and copy.execute("SELECT * FROM settings").fetchone():
+        if _is_a_study(copy):
             return copy
     copy.close()
     return None
@@ -45,8 +44,8 @@ def sound_copy(content: bytes) -> sqlite3.Connection | None:
 class Backups:
     """The journal holds every event since the last one, so they need not be frequent."""
 
-    def __init__(self, study: Path, connection: sqlite3.Connection) -> None:
-        self._study, self._connection = study, connection
+    def __init__(self, study: Path) -> None:
+        self._study = study
         self._thread: threading.Thread | None = None
         self._events, self._changed, self._has_one = 0, False, bool(backups_of(study))
 
@@ -68,27 +67,42 @@ class Backups:
 
     def _start(self) -> None:
         self._events, self._changed, self._has_one = 0, False, True
-        with suppress(sqlite3.Error, MemoryError):
-            # Only the copy into memory happens here, which is quick, and cannot collide with an answer.
-            self._thread = threading.Thread(target=back_up, args=(self._study, self._connection.serialize()))
-            self._thread.start()
+        self._thread = threading.Thread(target=back_up, args=(self._study,))
+        self._thread.start()
 
     def _wait(self) -> None:
         if self._thread:
             self._thread.join()
 
 
-def back_up(study: Path, content: bytes) -> None:
+def back_up(study: Path) -> None:
     folder, earlier = study / BACKUPS, backups_of(study)
+    draft = folder / "unfinished"
     try:
-        if (copy := sound_copy(content)) is None:
-            raise StorageError("The database is damaged.")
-        copy.close()
         make_folder(folder)
+        draft.unlink(missing_ok=True)
+        with closing(sqlite3.connect(study / FILE_NAME)) as source, closing(sqlite3.connect(draft)) as copy:
+            copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
+            # In one step, during which an answer waits. In several, each answer would start it again.
+            source.backup(copy, progress=_unless_busy)
+            if not _is_a_study(copy):
+                raise sqlite3.DatabaseError
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        like_its_folder(draft)
         number = int(earlier[0].stem.removeprefix("study-")) + 1 if earlier else 1
-        write_whole(file := folder / f"study-{number:08}.sqlite", content)
-        like_its_folder(file)
-        for old in (*earlier[KEPT - 1 :], *folder.glob(".*.part")):
+        draft.replace(folder / f"study-{number:08}.sqlite")
+        for old in earlier[KEPT - 1 :]:
             old.unlink()
-    except (OSError, ValueError, StorageError):
+    except (OSError, ValueError, sqlite3.Error):
         log.warning("No backup could be made; the earlier ones stay", exc_info=True)
+
+
+def _unless_busy(status: int, left: int, total: int) -> None:
+    """SQLite has already waited five seconds by now, and Python would try for ever."""
+    if status == sqlite3.SQLITE_BUSY:
+        raise sqlite3.OperationalError
+
+
+def _is_a_study(connection: sqlite3.Connection) -> bool:
+    return is_sound(connection) and connection.execute("SELECT * FROM settings").fetchone() is not None

@@ -28,7 +28,7 @@ class Database:
     def __init__(self, connection: sqlite3.Connection, folder: Path | None = None) -> None:
         """Only the writer of a study's file has its `folder`."""
         self._connection, self._in_transaction = connection, False
-        self._folder, self._backups = folder, Backups(folder, connection) if folder else None
+        self._folder, self._backups = folder, Backups(folder) if folder else None
         self._opened_at = connection.execute("PRAGMA data_version").fetchone()
         connection.execute("PRAGMA foreign_keys = ON")
 

@@ -52,7 +52,7 @@ def restore(study: Path) -> Restored:
     kept_in = _keep_damaged(study)
     write_whole(study / FILE_NAME, content)
     like_its_folder(study / FILE_NAME)
-    back_up(study, content)
+    back_up(study)
     (study / BACKUPS / journal.FILE).unlink(missing_ok=True)
     missing = sum(entry.get("kind") in _ANSWERS for entry in later[done:]) + _gaps(last + done, later[done:])
     return Restored(kept_in, answers, time, missing if entries else None, age == 0)

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bal_desktop.caching import cached_property
 from bal_desktop.evaluation import MIN_CASES
 from bal_desktop.expert.evidence import Bools, Ints
 from bal_desktop.store.catalogue import Catalogue, FactKind

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from bal_desktop.caching import cached_property
 from bal_desktop.evaluation import Estimate
 from bal_desktop.expert import POLICIES, Assessment, Evidence
 from bal_desktop.expert.advice import Condition, condition

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import torch
 
+from bal_desktop.caching import cached_property
 from bal_desktop.errors import CacheDamagedError, InputError
 from bal_desktop.learners.device import Device
 from bal_desktop.learners.learner import Learner

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 
-_IMAGE_EXTENSION = re.compile(r"\.(jpe?g|jfif|png|tiff?|bmp|webp|mpo|heic|heif|dcm)$")
+_EXTENSIONS = {"jpg", "jpeg", "jfif", "png", "tif", "tiff", "bmp", "webp", "mpo", "heic", "heif", "dcm"}
 _DECIMAL = re.compile(r"-?[0-9]{1,9}([.,]00?|([.,][0-9]+)?e[+-][0-9]{1,2})")
 
 
@@ -28,28 +28,36 @@ def without_decimals(text: str) -> str:
 class FileNames:
     """Finds the files that a cell names: by a path from any level, with or without the extension."""
 
-    def __init__(self, paths: Iterable[str]) -> None:
+    def __init__(self, paths: Collection[str]) -> None:
         self._exact = set(paths)
         self._by_stem: dict[str, list[str]] = defaultdict(list)
-        for path in sorted(self._exact):
-            self._by_stem[_parts(path)[-1]].append(path)
+        for path in paths:
+            self._by_stem[_stem(path)].append(path)
 
     def find(self, cell: str) -> list[str]:
         """The best matches: more than one means that the cell is ambiguous."""
         if cell in self._exact:
             return [cell]
+        if not (candidates := self._by_stem.get(_stem(cell) or "/")):
+            return []
+        if len(candidates) == 1 and "/" not in cell and "\\" not in cell:
+            return candidates
         parts = _parts(cell)
-        candidates = self._by_stem.get(parts[-1], []) if parts[-1] else []
         fits = {path: _fit(cell, parts, path) for path in candidates}
         best = max((fit for fit in fits.values() if fit), default=None)
         return [path for path, fit in fits.items() if fit and fit == best]
 
 
-def _parts(name: str) -> list[str]:
+def _stem(name: str) -> str:
     # The apostrophe is the one that exports put before a name that a spreadsheet would run.
-    *folders, file = folded(name).removeprefix("'").replace("\\", "/").split("/")
-    stem = _IMAGE_EXTENSION.sub("", file).removesuffix("_downsampled")
-    return [*(folder for folder in folders if folder not in ("", ".")), stem]
+    file = folded(name).removeprefix("'").rpartition("/")[2].rpartition("\\")[2]
+    stem, dot, extension = file.rpartition(".")
+    return (stem if dot and extension in _EXTENSIONS else file).removesuffix("_downsampled")
+
+
+def _parts(name: str) -> list[str]:
+    folders = folded(name).removeprefix("'").replace("\\", "/").split("/")[:-1]
+    return [*(folder for folder in folders if folder not in ("", ".")), _stem(name)]
 
 
 def _fit(cell: str, parts: list[str], path: str) -> tuple[int, bool] | None:

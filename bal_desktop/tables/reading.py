@@ -1,6 +1,6 @@
 """Finding the rows of a table that name images of the pool, and its header."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -96,7 +96,12 @@ def read_table(given: TableLike, paths: Collection[str]) -> Table:
     if not any(map(any, grid)):
         raise InputError(f"{name} is empty. Choose a table with a row for each image.")
     names, width, by_name_alone = FileNames(paths), len(grid[0]), source.file.is_dir()
-    columns = [_column_called(source.image_column, grid, width, name)] if source.image_column else range(width)
+    columns: Sequence[int] = (
+        [_column_called(source.image_column, grid, width, name)] if source.image_column else range(width)
+    )
+    headed = [column for column in columns if any(plain(row[column]) in _IMAGE_HEADERS for row in grid[:HEADER_WITHIN])]
+    # With files called 1.jpg, 2.jpg and so on, a column of row numbers matches too, so the header decides first.
+    columns = [column for column in headed if by_name_alone or any(names.find(row[column]) for row in grid)] or columns
     # A folder of copies is sorted in another way than the pool, so there the name alone may have to do.
     found = {
         cell: names.find(cell) or (names.find(cell.rpartition("/")[2]) if by_name_alone else [])
@@ -110,16 +115,11 @@ def read_table(given: TableLike, paths: Collection[str]) -> Table:
             f"“{min(paths, default='')}”. Check that it is the table for this folder, with a column of file names."
         )
 
-    # With files called 1.jpg, 2.jpg and so on, a column of row numbers matches too, so the header decides first.
-    def claim(column: int) -> tuple[bool, int]:
-        headed = any(plain(row[column]) in _IMAGE_HEADERS for row in grid[:HEADER_WITHIN])
-        return headed and bool(named[column]), len(named[column])
-
-    column = max(named, key=claim)
+    column = max(named, key=lambda column: len(named[column]))
     matched = [(line, found[cells[column]], cells) for line, cells in enumerate(grid, start=1) if found[cells[column]]]
     rows = [Row(line, files[0], cells) for line, files, cells in matched if len(files) == 1]
     twofold = [(line, cells[column], files) for line, files, cells in matched if len(files) > 1]
-    unmatched = sum(any(map(str.isdigit, cells[column])) and not found[cells[column]] for cells in grid)
+    unmatched = sum(not found[cells[column]] and any(map(str.isdigit, cells[column])) for cells in grid)
     table = Table(source, grid[: matched[0][0] - 1], rows, column, unmatched, twofold)
     if not rows:
         table.by_image(lambda _: None, "")

@@ -6,6 +6,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
 from bal_desktop.gui.widgets.sign_in import SignIn
+from bal_desktop.gui.widgets.table_dialog import TableDialog
 from bal_desktop.images import load
 
 
@@ -108,6 +109,8 @@ def test_controls_are_added_and_retired_without_being_shown(user, create, refere
     show(user, "Controls")
     page = user.space.controls
     page.add.click()
+    user.until((dialog := user.window.findChild(TableDialog)).ok.isEnabled)
+    dialog.ok.click()
     page.retire.click()
     assert [standing for _, standing in page.list.rows] == ["Retired"] + ["In use"] * 23
     assert (page.viewer.picture.levels, page.details.text()) == ((), "")

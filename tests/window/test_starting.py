@@ -22,7 +22,7 @@ def test_a_new_user_mends_a_mistake_starts_a_study_and_finds_it_again(user, own_
     question = user.seen()
     assert user.space.study.classes == ("<b>mole</b>", "R&D")
     user.until(lambda: "Skipped files: 1" in user.banner)
-    assert user.space.progress.skipped.stringList()[0].startswith("broken.jpg: not a JPEG")
+    assert user.visit("Progress").skipped.stringList()[0].startswith("broken.jpg: not a JPEG")
     user.choose("Close")
     recent = user.window.welcome.recent
     user.qtbot.mouseClick(recent.viewport(), Qt.LeftButton, pos=recent.visualItemRect(recent.item(0)).center())

@@ -2,6 +2,7 @@ import json
 import logging
 
 from helpers import answer_truly, answers_of, write_table
+from PySide6.QtWidgets import QPlainTextEdit
 
 from bal_desktop import preferences
 from bal_desktop.gui import app
@@ -93,3 +94,16 @@ def test_ids_are_added_from_a_column_that_the_user_marks_as_the_lesion(
     user.until(dialog.ok.isEnabled)
     dialog.ok.click()
     assert len(set(user.space.study.inspect().snapshot.pool.lesion)) == 4
+
+
+def test_the_doctor_is_in_the_help_menu(user):
+    user.choose("Check this computer…")
+    user.until(lambda: "Everything works." in user.window.findChild(QPlainTextEdit).toPlainText())
+
+
+def test_a_long_studys_pages_fill_in_from_another_thread(user, create, truth, reference, cache, monkeypatch):
+    monkeypatch.setattr("bal_desktop.gui.live_study.QUICK_TO_ASSESS", 10)
+    answer_truly(study := create(reference=reference, cache=cache), truth, 40)
+    user.open(study)
+    user.until(lambda: "\n40\n" in user.visit("Progress").values.text())
+    user.until(lambda: user.visit("Expert").sitting.currentText().endswith("40 answers"))

@@ -82,7 +82,10 @@ class ExpertPage(QWidget):
         self._show_report(None)
 
     def _show_report(self, keep: tuple[int, int] | None) -> None:
-        report = self._study.expert_report(self.reader.currentText())
+        name = self.reader.currentText()
+        self._live.consult(lambda study: study.expert_report(name), lambda report: self._show(report, keep))
+
+    def _show(self, report: ExpertReport, keep: tuple[int, int] | None) -> None:
         for labels, words in zip(self.figures, wording.expert_figures(report), strict=True):
             for label, content in zip(labels, words, strict=True):
                 label.setText(content)

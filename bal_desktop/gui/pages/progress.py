@@ -1,8 +1,10 @@
 """The plots at full size, the study in numbers, and the files that were skipped."""
 
 from PySide6.QtCore import QStringListModel
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QAbstractItemView, QListView, QWidget
 
+from bal_desktop.gui.live_study import LiveStudy
 from bal_desktop.gui.widgets.basics import column, row, scrolling, text
 from bal_desktop.gui.widgets.plots import Plots
 from bal_desktop.study import wording
@@ -10,9 +12,10 @@ from bal_desktop.study.summary import Summary
 
 
 class ProgressPage(QWidget):
-    def __init__(self, classes: int) -> None:
+    def __init__(self, live: LiveStudy) -> None:
         super().__init__()
-        self.plots = Plots(classes, large=True)
+        self._live, self._study = live, live.study
+        self.plots = Plots(len(self._study.classes), large=True)
         self._names, self.values = text(look="quiet"), text()
         self._warnings = text(look="problem", wrap=True)
         self._skipped_title = text(look="heading")
@@ -28,8 +31,18 @@ class ProgressPage(QWidget):
         layout = column(self.plots, notes, 8, below, self._warnings, margin=16)
         layout.setStretch(0, 1)
         self.setLayout(column(scrolling(layout)))
+        for signal in (live.round_applied, live.scan_ended, live.revised):
+            signal.connect(self._refresh)
 
-    def show_summary(self, summary: Summary) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if self.isVisible():
+            self.plots.show_study(self._study)
+            self._live.consult(lambda study: study.background.summary(fresh=True), self._show_summary)
+
+    def _show_summary(self, summary: Summary) -> None:
         names, values = zip(*wording.count_lines(summary), strict=True)
         self._names.setText("\n".join(names))
         self.values.setText("\n".join(values))

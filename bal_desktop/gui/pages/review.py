@@ -50,8 +50,11 @@ class ReviewPage(KeyPage):
             self.list.selectRow(self.list.currentIndex().row() + (1 if event.key() == Qt.Key.Key_Down else -1))
 
     def _list_cases(self) -> None:
-        disputed = [case for case in self._study.review.disputed() if not self._awaits_reader(case)]
-        self._cases, self._disputed = disputed + self._study.review.decided(), len(disputed)
+        self._live.consult(lambda study: (study.review.disputed(), study.review.decided()), self._show_cases)
+
+    def _show_cases(self, cases: tuple[list[Case], list[Case]]) -> None:
+        disputed = [case for case in cases[0] if not self._awaits_reader(case)]
+        self._cases, self._disputed = disputed + cases[1], len(disputed)
         decisions = ["To decide"] * len(disputed)
         decisions += [
             wording.answer_title(case.answers[-1].value, self._study.classes) for case in self._cases[len(disputed) :]

@@ -1,7 +1,6 @@
 """The three live plots: the model, the labels and the expert."""
 
 import math
-from collections.abc import Sequence
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -9,10 +8,8 @@ from PySide6.QtWidgets import QWidget
 from bal_desktop.gui import theme
 from bal_desktop.gui.widgets.basics import column, row, text
 from bal_desktop.gui.widgets.chart import Chart, ShareChart, bits, set_points
-from bal_desktop.study import wording
-from bal_desktop.study.feedback import Feedback
+from bal_desktop.study import Study, wording
 from bal_desktop.study.outlook import outlook
-from bal_desktop.study.snapshot import Round
 
 MAX_POINTS = 200
 
@@ -41,10 +38,10 @@ class Plots(QWidget):
         whole = column(self.outlook, layout) if large else column(layout, self.outlook)
         whole.setStretch(int(large), 1)
         self.setLayout(whole)
-        self._due: tuple[Sequence[Round], Sequence[Feedback], bool] | None = None
+        self._due: Study | None = None
 
-    def show_study(self, rounds: Sequence[Round], feedback: Sequence[Feedback], has_references: bool) -> None:
-        self._due = rounds, feedback, has_references
+    def show_study(self, study: Study) -> None:
+        self._due = study
         if self.isVisible():
             self._draw()
 
@@ -54,7 +51,12 @@ class Plots(QWidget):
     def _draw(self) -> None:
         if self._due is None:
             return
-        (rounds, feedback, has_references), self._due = self._due, None
+        rounds, feedback, has_references, self._due = (
+            self._due.rounds(),
+            self._due.feedback(),
+            self._due.has_references,
+            None,
+        )
         last = rounds[-1] if rounds else None
         self.outlook.setText(wording.outlook_line(outlook(rounds)))
         rounds = rounds[:: -math.ceil(max(1, len(rounds)) / MAX_POINTS)][::-1]

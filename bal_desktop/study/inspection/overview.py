@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bal_desktop.caching import cached_property
 from bal_desktop.expert.evidence import Bools, Floats, Ints
 from bal_desktop.progress import Progress, silent
 from bal_desktop.store.batches import QuestionRecord, Role
