@@ -30,6 +30,7 @@ InstallDirRegKey HKCU "${KEY}" InstallLocation
   SetOutPath "$TEMP"
   ${If} ${FileExists} "$INSTDIR\program\*.*"
     ${IfNot} ${FileExists} "$INSTDIR\program\bal-desktop.ico"
+    ${AndIfNot} ${FileExists} "$INSTDIR\uninstall.exe"
       !insertmacro Fail "$INSTDIR\program holds something else. Choose another folder."
     ${EndIf}
     nsExec::Exec '"$INSTDIR\program\python.exe" -I -c "import pathlib, sys; sys.exit(7 * any(pathlib.Path(sys.prefix).rglob($\'study.sqlite$\')))"'
