@@ -17,11 +17,10 @@ while [ $# -gt 0 ]; do
     esac
     shift
 done
-case $prefix in /*) ;; *) prefix=$PWD/$prefix ;; esac
+prefix=$(realpath -m -- "$prefix")
 # A menu entry could not start it from there.
 case $prefix in *[\"\`\$\\%]*) fail 'choose a folder without " ` $ \ or % in its path (--prefix).' ;; esac
 program=$prefix/program
-draft=$prefix/program.new
 
 [ "$(uname -m)" = x86_64 ] || fail "it needs a 64-bit Intel or AMD processor."
 glibc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || glibc=2.0
@@ -42,14 +41,18 @@ fi
 
 say "Unpacking…"
 [ "$(payload | sha256sum)" = "@SHA256@  -" ] || fail "this file is damaged. Copy it again."
-trap 'rm -rf "$draft"' EXIT
-rm -rf "$draft" "$prefix/program.old"
+mkdir -p "$prefix"
+scratch=$(mktemp -d "$prefix/.installing-XXXXXX")
+trap 'rm -rf "$scratch"' EXIT
+draft=$scratch/new
 mkdir -p "$draft" "$data/applications" "$HOME/.local/bin"
 payload | xz --decompress --threads=0 | tar -x -C "$draft" || fail "it needs @MEGABYTES@ MB of free space in $prefix."
-# The version before stays until this one is whole.
-[ ! -e "$program" ] || mv "$program" "$prefix/program.old"
+say "Preparing the first start…"
+"$draft/bin/python" -I -c 'import timm, bal_desktop.cli, bal_desktop.study.trainer, bal_desktop.gui.workspace' ||
+    fail "it cannot start here. It needs a desktop with OpenGL, fontconfig and D-Bus."
+# The version before stays until this one is whole and starts.
+[ ! -e "$program" ] || mv "$program" "$scratch/old"
 mv "$draft" "$program"
-rm -rf "$prefix/program.old"
 
 ln -sf "$program/bal-desktop" "$HOME/.local/bin/bal-desktop"
 cat > "$data/applications/bal-desktop.desktop" <<ENTRY
@@ -64,8 +67,5 @@ Categories=Science;MedicalSoftware;
 StartupWMClass=BAL Desktop
 ENTRY
 
-say "Preparing the first start…"
-"$program/bin/python" -I -c 'import timm, bal_desktop.cli, bal_desktop.study.trainer, bal_desktop.gui.workspace' ||
-    fail "its files are in place, but it cannot start. It needs a desktop with OpenGL, fontconfig and D-Bus."
 say "BAL Desktop is in the applications menu. To remove it, run $program/uninstall"
 exit 0

@@ -5,8 +5,11 @@ RequestExecutionLevel user
 SetCompressor zlib
 !include MUI2.nsh
 !include LogicLib.nsh
+!include FileFunc.nsh
 
 !define KEY "Software\Microsoft\Windows\CurrentVersion\Uninstall\BAL Desktop"
+!define DRAFT "$INSTDIR\bal-new"
+!define OLD "$INSTDIR\bal-old"
 !define MUI_ICON "${PROGRAM}/bal-desktop.ico"
 !define MUI_UNICON "${PROGRAM}/bal-desktop.ico"
 Name "BAL Desktop ${VERSION}"
@@ -25,49 +28,73 @@ InstallDirRegKey HKCU "${KEY}" InstallLocation
   Abort
 !macroend
 
-; Only the subfolder "program" is ever removed, so nothing that the user keeps beside it is lost.
-!macro RemoveProgram
-  SetOutPath "$TEMP"
+; Only the program's own subfolders are ever removed, so nothing that the user keeps beside them is lost.
+!macro CheckRemovable CALLBACK
   ${If} ${FileExists} "$INSTDIR\program\*.*"
     ${IfNot} ${FileExists} "$INSTDIR\program\bal-desktop.ico"
-    ${AndIfNot} ${FileExists} "$INSTDIR\uninstall.exe"
       !insertmacro Fail "$INSTDIR\program holds something else. Choose another folder."
     ${EndIf}
-    nsExec::Exec '"$INSTDIR\program\python.exe" -I -c "import pathlib, sys; sys.exit(7 * any(pathlib.Path(sys.prefix).rglob($\'study.sqlite$\')))"'
-    Pop $0
-    ${If} $0 == 7
+    StrCpy $R0 ""
+    ${Locate} "$INSTDIR\program" "/L=F /M=study.sqlite" "${CALLBACK}"
+    ${If} $R0 != ""
       !insertmacro Fail "A study lies inside $INSTDIR\program. Move it out first."
     ${EndIf}
-    ; Windows refuses this while the program runs.
-    ClearErrors
-    Delete "$INSTDIR\program\python3??.dll"
-    ${If} ${Errors}
-      !insertmacro Fail "BAL Desktop is running. Close it, then try again."
-    ${EndIf}
-    RMDir /r "$INSTDIR\program"
   ${EndIf}
 !macroend
 
-Section
-  !ifdef COMPANION
-    ${IfNot} ${FileExists} "$EXEDIR\${COMPANION}"
-      !insertmacro Fail "Put ${COMPANION} in the same folder as this installer."
+!macro RemoveProgram
+  SetOutPath "$TEMP"
+  ${If} ${FileExists} "$INSTDIR\program\*.*"
+    RMDir /r "${OLD}"
+    ClearErrors
+    ; Windows refuses this while the program runs.
+    Rename "$INSTDIR\program" "${OLD}"
+    ${If} ${Errors}
+      !insertmacro Fail "BAL Desktop is running. Close it, then try again."
     ${EndIf}
-  !endif
-  !insertmacro RemoveProgram
-  SetOutPath "$INSTDIR\program"
-  File "${PROGRAM}/bal-desktop.ico"
+    RMDir /r "${OLD}"
+  ${EndIf}
+!macroend
+
+!macro StudyFound NAME
+  Function ${NAME}
+    StrCpy $R0 $R9
+    Push StopLocate
+  FunctionEnd
+!macroend
+!insertmacro StudyFound StudyFound
+!insertmacro StudyFound un.StudyFound
+
+Function .onInstFailed
+  SetOutPath "$TEMP"
+  RMDir /r "${DRAFT}"
+FunctionEnd
+
+Section
+  !insertmacro CheckRemovable StudyFound
+  ; The version before stays until this one is whole and starts.
+  RMDir /r "${DRAFT}"
+  SetOutPath "${DRAFT}"
   File /r "${PROGRAM}/*"
   !ifdef COMPANION
-    nsExec::Exec '"$INSTDIR\program\python.exe" -I -m zipfile -e "$EXEDIR\${COMPANION}" "$INSTDIR\program"'
+    nsExec::Exec '"${DRAFT}\python.exe" -I -m zipfile -e "$EXEDIR\${COMPANION}" "${DRAFT}"'
     Pop $0
     ${If} $0 != 0
-      !insertmacro Fail "${COMPANION} could not be unpacked. Check the free space, and copy it again."
+      !insertmacro Fail "${COMPANION} could not be unpacked. Keep it beside this installer, and check the free space."
     ${EndIf}
   !endif
   DetailPrint "Preparing the first start"
-  nsExec::Exec '"$INSTDIR\program\python.exe" -I -c "import timm, bal_desktop.cli, bal_desktop.study.trainer, bal_desktop.gui.workspace"'
+  nsExec::Exec '"${DRAFT}\python.exe" -I -c "import timm, bal_desktop.cli, bal_desktop.study.trainer, bal_desktop.gui.workspace"'
   Pop $0
+  ${If} $0 != 0
+    !insertmacro Fail "BAL Desktop cannot start on this computer, so nothing was changed."
+  ${EndIf}
+  !insertmacro RemoveProgram
+  ClearErrors
+  Rename "${DRAFT}" "$INSTDIR\program"
+  ${If} ${Errors}
+    !insertmacro Fail "Another program is using the new files. Run this installer again."
+  ${EndIf}
 
   SetOutPath "$DOCUMENTS"
   CreateShortcut "$SMPROGRAMS\BAL Desktop.lnk" "$INSTDIR\program\pythonw.exe" "-I -m bal_desktop" "$INSTDIR\program\bal-desktop.ico"
@@ -83,6 +110,7 @@ Section
 SectionEnd
 
 Section Uninstall
+  !insertmacro CheckRemovable un.StudyFound
   !insertmacro RemoveProgram
   Delete "$SMPROGRAMS\BAL Desktop.lnk"
   Delete "$INSTDIR\uninstall.exe"
