@@ -11,7 +11,7 @@ from crowdkit.aggregation import DawidSkene
 
 from bal_desktop.expert import Evidence, assess
 from bal_desktop.expert.advice import condition
-from bal_desktop.study.watching import QUIET_AFTER_DISMISSAL, RELEARN_AFTER, STALE_AFTER
+from bal_desktop.scheduling.monitor import QUIET_AFTER_DISMISSAL, RELEARN_AFTER, STALE_AFTER
 
 PLANTED_FROM, PLANTED_RATE = 600, 0.35
 
@@ -29,7 +29,7 @@ def advice_in(sitting: pd.DataFrame, classes: list[str], plant_lapses: bool) -> 
     while (count := count + STALE_AFTER) <= len(answer):
         if count - learned_at >= RELEARN_AFTER:
             learned_at, traits = count, None
-        reading = assess(evidence.only(np.arange(count)), traits).readings[0]
+        reading = assess(evidence.take(np.arange(count)), traits).fits[0]
         traits = {0: reading.traits}
         if condition(reading, evidence.sitting[:count], 0).break_advised:
             advised.append(count)

@@ -14,13 +14,13 @@ from common import CLASSES, column, peak_megabytes, timed
 from PIL import Image
 
 from bal_desktop import Study
+from bal_desktop.core.scanning import identify_folder
 from bal_desktop.learners.backbone import Backbone
 from bal_desktop.learners.device import Device
 from bal_desktop.learners.features import Features, Source
 from bal_desktop.learners.pretrained import Pretrained
-from bal_desktop.methods import DEFAULT_BACKBONE
 from bal_desktop.progress import Stage, silent
-from bal_desktop.study.scanning import identify_folder
+from bal_desktop.registry import DEFAULT_BACKBONE
 from bal_desktop.tables import write_csv
 
 SIZE, CHUNK, SITTING = (96, 72), 2000, 250
@@ -48,7 +48,7 @@ def options_for(folder: Path) -> dict:
 def _blend(data: Path, cache: Path, folder: Path, images: int) -> None:
     truth, pool, random = column(data / "pool_truth.csv"), identify_folder(data / "pool"), np.random.default_rng(0)
     paths, backbone = sorted(pool.hashes), Backbone(Pretrained(DEFAULT_BACKBONE, silent), Device.named("auto"))
-    (real := Features(cache, backbone)).read_missing(
+    (real := Features(cache, backbone)).extract_missing(
         [Source(pool.root / path, pool.hashes[path]) for path in paths], silent, Stage.READING
     )
     features, blended = real.load([pool.hashes[path] for path in paths]), Features(folder / "cache", backbone).cache

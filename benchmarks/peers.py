@@ -14,10 +14,10 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.preprocessing import StandardScaler
 
 from bal_desktop import Study
+from bal_desktop.core.scanning import identify_folder
 from bal_desktop.progress import silent
 from bal_desktop.simulation.curves import cell
 from bal_desktop.simulation.experiment import Experiment
-from bal_desktop.study.scanning import identify_folder
 
 SIZES, BATCH = (300, 500, 1000), 20
 TOKEN = slice(-3 * 384, -2 * 384)

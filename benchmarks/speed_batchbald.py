@@ -8,10 +8,10 @@ import torch
 from common import answered_pool, arguments, peak_megabytes, report, timed
 
 from bal_desktop.acquisition import batchbald, entropy
+from bal_desktop.core.scanning import identify_folder
 from bal_desktop.learners import head
 from bal_desktop.learners.device import Device
 from bal_desktop.progress import silent
-from bal_desktop.study.scanning import identify_folder
 
 IMAGES, SAMPLES, PICKS, JOINT = 10_000, 100, 10, 10_000
 ENUMERATED = 5
@@ -76,8 +76,10 @@ def default_samples(data, cache):
 
         def samples(trained):
             hashes = [*trained.snapshot.pool.hashes, *test.hashes.values()][:IMAGES]
-            inputs, model = trained.learner.inputs(hashes, trained.checkpoint), trained.fit.model
-            return model.samples(inputs, torch.arange(IMAGES), model.labelled_mix_c, trained.checkpoint).cpu().numpy()
+            inputs, model = trained.learner.inputs(hashes, trained.check_cancelled), trained.fit.model
+            return (
+                model.samples(inputs, torch.arange(IMAGES), model.labelled_mix_c, trained.check_cancelled).cpu().numpy()
+            )
 
         return study.trainer.with_model(study.background.snapshot(), silent, samples)
 

@@ -9,13 +9,13 @@ import torch
 from common import arguments, report, timed
 from PIL import Image
 
+from bal_desktop.core.scanning import identify_folder
 from bal_desktop.learners.backbone import Backbone
 from bal_desktop.learners.device import Device
 from bal_desktop.learners.features import Features, Source
 from bal_desktop.learners.pretrained import Pretrained
-from bal_desktop.methods import DEFAULT_BACKBONE
 from bal_desktop.progress import Stage, silent
-from bal_desktop.study.scanning import identify_folder
+from bal_desktop.registry import DEFAULT_BACKBONE
 
 
 class Plain(torch.utils.data.Dataset):
@@ -37,7 +37,7 @@ def forward(model, batches, place):
 
 def read(backbone, sources):
     with tempfile.TemporaryDirectory() as cache:
-        Features(Path(cache), backbone).read_missing(sources, silent, Stage.READING)
+        Features(Path(cache), backbone).extract_missing(sources, silent, Stage.READING)
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ from common import arguments, peak_megabytes, report, timed
 from large import SITTING, class_in, large_study
 
 from bal_desktop import Study
-from bal_desktop.study.exports import EXPORTS
-from bal_desktop.study.inspection import Query, select
+from bal_desktop.exports import EXPORTS
+from bal_desktop.reports.inspection import Query, select
 
 SIZES = (10_000, 100_000)
 DAY = 10_000

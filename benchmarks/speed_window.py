@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-from bal_desktop.gui.app import open_window
+from bal_desktop.gui.app.startup import open_window
 from bal_desktop.study.creation import prepare_study
 
 PACE, ANSWERS, PHOTOGRAPHS = 0.4, 60, 40

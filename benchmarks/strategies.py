@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from common import arguments, compared, print_table
 
-from bal_desktop.methods import STRATEGIES
+from bal_desktop.registry import STRATEGIES
 from bal_desktop.simulation.curves import cell
 from bal_desktop.simulation.experiment import Experiment, simulate
 

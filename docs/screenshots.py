@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QTimer
 
 from bal_desktop import Study
-from bal_desktop.gui.app import open_window
-from bal_desktop.simulation.demo import CLASSES, practice_truth, prepare_demo
+from bal_desktop.demo.practice import CLASSES, practice_truth, prepare_demo
+from bal_desktop.gui.app.startup import open_window
 from bal_desktop.simulation.experts import EXPERTS, SimulatedExpert
 
 ANSWERS = 267

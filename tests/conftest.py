@@ -1,12 +1,13 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from helpers import DATA, write_table
 from hypothesis import settings
 
 from bal_desktop import Study
-from bal_desktop.simulation.demo import CLASSES, draw_practice_images, first_of_each_class
+from bal_desktop.demo.practice import CLASSES, draw_practice_images, first_of_each_class
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -41,8 +42,11 @@ def reference(truth, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def cache(images, tmp_path_factory):
-    """The real backbone's features of the practice images, computed once."""
-    folder = tmp_path_factory.mktemp("cache")
+    """The real backbone's features of the practice images, computed once.
+
+    Name a folder in BAL_DESKTOP_TEST_CACHE to keep them between runs.
+    """
+    folder = Path(os.environ.get("BAL_DESKTOP_TEST_CACHE") or tmp_path_factory.mktemp("cache"))
     with Study.create(tmp_path_factory.mktemp("warm"), images, CLASSES, cache=folder) as study:
         study.retrain()
     return folder

@@ -2,7 +2,7 @@ import csv
 import sys
 from pathlib import Path
 
-from bal_desktop.simulation.demo import CLASSES
+from bal_desktop.demo.practice import CLASSES
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT.parent / "shared" / "data"

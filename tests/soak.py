@@ -17,7 +17,7 @@ from pathlib import Path
 from helpers import answers_of, read_rows, write_table
 
 from bal_desktop import Study
-from bal_desktop.simulation.demo import CLASSES, draw_practice_images
+from bal_desktop.demo.practice import CLASSES, draw_practice_images
 
 WORK = ("answers", "rounds", "imports", "exports")
 
@@ -62,7 +62,7 @@ def soak(folder, kills, images=60):
     """Returns the count of answers that were accepted."""
     set_up(folder, images)
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["bal_desktop.study.trainer", "timm"])
+    processes.set_forkserver_preload(["bal_desktop.training.trainer", "timm"])
     accepted, chance = [], random.Random(0)
     for kill in range(kills):
         ours, theirs = processes.Pipe(duplex=False)

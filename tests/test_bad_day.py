@@ -19,9 +19,9 @@ from soak import soak
 
 from bal_desktop import BalError, Study
 from bal_desktop.cli import main
+from bal_desktop.core import sittings
 from bal_desktop.errors import OpenElsewhereError, StorageError, StudyDamagedError, StudyInUseError
 from bal_desktop.store import database, log
-from bal_desktop.study import sittings
 
 
 def kept(study):

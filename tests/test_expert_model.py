@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from bal_desktop.evaluation.scores import auc, calibration_error
 from bal_desktop.expert import POLICIES, Evidence, assess
 from bal_desktop.expert.advice import condition
-from bal_desktop.expert.chain import infer_chain
+from bal_desktop.expert.hmm import forward_backward
 from bal_desktop.expert.skill import Skill
 
 CLASSES = 5
@@ -29,7 +29,7 @@ def sitting(count=300, skill=0.9, tired_from=None, control_every=5, seed=0):
     return Evidence.plain(CLASSES, np.arange(count), answer, reference=reference, prediction=prediction)
 
 
-def followed_by(evidence, answers, prediction=(0.2,) * CLASSES, **columns):
+def concat(evidence, answers, prediction=(0.2,) * CLASSES, **columns):
     """More answers on one further image, which is the last in an assessment."""
     count = len(answers)
     more = Evidence.plain(
@@ -39,7 +39,7 @@ def followed_by(evidence, answers, prediction=(0.2,) * CLASSES, **columns):
 
 
 def advised(evidence):
-    return condition(assess(evidence).readings[0], evidence.sitting, evidence.sitting[-1]).break_advised
+    return condition(assess(evidence).fits[0], evidence.sitting, evidence.sitting[-1]).break_advised
 
 
 @given(st.integers(0, 10**6), st.integers(1, 6))
@@ -59,7 +59,7 @@ def test_the_chain_agrees_with_summing_over_every_path(seed, length):
         for path, chance in paths(length):
             moves[t, path[t - 1], path[t]] += chance
     moves /= moves.sum((1, 2), keepdims=True)
-    found = infer_chain(transitions, emissions)
+    found = forward_backward(transitions, emissions)
     np.testing.assert_allclose(found.filtered_ts, filtered / filtered.sum(1, keepdims=True))
     np.testing.assert_allclose(found.smoothed_ts, moves.sum(1))
     np.testing.assert_allclose(found.moves_tss[1:], moves[1:])
@@ -98,7 +98,7 @@ def test_a_tired_stretch_is_found_and_only_its_labels_lose_weight():
     assert auc(np.arange(300) >= 200, found.tired_t) > 0.98
     assert found.settled[:180].mean() > 0.9 > found.settled[220:].mean()
     assert advised(evidence)
-    assert not advised(evidence.only(np.arange(190)))
+    assert not advised(evidence.take(np.arange(190)))
     assert not advised(replace(evidence, sitting=(np.arange(300) >= 298).astype(int)))
 
 
@@ -125,7 +125,7 @@ def test_answer_time_adds_to_other_evidence():
 def test_repeats_cannot_lift_confidence_past_the_experts_skill():
     evidence = sitting(skill=0.65, control_every=1)
     on_controls = (evidence.reference[evidence.answer == 1] == 1).mean()
-    found = [assess(followed_by(evidence, [1] * asks)) for asks in (1, 3, 30)]
+    found = [assess(concat(evidence, [1] * asks)) for asks in (1, 3, 30)]
     once, thrice, often = (assessment.truth_ic[-1, 1] for assessment in found)
     assert once < thrice < on_controls + 0.05 < 0.8
     assert often == pytest.approx(thrice, abs=0.02)
@@ -134,33 +134,33 @@ def test_repeats_cannot_lift_confidence_past_the_experts_skill():
 
 def test_a_rare_class_given_twice_against_the_model_stands():
     sure_of_another = [0.9996, 0.0001, 0.0001, 0.0001, 0.0001]
-    once = assess(followed_by(sitting(skill=1), [RARE], sure_of_another))
+    once = assess(concat(sitting(skill=1), [RARE], sure_of_another))
     assert (once.label[-1], once.settled[-1]) == (RARE, False)
     for answers in ([RARE, RARE], [RARE, 0, RARE]):
-        twice = assess(followed_by(sitting(skill=1), answers, sure_of_another))
+        twice = assess(concat(sitting(skill=1), answers, sure_of_another))
         assert (twice.label[-1], twice.settled[-1]) == (RARE, True)
 
 
 def test_the_model_casts_no_doubt_on_a_check_and_breaks_no_tie():
     sure = [0.9996, 0.0001, 0.0001, 0.0001, 0.0001]
-    assert assess(followed_by(sitting(skill=1), [RARE], sure, is_check=np.array([True]))).settled[-1]
-    assert not assess(followed_by(sitting(skill=1), [RARE, 0], sure)).settled[-1]
+    assert assess(concat(sitting(skill=1), [RARE], sure, is_check=np.array([True]))).settled[-1]
+    assert not assess(concat(sitting(skill=1), [RARE, 0], sure)).settled[-1]
 
 
 def test_what_stays_split_is_disputed_until_a_second_reader_sides():
-    assert not assess(followed_by(sitting(), [1, 2])).disputed[-1]
-    assert assess(followed_by(sitting(), [1, 2, 3])).disputed[-1]
+    assert not assess(concat(sitting(), [1, 2])).disputed[-1]
+    assert assess(concat(sitting(), [1, 2, 3])).disputed[-1]
     readers = np.array([0, 0, 0, 1])
-    sided = assess(followed_by(sitting(), [1, 2, 3, 2], expert=readers, sitting=readers))
+    sided = assess(concat(sitting(), [1, 2, 3, 2], expert=readers, sitting=readers))
     assert (sided.label[-1], sided.settled[-1]) == (2, True)
-    assert assess(followed_by(sitting(), [1, 2, 3, 0], expert=readers, sitting=readers)).disputed[-1]
-    assert assess(followed_by(sitting(), [1, 2], expert=readers[2:], sitting=readers[2:])).disputed[-1]
+    assert assess(concat(sitting(), [1, 2, 3, 0], expert=readers, sitting=readers)).disputed[-1]
+    assert assess(concat(sitting(), [1, 2], expert=readers[2:], sitting=readers[2:])).disputed[-1]
 
 
 def test_a_second_reader_does_lift_confidence():
     readers = np.array([0, 1])
-    alone = assess(followed_by(sitting(skill=0.65), [1, 1]))
-    together = assess(followed_by(sitting(skill=0.65), [1, 1], expert=readers, sitting=readers))
+    alone = assess(concat(sitting(skill=0.65), [1, 1]))
+    together = assess(concat(sitting(skill=0.65), [1, 1], expert=readers, sitting=readers))
     assert together.truth_ic[-1, 1] > alone.truth_ic[-1, 1] + 0.1
 
 
@@ -173,7 +173,7 @@ def test_mistakes_on_hard_controls_lower_confidence_on_hard_images():
     answer = np.where(hard & (random.random(200) < 0.45), rival, truth)
     controls = Evidence.plain(CLASSES, np.arange(200), answer, reference=truth, prediction=look)
     assert (answer == truth).mean() > 0.85
-    assert assess(followed_by(controls, [1], look[hard & (truth == 0)][0])).truth_ic[-1, 1] < 0.75
+    assert assess(concat(controls, [1], look[hard & (truth == 0)][0])).truth_ic[-1, 1] < 0.75
 
 
 def test_without_references_there_is_no_confidence():

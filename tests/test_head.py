@@ -7,7 +7,7 @@ from bal_desktop.learners import laplace
 from bal_desktop.learners.head import fit_head, predict_held_out
 from bal_desktop.learners.model import Training
 from bal_desktop.learners.projection import fit_projection
-from bal_desktop.methods import Doubt
+from bal_desktop.registry import PosteriorKind
 
 
 def nothing():
@@ -51,7 +51,7 @@ def test_draws_have_the_inverse_hessian_as_covariance(training):
 def test_held_out_images_are_predicted_without_their_labels():
     labels = torch.arange(40) % 2
     only_memorable = on_all(4 * torch.eye(40), torch.eye(2)[labels], torch.ones(40))
-    logits, _ = fit_head(only_memorable, Doubt.SAMPLED, 0, nothing)(only_memorable.inputs)
+    logits, _ = fit_head(only_memorable, PosteriorKind.SAMPLED, 0, nothing)(only_memorable.inputs)
     assert (logits.mean(1).argmax(1) == labels).all()
     _, held_out = predict_held_out(only_memorable, torch.arange(40) // 8, 5, nothing)
     assert (held_out.argmax(1) == labels).float().mean() <= 0.7

@@ -5,13 +5,13 @@ from PIL import Image, ImageDraw
 from scipy.stats import entropy
 
 from bal_desktop import Study
+from bal_desktop.core.labels import Status
 from bal_desktop.progress import silent
-from bal_desktop.store.batches import Role
-from bal_desktop.study.inspection import Query, select
-from bal_desktop.study.inspection.dossier import dossier
-from bal_desktop.study.inspection.modelling import heat_map, samples_of
-from bal_desktop.study.inspection.query import scores_for
-from bal_desktop.study.labels import Status
+from bal_desktop.reports.inspection import Query, select
+from bal_desktop.reports.inspection.image_details import image_details
+from bal_desktop.reports.inspection.model_view import heat_map, samples_of
+from bal_desktop.reports.inspection.query import scores_for
+from bal_desktop.store.questions import Role
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_filters_and_orders_agree_with_the_exports(study, images):
 def test_an_images_story_is_told(study, truth):
     seen = study.inspect().with_model(study.trainer)
     image = int(select(seen, Query(batch=2, role=Role.NEW)).images[0])
-    story, paths = dossier(seen, image), seen.snapshot.pool.paths
+    story, paths = image_details(seen, image), seen.snapshot.pool.paths
     assert [given.answer.value for given in story.answers] == [truth[paths[image]]]
     assert "of the default strategy" in story.reasons[0]
     likeness = np.where(seen.label >= 0, seen.model.unit_nd @ seen.model.unit_nd[image], -1)
@@ -71,7 +71,7 @@ def test_an_images_story_is_told(study, truth):
         seen.snapshot, silent, lambda trained: samples_of(trained, seen.model.decision, image)
     )
     np.testing.assert_allclose(samples.mean(0), seen.probs_nc[image], atol=1e-5)
-    places, classes = seen.model.atlas.place_n2, np.array([truth[path] for path in paths])
+    places, classes = seen.model.embedding.place_n2, np.array([truth[path] for path in paths])
     nearest = np.linalg.norm(places[:, None] - places, axis=2).argsort(1)[:, 1]
     assert (classes[nearest] == classes).mean() > 0.7
 
@@ -79,7 +79,7 @@ def test_an_images_story_is_told(study, truth):
 def test_a_control_stays_veiled_until_showing_it_retires_it(study, truth):
     seen = study.inspect().with_model(study.trainer)
     controls = np.flatnonzero(seen.snapshot.pool.reference >= 0)
-    assert (seen.label[controls].max(), seen.predicted[controls].max(), dossier(seen, controls[0]).label) == (
+    assert (seen.label[controls].max(), seen.predicted[controls].max(), image_details(seen, controls[0]).label) == (
         -1,
         -1,
         "",

@@ -9,13 +9,14 @@ import torch
 from helpers import answer_truly
 
 from bal_desktop import BalError, Study
-from bal_desktop.learners import device, refining
+from bal_desktop.learners import device
+from bal_desktop.learners import finetuning as refining
 from bal_desktop.learners import learner as learners
 from bal_desktop.learners.backbone import Backbone
 from bal_desktop.learners.device import Device
-from bal_desktop.methods import LEARNERS, STRATEGIES, Doubt
 from bal_desktop.progress import silent
-from bal_desktop.study.trainer import Trainer
+from bal_desktop.registry import LEARNERS, STRATEGIES, PosteriorKind
+from bal_desktop.training.trainer import Trainer
 
 
 @pytest.fixture(autouse=True)
@@ -57,7 +58,9 @@ def test_every_learner_keeps_the_contract(name, labelled, images, truth):
         ]
 
     together, alone = study.trainer.with_model(study.background.snapshot(), silent, samples)
-    count = {Doubt.DETERMINISTIC: [1], Doubt.ENSEMBLE: [5], Doubt.SAMPLED: [32, 64]}[LEARNERS[name].doubt]
+    count = {PosteriorKind.DETERMINISTIC: [1], PosteriorKind.ENSEMBLE: [5], PosteriorKind.SAMPLED: [32, 64]}[
+        LEARNERS[name].doubt
+    ]
     assert (len(together), together.shape[1] in count, together.shape[2]) == (9, True, 4)
     torch.testing.assert_close(together.sum(2), torch.ones(together.shape[:2]))
     torch.testing.assert_close(alone[0], together[7], atol=0.03, rtol=0)
@@ -112,7 +115,7 @@ def test_a_backbone_that_cannot_be_used_is_refused_with_its_cause(create, tiny_b
 
 @pytest.mark.parametrize("helps", [True, False])
 def test_the_fine_tuned_backbone_is_kept_only_where_it_does_no_harm(helps, labelled, images, truth, monkeypatch):
-    def on_trial(networks, pixels, some, checkpoint):
+    def on_trial(networks, pixels, some, check_cancelled):
         right = torch.eye(4)[[study.classes.index(truth[paths[image]]) for image in some]]
         return 50 * (right if helps else -right)
 
@@ -130,10 +133,10 @@ def test_the_fine_tuned_backbone_is_kept_only_where_it_does_no_harm(helps, label
 def test_rounds_go_on_while_the_backbone_is_fine_tuned(labelled, truth, monkeypatch):
     started = threading.Event()
 
-    def endless(design, training, doubt, seed, device, checkpoint):
+    def endless(design, training, doubt, seed, device, check_cancelled):
         started.set()
         while not threading.Event().wait(0.01):
-            checkpoint()
+            check_cancelled()
 
     monkeypatch.setattr(learners, "fit_networks", endless)
     study = labelled(110, learner="combined")

@@ -8,13 +8,13 @@ from helpers import write_table
 from PIL import Image
 
 from bal_desktop.cli import main
+from bal_desktop.core.snapshot import Round
 from bal_desktop.evaluation import proportion
 from bal_desktop.progress import Stage
+from bal_desktop.reports.stopping import Verdict, outlook
 from bal_desktop.simulation import comparison
 from bal_desktop.simulation.curves import answers_to_reach
 from bal_desktop.simulation.experiment import Experiment
-from bal_desktop.study.outlook import Verdict, outlook
-from bal_desktop.study.snapshot import Round
 
 
 @pytest.fixture

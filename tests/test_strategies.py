@@ -10,7 +10,7 @@ from scipy.stats import entropy
 from bal_desktop import BalError
 from bal_desktop.acquisition import Candidates, choose
 from bal_desktop.acquisition.scores import epig
-from bal_desktop.methods import STRATEGIES
+from bal_desktop.registry import STRATEGIES
 
 
 def pool(images=30, samples=8, classes=3, seed=0, labelled=120, sharpness=2.0, groups=None):

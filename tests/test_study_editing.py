@@ -4,7 +4,7 @@ import pytest
 from helpers import answer_truly, answers_of, labels_of, write_table
 
 from bal_desktop import BalError, Study
-from bal_desktop.study.keys import answer_keys
+from bal_desktop.core.keys import answer_keys
 
 
 def test_classes_are_renamed_merged_and_added_without_losing_an_answer(create, truth, reference, cache):
@@ -101,11 +101,11 @@ def test_nothing_beside_a_question_marks_out_a_control(create, truth, reference,
     columns = study.edit.add_columns(write_table(tmp_path / "t.csv", rows, ["image", "age", "site", "how", "dx"]))
     study.change(shown_columns=columns, show_views=True)
     for question in answer_truly(study, truth, 20):
-        assert study.beside(question) == ([("age", str(20 + list(truth).index(question.path.name) % 9))], [])
+        assert study.metadata_for(question) == ([("age", str(20 + list(truth).index(question.path.name) % 9))], [])
     plain = create(groups=tmp_path / "ids.csv", show_views=True)
     for question in answer_truly(plain, truth, 10):
         mate = [] if question.path.name in controls else [others[others.index(question.path.name) ^ 1]]
-        assert [view.path.name for view in plain.beside(question)[1]] == mate
+        assert [view.path.name for view in plain.metadata_for(question)[1]] == mate
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from helpers import answer_truly, answers_of, labels_of, make_dispute, read_rows
 
 from bal_desktop import BalError, Study
 from bal_desktop.cli import main
-from bal_desktop.simulation.demo import CLASSES
+from bal_desktop.demo.practice import CLASSES
 
 
 @pytest.fixture
@@ -243,5 +243,5 @@ def test_a_long_study_advises_a_break_about_as_soon_as_a_short_one(create, truth
 
     usual = delay()
     for name, value in (("WINDOW", 60), ("LATEST", 50), ("LONG_STUDY_SHARE", 2)):
-        monkeypatch.setattr(f"bal_desktop.study.watching.{name}", value)
+        monkeypatch.setattr(f"bal_desktop.scheduling.monitor.{name}", value)
     assert delay() <= usual + 6 < 40

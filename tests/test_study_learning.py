@@ -8,8 +8,8 @@ from helpers import answer_truly, labels_of, read_rows, write_table
 from sklearn.metrics import roc_auc_score
 
 from bal_desktop import BalError, Study
+from bal_desktop.demo.practice import CLASSES, draw_practice_images
 from bal_desktop.errors import WeightsMissingError
-from bal_desktop.simulation.demo import CLASSES, draw_practice_images
 
 
 def test_the_model_learns_and_predicts_on_a_new_folder(create, truth, reference, cache, tmp_path):

@@ -3,8 +3,8 @@ import pytest
 from helpers import read_rows
 
 from bal_desktop import BalError, TableFile
+from bal_desktop.core.classes import presets, spellings
 from bal_desktop.errors import AmbiguousTableError
-from bal_desktop.study.classes import presets, spellings
 from bal_desktop.tables import read_classes, read_groups, read_labels, write_csv
 
 PATHS = ["a1.jpg", "sub/b2.JPG", "Müller 3.png", "x/same.jpg", "y/same.jpg"]

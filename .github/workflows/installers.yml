@@ -50,7 +50,7 @@ jobs:
       - name: Try it on Linux
         if: runner.os == 'Linux'
         run: |
-          uv run --no-project python -c "from pathlib import Path; from bal_desktop.simulation.demo import draw_practice_images as draw; draw(Path('build/images'), 120)"
+          uv run --no-project python -c "from pathlib import Path; from bal_desktop.demo.practice import draw_practice_images as draw; draw(Path('build/images'), 120)"
           sudo packaging/linux/try_installer.sh dist/*.sh build/images
       - name: Try it on Windows
         if: runner.os == 'Windows'

@@ -21,7 +21,7 @@ class Scores(NamedTuple):
     def of(cls, probs_nkc: Tensor) -> Self:
         return cls(probs_nkc.mean(1), bald(probs_nkc), mean_std(probs_nkc))
 
-    def only(self, images: Tensor) -> "Scores":
+    def take(self, images: Tensor) -> "Scores":
         return Scores(*(values[images] for values in self))
 
 

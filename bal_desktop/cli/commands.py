@@ -6,15 +6,15 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from bal_desktop.cli.terminal import progress_bar
+from bal_desktop.core.classes import checked_classes, spellings
+from bal_desktop.core.scanning import Skipped, list_images
 from bal_desktop.errors import InputError, StudyDamagedError
+from bal_desktop.exports import EXPORTS
+from bal_desktop.paths import absolute
 from bal_desktop.store.database import is_study
 from bal_desktop.study import Study
-from bal_desktop.study.classes import checked_classes, spellings
-from bal_desktop.study.creation import absolute
-from bal_desktop.study.exports import EXPORTS
-from bal_desktop.study.scanning import Skipped, list_images
-from bal_desktop.study.wording import outlook_line, restored_line, summary_lines
 from bal_desktop.tables import read_labels
+from bal_desktop.text.wording import outlook_line, restored_line, summary_lines
 
 METHOD_OPTIONS = ("strategy", "learner", "backbone", "device", "batch_size", "turn_repeats")
 SKIPPED_SHOWN = 20
@@ -88,7 +88,7 @@ def repair(options: Namespace) -> None:
 
 
 def doctor(options: Namespace) -> int:
-    from bal_desktop.simulation.doctor import check_up
+    from bal_desktop.doctor import check_up
 
     with progress_bar() as progress:
         checkup = check_up(progress)

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from bal_desktop.cli import commands, simulation, tables
 from bal_desktop.errors import BalError
-from bal_desktop.methods import DEFAULT_BACKBONE, DEVICES, LEARNERS, STRATEGIES
+from bal_desktop.exports import EXPORTS
 from bal_desktop.preferences import WEIGHTS_VARIABLE
-from bal_desktop.study.exports import EXPORTS
+from bal_desktop.registry import DEFAULT_BACKBONE, DEVICES, LEARNERS, STRATEGIES
 
 COMMANDS = ("open", "demo", "new", "add", "status", "export", "predict", "simulate", "share", "repair", "doctor")
 USAGE = "bal-desktop [STUDY | FOLDER]\n       bal-desktop COMMAND ..."

@@ -10,7 +10,7 @@ from pathlib import Path
 from bal_desktop.cli.terminal import progress_bar
 from bal_desktop.errors import InputError
 from bal_desktop.expert import POLICIES
-from bal_desktop.methods import LEARNERS, STRATEGIES
+from bal_desktop.registry import LEARNERS, STRATEGIES
 from bal_desktop.simulation.comparison import compare
 from bal_desktop.simulation.curves import table
 from bal_desktop.simulation.experiment import Experiment

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bal_desktop.expert.evidence import Ints
-from bal_desktop.expert.reading import Reading
+from bal_desktop.arrays import Ints
+from bal_desktop.expert.annotator import ExpertFit
 
 ADVISE_FROM = 0.7
 SUSPECT_FROM = 0.3
@@ -28,7 +28,7 @@ class Condition(NamedTuple):
         return self.tired >= SUSPECT_FROM
 
 
-def condition(reading: Reading | None, sitting_t: Ints, sitting: int) -> Condition:
+def condition(reading: ExpertFit | None, sitting_t: Ints, sitting: int) -> Condition:
     """`sitting_t` is the sitting of each of that expert's answers."""
     answers = int(np.count_nonzero(sitting_t == sitting))
     if reading is None or not answers:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from bal_desktop.arrays import Bools, Floats, Ints, entropy, normalised, tally
+from bal_desktop.expert.annotator import ExpertFit, Traits, fit_expert
 from bal_desktop.expert.consensus import combine
-from bal_desktop.expert.evidence import Bools, Evidence, Floats, Ints, entropy, normalised, tally
-from bal_desktop.expert.reading import Reading, Traits, read_expert
+from bal_desktop.expert.evidence import Evidence
 
 MAX_ASKS = 3
 LAPSE_COST = 8.7
@@ -32,7 +33,7 @@ class Assessment:
     """The chance that each class is the true one. NaN where no control says what the answers are worth."""
     lapse_t: Floats
     tired_t: Floats
-    readings: Mapping[int, Reading] = field(default_factory=dict)
+    fits: Mapping[int, ExpertFit] = field(default_factory=dict)
 
 
 def assess(evidence: Evidence, known: Mapping[int, Traits] | None = None) -> Assessment:
@@ -40,13 +41,13 @@ def assess(evidence: Evidence, known: Mapping[int, Traits] | None = None) -> Ass
     images, item_t = np.unique(evidence.image, return_inverse=True)
     shape = len(images), evidence.classes
     lapse_t, tired_t = np.zeros((2, len(item_t)))
-    readings: dict[int, Reading] = {}
+    fits: dict[int, ExpertFit] = {}
     sure_ic, rested_ic = np.zeros((2, *shape))
     readers, doubt, entropies, most_asks = np.zeros((4, len(images)))
     label = np.zeros(len(images), dtype=np.int64)
     for expert in np.unique(evidence.expert).tolist():
         own = evidence.expert == expert
-        reading = readings[expert] = read_expert(evidence.only(own), (known or {}).get(expert))
+        reading = fits[expert] = fit_expert(evidence.take(own), (known or {}).get(expert))
         lapse_t[own], tired_t[own] = reading.lapse_t, reading.attention.tired
         item = np.searchsorted(images, reading.views.image)
         votes_vc = tally(reading.view_t, evidence.answer[own], (len(item), evidence.classes))
@@ -59,9 +60,9 @@ def assess(evidence: Evidence, known: Mapping[int, Traits] | None = None) -> Ass
 
     settled, contradicted = sure_ic.sum(1) > 0, (sure_ic > 0).sum(1) > 1
     truth_ic = np.full(shape, np.nan)
-    if readings:
-        consensus = combine(list(readings.values()), images)
-        if any(reading.is_control_v.any() for reading in readings.values()):
+    if fits:
+        consensus = combine(list(fits.values()), images)
+        if any(reading.is_control_v.any() for reading in fits.values()):
             truth_ic = consensus.truth_ic
         several = readers > 1
         votes_ic = tally(item_t, evidence.answer, shape)[several]
@@ -82,7 +83,7 @@ def assess(evidence: Evidence, known: Mapping[int, Traits] | None = None) -> Ass
         truth_ic,
         lapse_t,
         tired_t,
-        readings,
+        fits,
     )
 
 
@@ -94,7 +95,7 @@ def _between_readers(by_readers_ic: Floats, sure_ic: Floats, votes_ic: Floats) -
     return joint_ic, seconded & (joint_ic.max(1) >= READERS_DECIDE)
 
 
-def _verdicts(reading: Reading, votes_vc: Floats) -> tuple[Ints, Floats, Bools]:
+def _verdicts(reading: ExpertFit, votes_vc: Floats) -> tuple[Ints, Floats, Bools]:
     """One expert's label for each image, the doubt in it, and whether it is settled."""
     rows = np.arange(len(votes_vc))
     by_answers = normalised(reading.likelihood_vc * (votes_vc > 0))

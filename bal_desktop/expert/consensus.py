@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bal_desktop.expert.evidence import Floats, Ints, normalised, softmax
-from bal_desktop.expert.reading import Reading
+from bal_desktop.arrays import Floats, Ints, normalised, softmax
+from bal_desktop.expert.annotator import ExpertFit
 
 ALONE_STEPS, TOGETHER_STEPS = 3, 150
 CONVERGED = 1e-4
@@ -20,24 +20,24 @@ class Consensus(NamedTuple):
     """The same with the prior: the model's prediction, or the class mix."""
 
 
-def combine(readings: Sequence[Reading], images: Ints) -> Consensus:
+def combine(fits: Sequence[ExpertFit], images: Ints) -> Consensus:
     """A reader's many answers on an image enter once, as one perception: they are not independent votes."""
-    classes = readings[0].views.classes
-    items = [np.searchsorted(images, reading.views.image) for reading in readings]
-    looks = [reading.look_vc for reading in readings]
+    classes = fits[0].views.classes
+    items = [np.searchsorted(images, reading.views.image) for reading in fits]
+    looks = [reading.look_vc for reading in fits]
     shared = np.bincount(np.concatenate(items)) > 1
     prior, reference = np.zeros((len(images), classes)), np.empty(len(images), dtype=np.int64)
     predicted = np.zeros(len(images), dtype=bool)
-    for reading, item in zip(readings, items, strict=True):
+    for reading, item in zip(fits, items, strict=True):
         prior[item] += reading.skill.truth_behind(reading.foreseen_vc)
         predicted[item] |= ~np.isnan(reading.views.prediction[:, 0]) & reading.views.independent
         reference[item] = reading.views.reference
     prior = (1 - PRIOR_FLOOR) * normalised(prior) + PRIOR_FLOOR / classes
-    skills = [reading.skill for reading in readings]
+    skills = [reading.skill for reading in fits]
 
     def by_readers() -> Floats:
         score = np.zeros_like(prior)
-        for skill, reading, item, look in zip(skills, readings, items, looks, strict=True):
+        for skill, reading, item, look in zip(skills, fits, items, looks, strict=True):
             score[item] += np.log(skill.truth_likelihood(reading.likelihood_vc, look))
         return softmax(score)
 
@@ -49,7 +49,7 @@ def combine(readings: Sequence[Reading], images: Ints) -> Consensus:
             break
         # Several readers can tell the class mix from their own biases; one cannot.
         prior[shared & ~predicted] = normalised(truth[shared & ~predicted].sum(0) + 1)
-        for index, (reading, item, look) in enumerate(zip(readings, items, looks, strict=True)):
+        for index, (reading, item, look) in enumerate(zip(fits, items, looks, strict=True)):
             # An image that only this reader saw says nothing of their skill.
             tells = reading.is_control_v | (shared[item] & (reading.views.reference < 0))
             skills[index] = reading.skill.refined(

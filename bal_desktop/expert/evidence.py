@@ -1,26 +1,11 @@
 """What the expert model reads."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Bools = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Rows:
-    """Arrays of one length."""
-
-    def only(self, rows: Bools | Ints) -> Self:
-        return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)})
-
-    def followed_by(self, more: Self) -> Self:
-        names = [field.name for field in fields(self)]
-        return replace(self, **{name: np.concatenate([getattr(self, name), getattr(more, name)]) for name in names})
+from bal_desktop.arrays import Bools, Floats, Ints, Rows
 
 
 @dataclass(frozen=True)
@@ -56,28 +41,3 @@ class Evidence(Rows):
         defaults |= {"seconds": np.full(count, np.nan), "prediction": np.full((count, classes), np.nan)}
         defaults |= {"reference": np.full(count, -1), "is_check": np.zeros(count, dtype=bool)}
         return cls(image, answer, **defaults | columns)
-
-
-def normalised(values: Floats) -> Floats:
-    return np.asarray(values / values.sum(-1, keepdims=True))
-
-
-def softmax(logits: Floats) -> Floats:
-    return normalised(np.exp(logits - logits.max(-1, keepdims=True)))
-
-
-def entropy(probs: Floats) -> Floats:
-    return np.asarray(-(probs * np.log(probs.clip(1e-300))).sum(-1))
-
-
-def tally(owner: Ints, answer: Ints, shape: tuple[int, int], weights: Floats | None = None) -> Floats:
-    """[owners, C]: the sum of the weights of each owner's answers, by class."""
-    return np.bincount(owner * shape[1] + answer, weights, shape[0] * shape[1]).reshape(shape).astype(np.float64)
-
-
-def places(owner: Ints) -> Ints:
-    """For each row, how many earlier rows have the same owner."""
-    order = np.argsort(owner, kind="stable")
-    result = np.empty(len(owner), dtype=np.int64)
-    result[order] = np.arange(len(owner)) - np.searchsorted(owner[order], owner[order])
-    return result

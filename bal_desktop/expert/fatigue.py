@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bal_desktop.expert.chain import ChainPosterior, infer_chain
-from bal_desktop.expert.evidence import Evidence, Floats, normalised, places
+from bal_desktop.arrays import Floats, cumcount, normalised
+from bal_desktop.expert.evidence import Evidence
+from bal_desktop.expert.hmm import ChainPosterior, forward_backward
 
 # State 0 is fresh. The rest are two levels, slipping and tired, each with three habits of lapsing:
 # to any class, to the expert's commonest, or to the last key.
@@ -61,7 +62,7 @@ class Timeline:
 
     def __init__(self, evidence: Evidence) -> None:
         answer, classes = evidence.answer, evidence.classes
-        position = places(evidence.sitting)
+        position = cumcount(evidence.sitting)
         self._starts = position == 0
         self._stage = np.searchsorted(ONSET_EDGES, position, side="right")
         self._log_seconds = np.log(evidence.seconds.clip(0.05))
@@ -75,7 +76,7 @@ class Timeline:
 
     def infer(self, fatigue: Fatigue, expected_t: Floats) -> ChainPosterior:
         """`expected_t` is the chance that the rested expert would have given each answer."""
-        return infer_chain(self._transitions(fatigue), self._emissions(fatigue, expected_t))
+        return forward_backward(self._transitions(fatigue), self._emissions(fatigue, expected_t))
 
     def attention(self, fatigue: Fatigue, expected_t: Floats, chain: ChainPosterior) -> Attention:
         rates = fatigue.rates[LEVEL]
@@ -102,7 +103,7 @@ class Timeline:
         # Tempered, as neighbouring answers take similar times for many reasons.
         evidence_t = 0.3 * (when_tired - usual) * (pace - (when_tired + usual) / 2) * timed
         emissions = self._emissions(fatigue, expected_t) * np.exp(np.outer(evidence_t, LEVEL > 0))
-        swayed = infer_chain(self._transitions(fatigue), emissions)
+        swayed = forward_backward(self._transitions(fatigue), emissions)
         return chain._replace(
             filtered_ts=_bounded(chain.filtered_ts, swayed.filtered_ts),
             smoothed_ts=_bounded(chain.smoothed_ts, swayed.smoothed_ts),

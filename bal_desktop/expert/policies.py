@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bal_desktop.arrays import Floats, entropy, softmax, tally
+from bal_desktop.expert.annotator import Traits
 from bal_desktop.expert.assessment import MAX_ASKS, Assessment, assess
-from bal_desktop.expert.evidence import Evidence, Floats, entropy, softmax, tally
-from bal_desktop.expert.reading import Traits
+from bal_desktop.expert.evidence import Evidence
 
 KOLHE_SURE = 0.9
 KOLHE_BEST = 0.99

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bal_desktop.expert.evidence import Floats, Ints, normalised, softmax
+from bal_desktop.arrays import Floats, Ints, normalised, softmax
 
 ACCURACIES = np.linspace(0.02, 0.98, 25)
 ACCURACY_PRIOR = 3 * np.log(ACCURACIES)

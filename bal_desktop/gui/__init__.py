@@ -15,6 +15,6 @@ def launch(path: Path | None = None, *, demo: bool = False) -> int:
         # Torch's libraries are reported to fail when they load after Qt's.
         with subprocess.Popen([sys.executable, "-I", "-m", f"{__name__}.splash"], stdin=subprocess.PIPE):
             importlib.import_module("torch")
-    from bal_desktop.gui.app import run
+    from bal_desktop.gui.app.startup import run
 
     return run(path, demo)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtCore import QObject, QThread, Signal
 
+from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.gui.preloading import preload_torch
-from bal_desktop.gui.task import Interrupted
+from bal_desktop.gui.workers import Interrupted
 from bal_desktop.progress import Progress, Stage
-from bal_desktop.study.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from bal_desktop.study.trainer import Trainer
+    from bal_desktop.training.trainer import Trainer
 
 READ_SECONDS = 1.5
 FIRST_ROUND_IMAGES = 200
@@ -63,8 +63,6 @@ class Learning(QThread):
         with self._wake:
             self._paused = paused
             self._wake.notify()
-        if paused and (trainer := self._trainer):
-            trainer.stop_refining(wait=False)
 
     def stop(self) -> None:
         with self._wake:
@@ -89,8 +87,6 @@ class Learning(QThread):
         self._drop_trainer()
 
     def _drop_trainer(self) -> None:
-        if self._trainer:
-            self._trainer.stop_refining()
         self._trainer = None
 
     def _wait_for_work(self) -> Snapshot | None:
@@ -106,12 +102,12 @@ class Learning(QThread):
 
     def _learn(self, snapshot: Snapshot) -> None:
         trainer = self._own_trainer()
-        had_unread = trainer.read_and_unread(snapshot, self._report)[1] > 0
+        had_unread = trainer.count_features(snapshot, self._report)[1] > 0
         self.device_found.emit(trainer.device.name, trainer.device.reason)
         if had_unread:
-            trainer.read(snapshot, self._report, READ_SECONDS)
+            trainer.extract_features(snapshot, self._report, READ_SECONDS)
         snapshot = self._snapshot or snapshot
-        read, unread = trainer.read_and_unread(snapshot, self._report)
+        read, unread = trainer.count_features(snapshot, self._report)
         with self._wake:
             self._round_wanted |= had_unread and not unread
             if snapshot is not self._snapshot:
@@ -140,10 +136,10 @@ class Learning(QThread):
             preload_torch()
             import torch
 
-            from bal_desktop.study.trainer import Trainer
+            from bal_desktop.training.trainer import Trainer
 
             torch.set_num_threads(max(1, min(torch.get_num_threads(), (os.cpu_count() or 1) - 1)))
-            self._trainer = Trainer(refines_in_background=True)
+            self._trainer = Trainer()
         return self._trainer
 
     def _report(self, stage: Stage, done: int, total: int) -> None:

@@ -15,7 +15,7 @@ from PIL import Image
 from bal_desktop.errors import UnreadableImageError
 from bal_desktop.images.decoding import as_shown, decode, explained, plain_suffix, read_pixels
 from bal_desktop.images.dicom import PATIENT
-from bal_desktop.images.likeness import SMALLEST, sketch_of
+from bal_desktop.images.near_duplicates import SMALLEST, fingerprint_of
 from bal_desktop.store.catalogue import FileRecord
 
 MAX_BYTES = 10**9
@@ -54,7 +54,7 @@ def identify(root: Path, path: str) -> FileRecord:
                 raise UnreadableImageError("not an ordinary file")
             with (root / path).open("rb") as file:
                 image = read_pixels(file, SMALLEST)
-                patient, sketch = image.info.get(PATIENT), sketch_of(as_shown(image))
+                patient, sketch = image.info.get(PATIENT), fingerprint_of(as_shown(image))
                 file.seek(0)
                 return FileRecord(path, before, hashlib.file_digest(file, "sha256").hexdigest(), None, sketch, patient)
     except UnreadableImageError as error:

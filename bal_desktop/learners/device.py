@@ -1,6 +1,7 @@
 """Where the model runs, in what precision, and what gives way when memory runs out."""
 
 import logging
+import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ import torch
 
 from bal_desktop.errors import BalError
 
+FLOAT32_VARIABLE = "BAL_DESKTOP_FLOAT32"
+"""Set to anything, it makes every device compute in float32."""
 MAX_SHRINK = 32
 CPU = torch.device("cpu")
 
@@ -42,6 +45,8 @@ class Device:
 
     @property
     def precision(self) -> torch.dtype:
+        if os.environ.get(FLOAT32_VARIABLE):
+            return torch.float32
         if self.place.type == "cuda":
             return torch.float16
         # Without these instructions, bfloat16 is emulated and several times slower than float32.

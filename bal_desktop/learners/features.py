@@ -68,7 +68,7 @@ class Features:
             finally:
                 self._save(unsaved)
 
-    def read_missing(self, sources: Sequence[Source], progress: Progress, stage: Stage) -> None:
+    def extract_missing(self, sources: Sequence[Source], progress: Progress, stage: Stage) -> None:
         missing = list({source.sha256: source for source in sources if source.sha256 not in self.cached}.values())
         for done in self.read(missing, progress):
             progress(stage, done, len(missing))

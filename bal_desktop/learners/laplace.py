@@ -30,7 +30,7 @@ def find_modes(
     share_nf: Tensor,
     offset: Tensor,
     precision: float,
-    checkpoint: Callable[[], None],
+    check_cancelled: Callable[[], None],
 ) -> Tensor:
     """The most probable weights of F fits by Newton's method. Image n counts `share_nf` times in fit f.
 
@@ -44,10 +44,10 @@ def find_modes(
 
     weights = features_nd.new_zeros(features_nd.shape[1], *offset.shape[-2:])
     for _ in range(NEWTON_STEPS):
-        checkpoint()
+        check_cancelled()
         probs = softmax(logits(features_nd, weights) + offset)
         gradient = _pull_back(features_nd, (probs - targets_nc[:, None]) * share_nf[..., None]) + precision * weights
-        step = _solve(features_nd, probs, share_nf, precision, -gradient, 0.1, checkpoint)
+        step = _solve(features_nd, probs, share_nf, precision, -gradient, 0.1, check_cancelled)
         before = loss(weights)
         if (-_dot(gradient, step)[:, 0] <= 1e-5 * (1 + before)).all():
             return weights + step
@@ -67,7 +67,7 @@ def draw_deviations(
     precision: float,
     count: int,
     generator: torch.Generator,
-    checkpoint: Callable[[], None],
+    check_cancelled: Callable[[], None],
 ) -> Tensor:
     """[D, count, C] draws from N(0, H⁻¹), found by solving H w = z for noise z whose covariance is H."""
     images, classes = probs_nc.shape
@@ -76,7 +76,7 @@ def draw_deviations(
     scaled = torch.randn(images, count, classes, generator=generator).to(features_nd) * probs.sqrt()
     data = (scaled - probs * scaled.sum(-1, keepdim=True)) * share_n.sqrt()[:, None, None]
     noise = _centred(prior) * precision**0.5 + _pull_back(features_nd, data)
-    return _solve(features_nd, probs, share_n[:, None], precision, noise, 0.02, checkpoint)
+    return _solve(features_nd, probs, share_n[:, None], precision, noise, 0.02, check_cancelled)
 
 
 def _solve(
@@ -86,7 +86,7 @@ def _solve(
     precision: float,
     right_dfc: Tensor,
     tolerance: float,
-    checkpoint: Callable[[], None],
+    check_cancelled: Callable[[], None],
 ) -> Tensor:
     """H⁻¹ right by conjugate gradients. Principal components are uncorrelated, so the diagonal preconditions well."""
     shared_probs = probs_nfc * share_nf[..., None]
@@ -98,7 +98,7 @@ def _solve(
     for _ in range(CONJUGATE_STEPS):
         if (size <= enough).all():
             break
-        checkpoint()
+        check_cancelled()
         moved = logits(features_nd, direction)
         curved = moved.sub_((probs_nfc * moved).sum(-1, keepdim=True)).mul_(shared_probs)
         pushed = _pull_back(features_nd, curved).add_(direction, alpha=precision)

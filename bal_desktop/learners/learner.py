@@ -12,17 +12,17 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from bal_desktop.learners.backbone import Backbone
-from bal_desktop.learners.descent import Design, Schedule, fit_networks, restore_networks
 from bal_desktop.learners.device import Device
 from bal_desktop.learners.features import Features, StoredRows
 from bal_desktop.learners.head import Head, fit_head
-from bal_desktop.learners.model import Checkpoint, Inputs, Model, Training
+from bal_desktop.learners.model import CancelCheck, Inputs, Model, Training
 from bal_desktop.learners.networks import CNN_SIDE, Network, Networks, small_cnn
 from bal_desktop.learners.pixels import Pixels
 from bal_desktop.learners.pretrained import Pretrained, output_width
 from bal_desktop.learners.projection import Projection, fit_projection
-from bal_desktop.methods import Doubt, Family
+from bal_desktop.learners.training import NetworkSpec, Schedule, fit_networks, restore_networks
 from bal_desktop.progress import Progress, silent
+from bal_desktop.registry import Family, PosteriorKind
 
 PROJECTION_IMAGES = 4096
 REFIT_GROWTH = 2.0
@@ -37,15 +37,17 @@ class Learner(ABC):
     features: Features
 
     @abstractmethod
-    def inputs(self, hashes: Sequence[str], checkpoint: Checkpoint) -> Inputs:
+    def inputs(self, hashes: Sequence[str], check_cancelled: CancelCheck) -> Inputs:
         """For images that have been read."""
 
-    def pool_inputs(self, hashes: Sequence[str], ready: NDArray[np.bool_], complete: bool, check: Checkpoint) -> Inputs:
+    def pool_inputs(
+        self, hashes: Sequence[str], ready: NDArray[np.bool_], complete: bool, check: CancelCheck
+    ) -> Inputs:
         """For a pool that only grows. Only the rows that are `ready` may be used."""
         return self.inputs(hashes, check)
 
     @abstractmethod
-    def fit(self, training: Training, seed: int, checkpoint: Checkpoint) -> Model: ...
+    def fit(self, training: Training, seed: int, check_cancelled: CancelCheck) -> Model: ...
 
     @abstractmethod
     def inputs_from(self, squares: Sequence[NDArray[np.uint8]]) -> Tensor:
@@ -60,7 +62,7 @@ class Learner(ABC):
 
 
 class HeadLearner(Learner):
-    def __init__(self, pretrained: Pretrained, doubt: Doubt, cache_folder: Path, device: Device) -> None:
+    def __init__(self, pretrained: Pretrained, doubt: PosteriorKind, cache_folder: Path, device: Device) -> None:
         self.backbone = Backbone(pretrained, device)
         self.features = Features(cache_folder, self.backbone)
         self.projection = Projection(torch.empty(0), torch.empty(0, 0))
@@ -69,14 +71,16 @@ class HeadLearner(Learner):
         self._projected_nd = torch.empty(0, 0)
         self._is_projected = np.zeros(0, dtype=bool)
 
-    def inputs(self, hashes: Sequence[str], checkpoint: Checkpoint) -> Tensor:
+    def inputs(self, hashes: Sequence[str], check_cancelled: CancelCheck) -> Tensor:
         features_nd = self.projection.matrix.new_empty(len(hashes), self.projection.matrix.shape[1])
         for start in range(0, len(hashes), CHUNK):
-            checkpoint()
+            check_cancelled()
             features_nd[start : start + CHUNK] = self.projection(self.features.load(hashes[start : start + CHUNK]))
         return features_nd
 
-    def pool_inputs(self, hashes: Sequence[str], ready: NDArray[np.bool_], complete: bool, check: Checkpoint) -> Tensor:
+    def pool_inputs(
+        self, hashes: Sequence[str], ready: NDArray[np.bool_], complete: bool, check: CancelCheck
+    ) -> Tensor:
         count = int(ready.sum())
         if count >= REFIT_GROWTH * self._fitted_on or (complete and count != self._fitted_on):
             self.projection = self._projection(
@@ -92,8 +96,8 @@ class HeadLearner(Learner):
         self._is_projected[fresh] = True
         return self._projected_nd
 
-    def fit(self, training: Training, seed: int, checkpoint: Checkpoint) -> Model:
-        return fit_head(training, self._doubt, seed, checkpoint)
+    def fit(self, training: Training, seed: int, check_cancelled: CancelCheck) -> Model:
+        return fit_head(training, self._doubt, seed, check_cancelled)
 
     def inputs_from(self, squares: Sequence[NDArray[np.uint8]]) -> Tensor:
         self.backbone.start(silent)
@@ -107,29 +111,29 @@ class HeadLearner(Learner):
         self.projection = Projection(placed["mean"], placed["matrix"])
         return Head(placed["weights_dkc"], placed["labelled_mix_c"])
 
-    def _projection(self, hashes: Sequence[str], checkpoint: Checkpoint, *, keep: bool) -> Projection:
+    def _projection(self, hashes: Sequence[str], check_cancelled: CancelCheck, *, keep: bool) -> Projection:
         # Hashes are as good as random, so the lowest are a fair sample that does not depend on any order.
         sample = sorted(hashes)[:PROJECTION_IMAGES]
         key = hashlib.sha256("".join(sample).encode()).hexdigest()
         try:
             tensors = safetensors.torch.load(self.features.cache.projection(key) or b"")
         except safetensors.SafetensorError:
-            tensors = fit_projection(self.features.load(sample), checkpoint)._asdict()
+            tensors = fit_projection(self.features.load(sample), check_cancelled)._asdict()
             if keep:
                 self.features.cache.add_projection(key, safetensors.torch.save(tensors))
         return Projection(**{name: tensor.to(self._device.place) for name, tensor in tensors.items()})
 
 
 class NetworkLearner(Learner):
-    def __init__(self, design: Design, doubt: Doubt, cache_folder: Path, device: Device) -> None:
+    def __init__(self, design: NetworkSpec, doubt: PosteriorKind, cache_folder: Path, device: Device) -> None:
         self.design, self.device, self._doubt = design, device, doubt
         self.features = Features(cache_folder, Pixels(design.side))
 
-    def inputs(self, hashes: Sequence[str], checkpoint: Checkpoint) -> Inputs:
+    def inputs(self, hashes: Sequence[str], check_cancelled: CancelCheck) -> Inputs:
         return StoredRows(self.features, hashes)
 
-    def fit(self, training: Training, seed: int, checkpoint: Checkpoint) -> Networks:
-        return fit_networks(self.design, training, self._doubt, seed, self.device, checkpoint)
+    def fit(self, training: Training, seed: int, check_cancelled: CancelCheck) -> Networks:
+        return fit_networks(self.design, training, self._doubt, seed, self.device, check_cancelled)
 
     def inputs_from(self, squares: Sequence[NDArray[np.uint8]]) -> Tensor:
         return torch.from_numpy(np.stack(squares)).permute(0, 3, 1, 2)
@@ -142,10 +146,17 @@ class NetworkLearner(Learner):
 
 
 def make_learner(
-    family: Family, doubt: Doubt, backbone: str, cache_folder: Path, device: Device, progress: Progress, *, turns: bool
+    family: Family,
+    doubt: PosteriorKind,
+    backbone: str,
+    cache_folder: Path,
+    device: Device,
+    progress: Progress,
+    *,
+    turns: bool,
 ) -> Learner:
     if family == Family.CNN:
-        return NetworkLearner(Design(small_cnn, CNN_SIDE, CNN_SCHEDULE), doubt, cache_folder, device)
+        return NetworkLearner(NetworkSpec(small_cnn, CNN_SIDE, CNN_SCHEDULE), doubt, cache_folder, device)
     pretrained = Pretrained(backbone, progress)
     if family == Family.HEAD:
         return HeadLearner(pretrained, doubt, cache_folder, device)
@@ -153,10 +164,10 @@ def make_learner(
     return NetworkLearner(fine_tuning(pretrained, turns=turns), doubt, cache_folder, device)
 
 
-def fine_tuning(pretrained: Pretrained, *, turns: bool) -> Design:
+def fine_tuning(pretrained: Pretrained, *, turns: bool) -> NetworkSpec:
     def build(classes: int) -> Network:
         trunk = pretrained.create(silent)
         config = trunk.pretrained_cfg
         return Network(trunk, output_width(trunk, pretrained.side), classes, config["mean"], config["std"])
 
-    return Design(build, pretrained.side, FINETUNE_SCHEDULE, turns)
+    return NetworkSpec(build, pretrained.side, FINETUNE_SCHEDULE, turns)

@@ -13,7 +13,7 @@ from bal_desktop.learners.laplace import softmax
 MEMBERS = 5
 """Of an ensemble, as in Beluch and others (2018)."""
 
-Checkpoint = Callable[[], None]
+CancelCheck = Callable[[], None]
 
 
 class Inputs(Protocol):
@@ -39,7 +39,7 @@ class Training:
     def counts_c(self) -> Tensor:
         return self.share_n @ self.targets_nc
 
-    def only(self, rows: Tensor) -> "Training":
+    def take(self, rows: Tensor) -> "Training":
         return Training(self.inputs, self.images_n[rows], self.targets_nc[rows], self.share_n[rows], self.pool_m)
 
 
@@ -61,27 +61,31 @@ class Model(torch.nn.Module):
     def tensors(self) -> dict[str, Tensor]:
         return {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
 
-    def logits(self, inputs: Inputs, images: Tensor, checkpoint: Checkpoint) -> Iterator[tuple[Tensor, Tensor]]:
+    def logits(self, inputs: Inputs, images: Tensor, check_cancelled: CancelCheck) -> Iterator[tuple[Tensor, Tensor]]:
         for part in images.split(self.chunk):
-            checkpoint()
+            check_cancelled()
             yield self(inputs[part])
 
-    def samples(self, inputs: Inputs, images: Tensor, mix_c: Tensor | float, checkpoint: Checkpoint) -> Tensor:
+    def samples(self, inputs: Inputs, images: Tensor, mix_c: Tensor | float, check_cancelled: CancelCheck) -> Tensor:
         if not len(images):
             return self.labelled_mix_c.new_empty(0, 1, len(self.labelled_mix_c))
-        return torch.cat([softmax(logits_nkc + mix_c) for logits_nkc, _ in self.logits(inputs, images, checkpoint)])
+        return torch.cat(
+            [softmax(logits_nkc + mix_c) for logits_nkc, _ in self.logits(inputs, images, check_cancelled)]
+        )
 
 
-class Survey(NamedTuple):
+class PoolScores(NamedTuple):
     scores: Scores
     features_nd: Tensor
 
 
-def survey(model: Model, inputs: Inputs, images: Tensor, mix_c: Tensor | float, checkpoint: Checkpoint) -> Survey:
+def score_pool(
+    model: Model, inputs: Inputs, images: Tensor, mix_c: Tensor | float, check_cancelled: CancelCheck
+) -> PoolScores:
     """The scores and features of many images, without ever holding all their samples."""
     parts = [
         (*Scores.of(softmax(logits_nkc + mix_c)), features_nd)
-        for logits_nkc, features_nd in model.logits(inputs, images, checkpoint)
+        for logits_nkc, features_nd in model.logits(inputs, images, check_cancelled)
     ]
     *scores, features_nd = map(torch.cat, zip(*parts, strict=True))
-    return Survey(Scores(*scores), features_nd)
+    return PoolScores(Scores(*scores), features_nd)

@@ -9,14 +9,14 @@ import torch
 from numpy.typing import NDArray
 
 from bal_desktop.learners.features import Source
+from bal_desktop.learners.finetuning import Combined, mean_logits
 from bal_desktop.learners.learner import Learner, NetworkLearner
-from bal_desktop.learners.model import Checkpoint, Inputs, Model
+from bal_desktop.learners.model import CancelCheck, Inputs, Model
 from bal_desktop.learners.networks import Networks
-from bal_desktop.learners.refining import Combined, mean_logits
 from bal_desktop.progress import Progress, Stage
 
 
-class Refinement(NamedTuple):
+class FineTuned(NamedTuple):
     learner: NetworkLearner
     networks: Networks
 
@@ -25,7 +25,7 @@ class Refinement(NamedTuple):
 class Predictor:
     learner: Learner
     fitted: Model
-    refinement: Refinement | None = None
+    refinement: FineTuned | None = None
 
     @property
     def model(self) -> Model:
@@ -35,19 +35,19 @@ class Predictor:
         """Whether each could be read."""
         readers = [self.learner.features, *([self.refinement.learner.features] if self.refinement else [])]
         for features in readers:
-            features.read_missing(sources, progress, Stage.PREDICTING)
+            features.extract_missing(sources, progress, Stage.PREDICTING)
         return [all(source.sha256 in features.cached for features in readers) for source in sources]
 
-    def inputs(self, hashes: Sequence[str], checkpoint: Checkpoint) -> Inputs:
-        return self._joined(lambda learner: learner.inputs(hashes, checkpoint), checkpoint)
+    def inputs(self, hashes: Sequence[str], check_cancelled: CancelCheck) -> Inputs:
+        return self._joined(lambda learner: learner.inputs(hashes, check_cancelled), check_cancelled)
 
-    def inputs_from(self, squares: Sequence[NDArray[np.uint8]], checkpoint: Checkpoint) -> Inputs:
-        return self._joined(lambda learner: learner.inputs_from(squares), checkpoint)
+    def inputs_from(self, squares: Sequence[NDArray[np.uint8]], check_cancelled: CancelCheck) -> Inputs:
+        return self._joined(lambda learner: learner.inputs_from(squares), check_cancelled)
 
-    def _joined(self, inputs_of: Callable[[Learner], Inputs], checkpoint: Checkpoint) -> Inputs:
+    def _joined(self, inputs_of: Callable[[Learner], Inputs], check_cancelled: CancelCheck) -> Inputs:
         inputs = inputs_of(self.learner)
         if self.refinement is None:
             return inputs
         every = torch.arange(len(inputs))
-        logits_nc = mean_logits(self.refinement.networks, inputs_of(self.refinement.learner), every, checkpoint)
+        logits_nc = mean_logits(self.refinement.networks, inputs_of(self.refinement.learner), every, check_cancelled)
         return torch.cat([inputs[every], logits_nc.to(self.fitted.labelled_mix_c)], dim=1)

@@ -10,8 +10,8 @@ import torch
 
 from bal_desktop.errors import InputError
 from bal_desktop.learners import weights
-from bal_desktop.methods import DEFAULT_BACKBONE
 from bal_desktop.progress import Progress, silent
+from bal_desktop.registry import DEFAULT_BACKBONE
 
 CONFIG = "config.json"
 _NOT_FROM_A_FILE = ("checkpoint_path", "num_classes")

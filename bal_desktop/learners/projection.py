@@ -20,7 +20,7 @@ class Projection(NamedTuple):
         return torch.nn.functional.normalize((features.to(self.mean) - self.mean) @ self.matrix, dim=1)
 
 
-def fit_projection(features: Tensor, checkpoint: Callable[[], None] = lambda: None) -> Projection:
+def fit_projection(features: Tensor, check_cancelled: Callable[[], None] = lambda: None) -> Projection:
     """Subspace iteration on the CPU, in steps short enough to stop between. MPS lacks the decompositions."""
     standard = features.to("cpu", torch.float32, copy=True)
     mean, spread = standard.mean(0), standard.std(0, correction=0).clamp_min(1e-3)
@@ -28,7 +28,7 @@ def fit_projection(features: Tensor, checkpoint: Callable[[], None] = lambda: No
     components = min(COMPONENTS, *standard.shape)
     basis = torch.randn(standard.shape[1], components, generator=torch.Generator().manual_seed(0))
     for _ in range(POWER_STEPS):
-        checkpoint()
+        check_cancelled()
         basis = torch.linalg.qr(standard.T @ (standard @ basis)).Q
     scores = standard @ basis
     variances, rotation = torch.linalg.eigh((scores.T @ scores).double())

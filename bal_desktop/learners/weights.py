@@ -10,8 +10,8 @@ from typing import Any
 
 from bal_desktop import preferences
 from bal_desktop.errors import WeightsMissingError
-from bal_desktop.methods import DEFAULT_BACKBONE
 from bal_desktop.progress import Progress, Stage
+from bal_desktop.registry import DEFAULT_BACKBONE
 
 REPOSITORY = f"timm/{DEFAULT_BACKBONE}"
 REVISION = "4610ca143709d58a633b6397a74412c2c3842454"

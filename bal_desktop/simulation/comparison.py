@@ -14,10 +14,10 @@ from typing import Any
 from bal_desktop.atomic import write_whole
 from bal_desktop.errors import InputError
 from bal_desktop.images import list_files
+from bal_desktop.paths import absolute
 from bal_desktop.progress import Progress, silent
 from bal_desktop.simulation.curves import Run, summarise, table
 from bal_desktop.simulation.experiment import Experiment, simulate
-from bal_desktop.study.creation import absolute
 from bal_desktop.tables import TableFile
 
 RUNS = "runs"

@@ -14,12 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from bal_desktop.core.classes import spellings
+from bal_desktop.core.scanning import list_images
 from bal_desktop.errors import InputError
 from bal_desktop.images.finding import MAX_FILES
+from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress, Stage
-from bal_desktop.study.classes import spellings
-from bal_desktop.study.creation import PathLike, absolute
-from bal_desktop.study.scanning import list_images
 from bal_desktop.tables import read_classes, read_labels
 
 MAX_IDX_BYTES = 2**31

@@ -8,18 +8,18 @@ from pathlib import Path
 import numpy as np
 
 from bal_desktop.atomic import write_whole
+from bal_desktop.core.scanning import Folder, identify_folder
+from bal_desktop.core.settings import Settings
 from bal_desktop.errors import InputError
-from bal_desktop.methods import DEFAULT_BACKBONE
+from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress, Stage, silent
+from bal_desktop.registry import DEFAULT_BACKBONE
 from bal_desktop.simulation.data import Labelled, labelled
+from bal_desktop.simulation.difficulty import image_difficulty
 from bal_desktop.simulation.experts import EXPERTS, SITTING, SimulatedExpert
-from bal_desktop.simulation.looks import how_images_look
 from bal_desktop.simulation.outcome import Outcome, Point, Record, judge, point_on
 from bal_desktop.store.database import is_study
 from bal_desktop.study import Study
-from bal_desktop.study.creation import PathLike, absolute
-from bal_desktop.study.scanning import Folder, identify_folder
-from bal_desktop.study.settings import Settings
 from bal_desktop.tables import write_csv
 
 SETTINGS = ("strategy", "learner", "backbone", "device", "batch_size", "policy", "seed")
@@ -108,12 +108,12 @@ class _Run:
         if test:
             self._test = identify_folder(test.folder, progress), test.truth
         temperament = EXPERTS[experiment.expert]
-        looks = how_images_look(snapshot, pool.truth, progress) if temperament.errs_on_hard_images else None
+        looks = image_difficulty(snapshot, pool.truth, progress) if temperament.errs_on_hard_images else None
         self._expert = SimulatedExpert(temperament, pool.truth, pool.classes, experiment.seed, looks)
         saved = json.loads(file.read_bytes()) if file.exists() else {"advised_at": [], "curve": []}
         self._record = Record([], [], saved["advised_at"], [Point(*point) for point in saved["curve"]])
         # The expert's secrets follow from the seed and the questions, so asking those again restores them.
-        history = snapshot.history.only(snapshot.history.answered)
+        history = snapshot.history.take(snapshot.history.answered)
         for image in history.image:
             self._reply(snapshot.pool.paths[image])
 

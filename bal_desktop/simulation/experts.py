@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bal_desktop.expert.evidence import Floats
+from bal_desktop.arrays import Floats
 
 SITTING = 250
 TIRES_BETWEEN = (100, 200)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bal_desktop.arrays import Floats
+from bal_desktop.core.labels import Source, Status
+from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.errors import InputError
 from bal_desktop.evaluation.scores import auc, calibration_error
-from bal_desktop.expert.evidence import Floats
-from bal_desktop.store.batches import Role
-from bal_desktop.study.labels import Source, Status
-from bal_desktop.study.snapshot import Snapshot
+from bal_desktop.store.questions import Role
 
 
 class Point(NamedTuple):

@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 
+from bal_desktop.core.near_duplicates import TwinJob, Twins, twin_job
+from bal_desktop.core.scanning import ScanJob
+from bal_desktop.core.snapshot import RoundResult, Snapshot
+from bal_desktop.core.state import State
 from bal_desktop.images import ScanStep
-from bal_desktop.study.asking import Asking
-from bal_desktop.study.scanning import ScanJob
-from bal_desktop.study.snapshot import RoundResult, Snapshot
-from bal_desktop.study.state import State
-from bal_desktop.study.summary import Summary, summarise
-from bal_desktop.study.twins import TwinJob, Twins, twin_job
-from bal_desktop.study.watching import Watch
+from bal_desktop.reports.summary import Summary, summarise
+from bal_desktop.scheduling.monitor import Watch
+from bal_desktop.scheduling.queue import QuestionQueue
 
 
 class Background:
     """Jobs and snapshots may go to any thread. These methods belong to the study's own."""
 
-    def __init__(self, state: State, asking: Asking, watch: Watch) -> None:
+    def __init__(self, state: State, asking: QuestionQueue, watch: Watch) -> None:
         self._state, self._asking, self._watch = state, asking, watch
 
     def take_over(self, rescan: Callable[[], None]) -> None:

@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from bal_desktop.core.keys import checked_keys
+from bal_desktop.core.settings import MIXES, Settings, checked_backbone
+from bal_desktop.core.state import State
 from bal_desktop.errors import InputError
-from bal_desktop.study.keys import checked_keys
-from bal_desktop.study.settings import MIXES, Settings, checked_backbone
-from bal_desktop.study.state import State
 
 CHANGEABLE = (
     *("strategy", "learner", "backbone", "device", "batch_size", "turn_repeats", "test_references"),

@@ -1,6 +1,5 @@
 """Starting a study: everything is checked before anything is written."""
 
-import os
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing, suppress
@@ -9,23 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from bal_desktop.atomic import write_whole
+from bal_desktop.core.classes import are_lesions, checked_classes, spellings
+from bal_desktop.core.scanning import list_images
+from bal_desktop.core.settings import DEFAULT_EXPERT, Settings, checked_backbone, checked_name, seen_from
 from bal_desktop.errors import InputError, StorageError
-from bal_desktop.methods import DEFAULT_BACKBONE
+from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress, silent
+from bal_desktop.registry import DEFAULT_BACKBONE
 from bal_desktop.store.access import PRIVATE
 from bal_desktop.store.catalogue import FactKind, Facts, save_waiting_facts
 from bal_desktop.store.database import Database, is_study
 from bal_desktop.store.schema import FILE_NAME
-from bal_desktop.study.classes import are_lesions, checked_classes, spellings
-from bal_desktop.study.scanning import list_images
-from bal_desktop.study.settings import DEFAULT_EXPERT, Settings, checked_backbone, checked_name, seen_from
 from bal_desktop.tables import read_groups, read_labels
-
-PathLike = str | os.PathLike[str]
-
-
-def absolute(path: PathLike) -> Path:
-    return Path(path).expanduser().resolve()
 
 
 def prepare_study(

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from bal_desktop.core.classes import NoClass, checked_classes, spellings
+from bal_desktop.core.history import PREDICTION_TYPE
+from bal_desktop.core.keys import answer_keys
+from bal_desktop.core.scanning import list_images
+from bal_desktop.core.state import State
 from bal_desktop.errors import InputError
+from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import silent
 from bal_desktop.store.catalogue import FactKind
 from bal_desktop.store.renaming import rename_classes
-from bal_desktop.study.classes import NoClass, checked_classes, spellings
-from bal_desktop.study.creation import PathLike, absolute
-from bal_desktop.study.history import PREDICTION_TYPE
-from bal_desktop.study.keys import answer_keys
-from bal_desktop.study.scanning import list_images
-from bal_desktop.study.state import State
 from bal_desktop.tables import read_details, read_groups, read_labels
 
 UNSEEN_CLASS = 1e-3

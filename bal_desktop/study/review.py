@@ -2,35 +2,21 @@
 
 import json
 from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
+from bal_desktop.arrays import Bools
+from bal_desktop.core import sittings
+from bal_desktop.core.classes import checked_answer
+from bal_desktop.core.labels import Source, Status
+from bal_desktop.core.state import State
 from bal_desktop.errors import InputError
-from bal_desktop.expert.evidence import Bools
-from bal_desktop.store.batches import Role, Slot
-from bal_desktop.store.log import Answer, Kind
-from bal_desktop.study import sittings
-from bal_desktop.study.classes import checked_answer
-from bal_desktop.study.controls import contradicted
-from bal_desktop.study.labels import Source, Status
-from bal_desktop.study.state import State
+from bal_desktop.reports.cases import Case
+from bal_desktop.scheduling.controls import contradicted
+from bal_desktop.store.log import Kind
+from bal_desktop.store.questions import Role, Slot
 
 REVIEW_BATCH = 0
-
-
-class Case(NamedTuple):
-    """An image with the answers about it."""
-
-    path: Path
-    sha256: str
-    answers: tuple[Answer, ...]
-    reference: str | None
-    retired: bool
-    contradicted: bool
-    exposed: bool
-    """Its reference has been shown, so it cannot be a control again."""
 
 
 class Review:
@@ -106,7 +92,7 @@ class Review:
     def _cases(self, wanted: Bools) -> list[Case]:
         state, snapshot = self._state, self._state.snapshot()
         pool, history, flagged = snapshot.pool, snapshot.history, contradicted(snapshot)
-        answers = state.answers_by_image(history.only(history.answered & wanted[history.image]))
+        answers = state.answers_by_image(history.take(history.answered & wanted[history.image]))
         return [
             Case(
                 path=state.image_folder / pool.paths[image],

@@ -7,39 +7,41 @@ from functools import partialmethod
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from bal_desktop import exports
+from bal_desktop.core import scanning, sittings
+from bal_desktop.core.classes import checked_answer
+from bal_desktop.core.clinical_metadata import ClinicalMetadata
+from bal_desktop.core.settings import Settings
+from bal_desktop.core.snapshot import Round, curve_of
+from bal_desktop.core.state import State
 from bal_desktop.errors import InputError, StudyDamagedError
 from bal_desktop.expert.advice import Condition
+from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress, silent
+from bal_desktop.reports.expert import ExpertReport, report_on
+from bal_desktop.reports.inspection import Inspection
+from bal_desktop.reports.inspection.image_details import uncertainty_history
+from bal_desktop.reports.stopping import Outlook, outlook
+from bal_desktop.reports.summary import Summary, summarise
+from bal_desktop.scheduling.feedback import Feedback, feedback_so_far, give_feedback
+from bal_desktop.scheduling.monitor import Watch
+from bal_desktop.scheduling.queue import Question, QuestionQueue
 from bal_desktop.store.access import share
 from bal_desktop.store.database import Database, require_study
 from bal_desktop.store.lock import lock_study
 from bal_desktop.store.log import Answer, Change, Kind
-from bal_desktop.store.restoring import Restored, restore
-from bal_desktop.study import exports, scanning, sittings
-from bal_desktop.study.asking import Asking, Question
+from bal_desktop.store.recovery import Restored, restore
 from bal_desktop.study.background import Background
 from bal_desktop.study.changing import checked_changes
-from bal_desktop.study.classes import checked_answer
-from bal_desktop.study.context import Context
-from bal_desktop.study.creation import PathLike, absolute, prepare_study
+from bal_desktop.study.creation import prepare_study
 from bal_desktop.study.editing import Editing
-from bal_desktop.study.expert_report import ExpertReport, report_on
-from bal_desktop.study.feedback import Feedback, feedback_so_far, give_feedback
-from bal_desktop.study.inspection import Inspection
-from bal_desktop.study.inspection.dossier import uncertainty_history
-from bal_desktop.study.outlook import Outlook, outlook
 from bal_desktop.study.review import Review
-from bal_desktop.study.settings import Settings
-from bal_desktop.study.snapshot import Round, curve_of
-from bal_desktop.study.state import State
-from bal_desktop.study.summary import Summary, summarise
-from bal_desktop.study.watching import Watch
 from bal_desktop.tables.writing import check_target
 
 if TYPE_CHECKING:
-    from bal_desktop.study.predictions import Predicted, Predictions
-    from bal_desktop.study.results import Results
-    from bal_desktop.study.trainer import Trainer
+    from bal_desktop.training.predict import Predicted, Predictions
+    from bal_desktop.training.results import Results
+    from bal_desktop.training.trainer import Trainer
 
 
 class Study:
@@ -49,7 +51,7 @@ class Study:
         self._state = state
         self._resources = resources
         self._watch = Watch(state)
-        self._asking = Asking(state, self._watch)
+        self._asking = QuestionQueue(state, self._watch)
         self._trainer: Trainer | None = None
         self.review = Review(state, self._follow_review, lambda: self._asking.drop_plans(keep_batch=True))
         self.edit = Editing(state, self._follow_review)
@@ -188,10 +190,10 @@ class Study:
         return self._asking.put_first(images)
 
     @property
-    def context(self) -> Context:
+    def context(self) -> ClinicalMetadata:
         return self._state.context
 
-    def beside(self, question: Question) -> tuple[list[tuple[str, str]], list[Question]]:
+    def metadata_for(self, question: Question) -> tuple[list[tuple[str, str]], list[Question]]:
         """The columns and the lesion's other views that the study shows with a question."""
         record, settings = self._asking.record(question), self.settings
         details = self.context.details(record.image, settings.shown_columns) if settings.shown_columns else []
@@ -246,7 +248,7 @@ class Study:
         """One round, blocking. First computes any missing features."""
         self._state.check_writable()
         snapshot = self.background.snapshot(keep_batch=False)
-        self.trainer.read(snapshot, progress)
+        self.trainer.extract_features(snapshot, progress)
         result = self.trainer.run_round(snapshot, progress)
         self.background.apply_round(result, keep_batch=False)
         return result.round
@@ -321,14 +323,14 @@ class Study:
     def predict(
         self, folder: PathLike, out: PathLike, *, overwrite: bool = False, progress: Progress = silent
     ) -> "Predicted":
-        from bal_desktop.study.predictions import columns_for, write_predictions
+        from bal_desktop.training.predict import columns_for, write_predictions
 
         check_target(absolute(out), columns_for(self.classes), overwrite)
         return write_predictions(self.probabilities(folder, progress), absolute(out), overwrite)
 
     def probabilities(self, folder: PathLike | scanning.Folder, progress: Progress = silent) -> "Predictions":
         """What `predict` writes, as arrays."""
-        from bal_desktop.study.predictions import predict
+        from bal_desktop.training.predict import predict
 
         images = folder if isinstance(folder, scanning.Folder) else scanning.identify_folder(absolute(folder), progress)
         return self.trainer.with_model(
@@ -339,7 +341,7 @@ class Study:
 
     @property
     def trainer(self) -> "Trainer":
-        from bal_desktop.study.trainer import Trainer  # Loads torch, which takes seconds.
+        from bal_desktop.training.trainer import Trainer  # Loads torch, which takes seconds.
 
         self._trainer = self._trainer or Trainer()
         return self._trainer

@@ -48,7 +48,7 @@ draft=$scratch/new
 mkdir -p "$draft" "$data/applications" "$HOME/.local/bin"
 payload | xz --decompress --threads=0 | tar -x -C "$draft" || fail "it needs @MEGABYTES@ MB of free space in $prefix."
 say "Preparing the first start…"
-"$draft/bin/python" -I -c 'import timm, bal_desktop.cli, bal_desktop.study.trainer, bal_desktop.gui.workspace' ||
+"$draft/bin/python" -I -c 'import timm, bal_desktop.cli, bal_desktop.training.trainer, bal_desktop.gui.app.workspace' ||
     fail "it cannot start here. It needs a desktop with OpenGL, fontconfig and D-Bus."
 # The version before stays until this one is whole and starts.
 [ ! -e "$program" ] || mv "$program" "$scratch/old"

@@ -84,7 +84,7 @@ Section
     ${EndIf}
   !endif
   DetailPrint "Preparing the first start"
-  nsExec::Exec '"${DRAFT}\python.exe" -I -c "import timm, bal_desktop.cli, bal_desktop.study.trainer, bal_desktop.gui.workspace"'
+  nsExec::Exec '"${DRAFT}\python.exe" -I -c "import timm, bal_desktop.cli, bal_desktop.training.trainer, bal_desktop.gui.app.workspace"'
   Pop $0
   ${If} $0 != 0
     !insertmacro Fail "BAL Desktop cannot start on this computer, so nothing was changed."

@@ -5,8 +5,8 @@ from PySide6.QtCore import Qt, QThread
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
+from bal_desktop.gui.app.window import Window
 from bal_desktop.gui.theme import apply_theme
-from bal_desktop.gui.window import Window
 
 
 class Driver:

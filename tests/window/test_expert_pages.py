@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
-from bal_desktop.gui.widgets.sign_in import SignIn
+from bal_desktop.gui.app.sign_in import SignIn
 from bal_desktop.gui.widgets.table_dialog import TableDialog
 from bal_desktop.images import load
 
@@ -32,7 +32,7 @@ def advised(user, create, truth, reference, cache):
 
 @pytest.mark.parametrize(("shortest", "sitting"), [(0, "2"), (60, "1")])
 def test_a_break_hides_the_image_and_counts_if_long_enough(advised, truth, monkeypatch, shortest, sitting):
-    monkeypatch.setattr("bal_desktop.gui.pages.rest.SHORTEST_REST_SECONDS", shortest)
+    monkeypatch.setattr("bal_desktop.gui.pages.label.rest.SHORTEST_REST_SECONDS", shortest)
     answered = advised.space.study.answers
     click_in_banner(advised, "Take a break")
     advised.press("1")

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QImage, QKeyEvent
 from PySide6.QtWidgets import QApplication
 
-from bal_desktop.study.trainer import Trainer
+from bal_desktop.training.trainer import Trainer
 
 
 def send(user, key, modifiers=Qt.NoModifier, scan_code=0, repeat=False):

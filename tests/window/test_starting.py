@@ -1,6 +1,6 @@
 from PySide6.QtCore import Qt
 
-from bal_desktop.gui.pages.new_study import TYPED
+from bal_desktop.gui.pages.start.new_study import TYPED
 
 
 def test_a_new_user_mends_a_mistake_starts_a_study_and_finds_it_again(user, own_images, tmp_path):

@@ -5,9 +5,9 @@ from helpers import answer_truly, answers_of, write_table
 from PySide6.QtWidgets import QPlainTextEdit
 
 from bal_desktop import preferences
-from bal_desktop.gui import app
+from bal_desktop.gui.app import startup as app
 from bal_desktop.gui.widgets.table_dialog import TableDialog
-from bal_desktop.study.trainer import Trainer
+from bal_desktop.training.trainer import Trainer
 
 
 def test_an_exception_in_the_worker_is_logged_without_names_and_labelling_goes_on(
@@ -102,7 +102,7 @@ def test_the_doctor_is_in_the_help_menu(user):
 
 
 def test_a_long_studys_pages_fill_in_from_another_thread(user, create, truth, reference, cache, monkeypatch):
-    monkeypatch.setattr("bal_desktop.gui.live_study.QUICK_TO_ASSESS", 10)
+    monkeypatch.setattr("bal_desktop.gui.study_model.QUICK_TO_ASSESS", 10)
     answer_truly(study := create(reference=reference, cache=cache), truth, 40)
     user.open(study)
     user.until(lambda: "\n40\n" in user.visit("Progress").values.text())

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QMessageBox
 from scipy.stats import entropy
 
 from bal_desktop.cli import main
-from bal_desktop.gui.layout_memory import restore_geometry
-from bal_desktop.gui.window import Window
+from bal_desktop.gui.app.layout_memory import restore_geometry
+from bal_desktop.gui.app.window import Window
 
 
 @pytest.fixture
@@ -155,7 +155,7 @@ def test_thirty_classes_fit_and_are_found_by_name_with_the_age_beside(user, crea
     )
     study.change(shown_columns=["age"])
     question = user.open(study)
-    assert user.page.beside.details.text() == "age: <b>61"
+    assert user.page.metadata_for.details.text() == "age: <b>61"
     assert all(
         widget.visibleRegion().boundingRect() == widget.rect() for widget in user.page.panel.buttons.by_answer.values()
     )

@@ -3,13 +3,13 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from bal_desktop.gui.file_actions import FileActions
-from bal_desktop.gui.live_study import LiveStudy
+from bal_desktop.gui.app.file_actions import FileActions
+from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import button, column, row, text
 from bal_desktop.gui.widgets.case_viewer import CaseViewer
 from bal_desktop.gui.widgets.table import Table
-from bal_desktop.study import wording
-from bal_desktop.study.review import Case
+from bal_desktop.reports.cases import Case
+from bal_desktop.text import wording
 
 HIDDEN = "A control's image and diagnosis stay hidden, unless the answers keep contradicting it."
 NO_REFERENCES = (
@@ -19,7 +19,7 @@ NO_REFERENCES = (
 
 
 class ControlsPage(QWidget):
-    def __init__(self, live: LiveStudy, files: FileActions) -> None:
+    def __init__(self, live: StudyModel, files: FileActions) -> None:
         super().__init__()
         self._live, self._study = live, live.study
         self._cases: list[Case] = []

@@ -4,15 +4,15 @@ from PySide6.QtCore import QStringListModel
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QAbstractItemView, QListView, QWidget
 
-from bal_desktop.gui.live_study import LiveStudy
+from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import column, row, scrolling, text
 from bal_desktop.gui.widgets.plots import Plots
-from bal_desktop.study import wording
-from bal_desktop.study.summary import Summary
+from bal_desktop.reports.summary import Summary
+from bal_desktop.text import wording
 
 
 class ProgressPage(QWidget):
-    def __init__(self, live: LiveStudy) -> None:
+    def __init__(self, live: StudyModel) -> None:
         super().__init__()
         self._live, self._study = live, live.study
         self.plots = Plots(len(self._study.classes), large=True)

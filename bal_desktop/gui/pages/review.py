@@ -4,21 +4,21 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QShowEvent
 
 from bal_desktop.gui import keys
-from bal_desktop.gui.live_study import LiveStudy
+from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.answers import AnswerButtons
 from bal_desktop.gui.widgets.basics import column, row, scrolling, text
 from bal_desktop.gui.widgets.case_viewer import CaseViewer
 from bal_desktop.gui.widgets.key_page import KeyPage
 from bal_desktop.gui.widgets.table import Table
-from bal_desktop.study import wording
-from bal_desktop.study.review import Case
+from bal_desktop.reports.cases import Case
+from bal_desktop.text import wording
 
 ANSWER_FIRST = "Images that are still disputed after your own answer will be listed here."
 NOTHING_DISPUTED = "Nothing is disputed.\nAn image comes here when its answers stay split, or two readers disagree."
 
 
 class ReviewPage(KeyPage):
-    def __init__(self, live: LiveStudy) -> None:
+    def __init__(self, live: StudyModel) -> None:
         super().__init__()
         self._live, self._study = live, live.study
         self._cases: list[Case] = []

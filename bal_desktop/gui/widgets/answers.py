@@ -7,12 +7,12 @@ from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QPushButton, QSizePolicy, QWidget
 
+from bal_desktop.core import keys
+from bal_desktop.core.settings import Settings
 from bal_desktop.gui import theme
 from bal_desktop.gui.widgets.basics import column, row, scrolling
-from bal_desktop.study import keys
-from bal_desktop.study.settings import Settings
-from bal_desktop.study.wording import answer_title
 from bal_desktop.tables import plain
+from bal_desktop.text.wording import answer_title
 
 WIDTH, NARROW_WIDTH = 264, 215
 ONE_COLUMN_UP_TO = 10

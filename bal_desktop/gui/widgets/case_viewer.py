@@ -2,16 +2,16 @@
 
 from PySide6.QtCore import Qt
 
-from bal_desktop.gui.pictures import PictureLoader, Wanted, full_picture
+from bal_desktop.gui.image_loader import ImageLoader, Wanted, full_picture
 from bal_desktop.gui.widgets.viewer import Viewer
-from bal_desktop.study.review import Case
+from bal_desktop.reports.cases import Case
 
 
 class CaseViewer(Viewer):
     def __init__(self) -> None:
         super().__init__()
         self._wanted: Wanted | None = None
-        self._loader = PictureLoader(full_picture, self)
+        self._loader = ImageLoader(full_picture, self)
         self._loader.loaded.connect(self._show_loaded, Qt.ConnectionType.QueuedConnection)
 
     def show_case(self, case: Case | None, otherwise: str) -> None:

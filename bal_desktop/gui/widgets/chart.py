@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from bal_desktop.evaluation import Estimate
 from bal_desktop.gui import theme
 from bal_desktop.gui.widgets.basics import column, row, text
-from bal_desktop.study.wording import percent
+from bal_desktop.text.wording import percent
 
 DOTS_UP_TO = 25
 

@@ -6,12 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
+from bal_desktop.arrays import Ints
+from bal_desktop.core.classes import full_name
 from bal_desktop.evaluation import MIN_CASES, Estimate, proportion
-from bal_desktop.expert.evidence import Ints
-from bal_desktop.expert.figures import Confusion
+from bal_desktop.expert.metrics import Confusion
 from bal_desktop.gui import theme
-from bal_desktop.study.classes import full_name
-from bal_desktop.study.wording import percent
+from bal_desktop.text.wording import percent
 
 ROW_HEIGHT, ROWS_SHOWN = 26, 12
 

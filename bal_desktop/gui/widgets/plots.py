@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QWidget
 from bal_desktop.gui import theme
 from bal_desktop.gui.widgets.basics import column, row, text
 from bal_desktop.gui.widgets.chart import Chart, ShareChart, bits, set_points
-from bal_desktop.study import Study, wording
-from bal_desktop.study.outlook import outlook
+from bal_desktop.reports.stopping import outlook
+from bal_desktop.study import Study
+from bal_desktop.text import wording
 
 MAX_POINTS = 200
 

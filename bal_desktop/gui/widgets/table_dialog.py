@@ -7,10 +7,10 @@ from functools import cache, partial
 from PySide6.QtCore import QSignalBlocker, QSize, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QScrollArea, QWidget
 
+from bal_desktop.core.classes import full_name, spellings
 from bal_desktop.gui.problems import explain, without_command_hints
-from bal_desktop.gui.task import Task
 from bal_desktop.gui.widgets.basics import button, choice, column, holding, row, text
-from bal_desktop.study.classes import full_name, spellings
+from bal_desktop.gui.workers import Task
 from bal_desktop.tables import TableFile
 from bal_desktop.tables.preview import Preview, preview
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEven
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bal_desktop.gui import theme
-from bal_desktop.gui.pictures import Picture
+from bal_desktop.gui.image_loader import Picture
 
 MAX_ZOOM = 16.0
 ZOOM_STEP = 1.25

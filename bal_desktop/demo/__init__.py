@@ -1,0 +1,1 @@
+"""Synthetic lesions, and a practice study made of them."""

@@ -1,0 +1,1 @@
+"""The Expert page: a reader's skill and fatigue."""

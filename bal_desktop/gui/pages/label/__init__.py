@@ -1,0 +1,1 @@
+"""The Label page, where the reader answers."""

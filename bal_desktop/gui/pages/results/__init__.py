@@ -1,0 +1,1 @@
+"""The Results page: how well the model does."""

@@ -1,0 +1,1 @@
+"""What a study can say about its labels, its readers and its pool."""

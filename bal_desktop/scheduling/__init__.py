@@ -1,0 +1,1 @@
+"""Which question is asked next, and when a break is advised."""

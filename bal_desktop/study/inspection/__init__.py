@@ -1,6 +1,0 @@
-"""The researcher's view of the pool. Images go by their numbers in the catalogue."""
-
-from bal_desktop.study.inspection.overview import Inspection, ModelView
-from bal_desktop.study.inspection.query import LISTS, SCORES, Query, select
-
-__all__ = ["LISTS", "SCORES", "Inspection", "ModelView", "Query", "select"]

@@ -1,0 +1,1 @@
+"""The sentences that the window, the commands and the exports share."""
