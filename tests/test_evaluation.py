@@ -1,35 +1,91 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
-from sklearn.metrics import balanced_accuracy_score
+from sklearn import metrics
 
-from bal_desktop.evaluation import balanced_accuracy, proportion
+from bal_desktop.evaluation import balanced_accuracy, balanced_accuracy_score, proportion
+from bal_desktop.evaluation.diagnostics import Cases
+from bal_desktop.evaluation.scores import auc, calibration_error
 
 
 @given(st.integers(1, 300), st.floats(0, 1))
-def test_the_interval_is_wilsons(cases, share):
+def test_the_interval_of_a_proportion_is_wilsons(cases, share):
     hits = round(cases * share)
-    assert proportion(hits, cases)[1:3] == pytest.approx(
-        binomtest(hits, cases).proportion_ci(method="wilson"), abs=1e-6
-    )
+    wilson = binomtest(hits, cases).proportion_ci(method="wilson")
+    estimate = proportion(hits, cases)
+    assert estimate.low == pytest.approx(wilson.low, abs=1e-6)
+    assert estimate.high == pytest.approx(wilson.high, abs=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:y_pred contains classes not in y_true")
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_balanced_accuracy_score_is_scikit_learns_even_with_an_absent_class(weighted):
+    random = np.random.default_rng(0)
+    truth = random.choice([0, 1, 3], size=200, p=[0.7, 0.2, 0.1])
+    predicted = np.where(random.random(200) < 0.6, truth, random.integers(4, size=200))
+    weights = random.random(200) if weighted else None
+    expected = metrics.balanced_accuracy_score(truth, predicted, sample_weight=weights)
+    assert balanced_accuracy_score(truth, predicted, weights) == pytest.approx(expected)
 
 
 def test_balanced_accuracy_is_scikit_learns_and_its_interval_covers_the_truth():
-    random, recall = np.random.default_rng(0), np.array([0.9, 0.6, 0.4])
-    truth, covered = np.repeat([0, 1, 2], [40, 10, 6]), 0
+    random = np.random.default_rng(0)
+    recall = np.array([0.9, 0.6, 0.4])
+    truth = np.repeat([0, 1, 2], [40, 10, 6])
+    covered = []
     for _ in range(400):
-        predicted = np.where(random.random(56) < recall[truth], truth, (truth + 1) % 3)
-        estimate = balanced_accuracy(truth, predicted, np.arange(56), 3).estimate
-        assert estimate.value == pytest.approx(balanced_accuracy_score(truth, predicted))
-        covered += estimate.low <= recall.mean() <= estimate.high
-    assert 0.92 <= covered / 400 <= 0.99
+        right = random.random(len(truth)) < recall[truth]
+        predicted = np.where(right, truth, (truth + 1) % 3)
+        estimate = balanced_accuracy(truth, predicted, group=np.arange(len(truth)), classes=3).estimate
+        assert estimate.value == pytest.approx(metrics.balanced_accuracy_score(truth, predicted))
+        covered.append(estimate.low <= recall.mean() <= estimate.high)
+    assert 0.92 <= np.mean(covered) <= 0.99
 
 
-def test_more_images_of_one_group_add_no_certainty_and_rare_classes_are_named():
-    truth, group = np.repeat([0, 1, 2], [6, 5, 4]), np.arange(15)
-    predicted = np.where(group % 4, truth, 2)
-    once = balanced_accuracy(truth, predicted, group, 3)
-    assert once == balanced_accuracy(np.tile(truth, 3), np.tile(predicted, 3), np.tile(group, 3), 3)
-    assert (once.estimate.cases, once.unmeasurable) == (11, (2,))
+def test_more_images_of_one_group_add_no_certainty():
+    truth = np.repeat([0, 1], [6, 5])
+    group = np.arange(11)
+    predicted = np.where(group % 4 == 0, 1 - truth, truth)
+    once = balanced_accuracy(truth, predicted, group, classes=2)
+    thrice = balanced_accuracy(np.tile(truth, 3), np.tile(predicted, 3), np.tile(group, 3), classes=2)
+    assert thrice.estimate == pytest.approx(once.estimate)
+
+
+def test_a_class_with_too_few_groups_is_named_and_left_out():
+    truth = np.repeat([0, 1, 2], [6, 5, 4])
+    predicted = np.repeat([0, 1, 0], [6, 5, 4])
+    accuracy = balanced_accuracy(truth, predicted, group=np.arange(15), classes=3)
+    assert accuracy.unmeasurable == (2,)
+    assert accuracy.estimate.cases == 11
+    assert accuracy.estimate.value == 1
+
+
+def test_auc_is_the_share_of_pairs_in_the_right_order_with_ties_counting_half():
+    positive = np.array([True, True, False, False])
+    score = np.array([0.9, 0.4, 0.4, 0.1])
+    assert auc(positive, score) == pytest.approx(3.5 / 4)
+    assert auc(positive[:2], score[:2]) is None
+    assert auc(positive[2:], score[2:]) is None
+
+
+def test_the_confusion_matrix_keeps_a_row_and_a_column_for_an_absent_class():
+    truth = np.array([0, 0, 2])
+    predicted = np.array([0, 2, 2])
+    cases = Cases(truth, predicted, probs=np.eye(3)[predicted], group=np.arange(3))
+    assert cases.confusion().tolist() == [[1, 0, 1], [0, 0, 0], [0, 0, 1]]
+
+
+def test_calibration_error_is_the_mean_gap_within_ranges_of_confidence():
+    confidence = [0.95, 0.95, 0.25, 0.25]
+    correct = [True, False, True, False]
+    assert calibration_error(confidence, correct) == pytest.approx((0.45 + 0.25) / 2)
+
+
+def test_importing_the_measures_does_not_import_scikit_learn():
+    program = "import sys, bal_desktop.evaluation.diagnostics; sys.exit('sklearn' in sys.modules)"
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,29 +1,54 @@
-"""Balanced accuracy whose interval counts groups, not images."""
+"""Balanced accuracy, as a plain number and with an interval that counts groups instead of images."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bal_desktop.evaluation.intervals import Estimate, mean_of, share_of
+from bal_desktop.arrays import Floats, Ints
+from bal_desktop.evaluation.intervals import Estimate, count_groups, interval_of_mean, share_of
 
 MIN_CASES = 5
+"""The fewest groups of a class on which a figure is reported."""
 
 
 class Accuracy(NamedTuple):
+    """A balanced accuracy, and the classes that it leaves out."""
+
     estimate: Estimate | None
-    """Over the measurable classes; None until there are two."""
+    """The figure over the measurable classes, or None until there are two of them."""
     unmeasurable: tuple[int, ...]
+    """The classes with fewer than `MIN_CASES` groups."""
 
 
-def balanced_accuracy(
-    truth: NDArray[np.int64], predicted: NDArray[np.int64], group: NDArray[np.int64], classes: int
-) -> Accuracy:
-    recalls, unmeasurable = [], []
+def balanced_accuracy_score(truth_n: Ints, predicted_n: Ints, weights_n: Floats | None = None) -> float:
+    """Return the mean, over the classes in `truth_n`, of the weighted share of a class that is predicted right.
+
+    There must be at least one image, and the weights of each class must not all be zero.
+    """
+    recalls = []
+    for index in np.unique(truth_n):
+        in_class = truth_n == index
+        weights = None if weights_n is None else weights_n[in_class]
+        recalls.append(float(np.average(predicted_n[in_class] == index, weights=weights)))
+    return sum(recalls) / len(recalls)
+
+
+def balanced_accuracy(truth: Ints, predicted: Ints, group: Ints, classes: int) -> Accuracy:
+    """Measure balanced accuracy with its interval, over the classes that have at least `MIN_CASES` groups.
+
+    `truth`, `predicted` and `group` have an entry for each image. `classes` is the number of classes.
+    """
+    recalls = []
+    unmeasurable = []
     for index in range(classes):
-        own = truth == index
-        if len(np.unique(group[own])) < MIN_CASES:
+        in_class = truth == index
+        if count_groups(group[in_class]) < MIN_CASES:
             unmeasurable.append(index)
         else:
-            recalls.append(share_of(predicted[own] == index, group[own]))
-    return Accuracy(mean_of(recalls) if len(recalls) >= 2 else None, tuple(unmeasurable))
+            recalls.append(share_of(predicted[in_class] == index, group[in_class]))
+    if len(recalls) < 2:
+        return Accuracy(None, tuple(unmeasurable))
+
+    measurable = ~np.isin(truth, unmeasurable)
+    value = balanced_accuracy_score(truth[measurable], predicted[measurable])
+    return Accuracy(interval_of_mean(value, recalls), tuple(unmeasurable))

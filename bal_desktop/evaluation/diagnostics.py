@@ -1,23 +1,23 @@
-"""A classifier on its cases, class by class. Figures are by image; their intervals count groups."""
+"""A classifier's results class by class. Figures are by image, and their intervals count groups.
+
+scikit-learn is slow to import, so the methods that use it import it themselves.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from bal_desktop.arrays import Bools, Floats, Ints
 from bal_desktop.evaluation.accuracy import MIN_CASES, Accuracy, balanced_accuracy
-from bal_desktop.evaluation.intervals import Estimate, share_of
+from bal_desktop.evaluation.intervals import Estimate, count_groups, share_of
 from bal_desktop.evaluation.scores import auc_estimate
 
 RELIABILITY_BINS = 5
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-
 
 class ClassFigures(NamedTuple):
-    """None where either side has too few groups."""
+    """One class against the rest. A figure is None where it would rest on fewer than `MIN_CASES` groups."""
 
     images: int
     groups: int
@@ -28,56 +28,88 @@ class ClassFigures(NamedTuple):
 
 @dataclass(frozen=True)
 class Cases:
+    """The images on which a classifier is measured, with a row for each."""
+
     truth: Ints
     predicted: Ints
+    """The class that was decided on, which need not be the most probable one."""
     probs: Floats
     group: Ints
 
     @property
     def classes(self) -> int:
+        """The number of classes."""
         return int(self.probs.shape[1])
 
     def accuracy(self) -> Accuracy:
+        """Measure balanced accuracy over the classes that have enough groups."""
         return balanced_accuracy(self.truth, self.predicted, self.group, self.classes)
 
     def confusion(self) -> Ints:
-        """True classes down, predicted classes across."""
-        cells = np.bincount(self.truth * self.classes + self.predicted, minlength=self.classes**2)
-        return cells.reshape(self.classes, self.classes)
+        """Count the images, with true classes down and predicted classes across."""
+        if not len(self.truth):  # scikit-learn refuses empty input.
+            return np.zeros((self.classes, self.classes), dtype=np.int64)
+        from sklearn.metrics import confusion_matrix
+
+        return np.asarray(confusion_matrix(self.truth, self.predicted, labels=np.arange(self.classes)))
 
     def of_class(self, index: int) -> ClassFigures:
-        own, right = self.truth == index, (self.predicted == index) == (self.truth == index)
-        groups = [len(np.unique(self.group[side])) for side in (own, ~own)]
-        sensitivity, specificity = (
-            share_of(right[side], self.group[side]) if count >= MIN_CASES else None
-            for side, count in zip((own, ~own), groups, strict=True)
+        """Measure the sensitivity, specificity and AUC of one class against the rest."""
+        in_class = self.truth == index
+        predicted_in_class = self.predicted == index
+        sensitivity = self._share(predicted_in_class, among=in_class)
+        specificity = self._share(~predicted_in_class, among=~in_class)
+        area = None
+        if sensitivity and specificity:
+            area = auc_estimate(in_class, self.probs[:, index], self.group)
+        return ClassFigures(
+            images=int(in_class.sum()),
+            groups=count_groups(self.group[in_class]),
+            sensitivity=sensitivity,
+            specificity=specificity,
+            auc=area,
         )
-        area = auc_estimate(own, self.probs[:, index], self.group) if sensitivity and specificity else None
-        return ClassFigures(int(own.sum()), groups[0], sensitivity, specificity, area)
 
     def roc(self, index: int) -> tuple[Floats, Floats]:
-        """False and true positive rates at every threshold."""
-        scores, own = self.probs[:, index], self.truth == index
-        thresholds = np.append(np.inf, np.unique(scores)[::-1])
-        false, true = (1 - np.searchsorted(np.sort(scores[side]), thresholds) / side.sum() for side in (~own, own))
-        return false, true
+        """Return the false and the true positive rates of one class against the rest, at every threshold."""
+        from sklearn.metrics import roc_curve
+
+        false_rates, true_rates, _ = roc_curve(self.truth == index, self.probs[:, index], drop_intermediate=False)
+        return false_rates, true_rates
 
     def reliability(self, mix: Floats) -> list[tuple[float, Estimate]]:
-        """The stated probability of the best class against how often it is right, among cases weighted to `mix`."""
-        stated, right = self.probs.max(1), self.probs.argmax(1) == self.truth
+        """Return the points of a reliability diagram, with the images weighted to the class shares in `mix`.
+
+        A point is the mean stated probability of the best class within one range, and how often that class was right.
+        """
+        stated = self.probs.max(1)
+        right = self.probs.argmax(1) == self.truth
         weight = mix[self.truth] / np.bincount(self.truth)[self.truth]
-        range_of = np.searchsorted(np.linspace(0, 1, RELIABILITY_BINS + 1)[1:-1], stated)
-        bins = (range_of == index for index in np.unique(range_of))
-        return [
-            (
-                float(np.average(stated[rows], weights=weight[rows])),
-                share_of(right[rows], self.group[rows], weight[rows]),
-            )
-            for rows in bins
-        ]
+        inner_edges = np.linspace(0, 1, RELIABILITY_BINS + 1)[1:-1]
+        bin_index = np.searchsorted(inner_edges, stated)
+
+        points = []
+        for index in np.unique(bin_index):
+            rows = bin_index == index
+            mean_stated = float(np.average(stated[rows], weights=weight[rows]))
+            share_right = share_of(right[rows], self.group[rows], weight[rows])
+            points.append((mean_stated, share_right))
+        return points
+
+    def _share(self, hits: Bools, among: Bools) -> Estimate | None:
+        if count_groups(self.group[among]) < MIN_CASES:
+            return None
+        return share_of(hits[among], self.group[among])
 
 
 def threshold_for(sensitivity: float, positive_scores: Floats) -> float:
-    """The highest threshold that a new positive reaches with that chance; the lowest score where they are too few."""
-    allowed_misses = int((1 - sensitivity) * (len(positive_scores) + 1) + 1e-9)
-    return float(np.sort(positive_scores)[min(max(0, allowed_misses - 1), len(positive_scores) - 1)])
+    """Return the highest threshold that a new positive reaches with a chance of at least `sensitivity`.
+
+    A new score falls below the k-th lowest of n with a chance of k / (n + 1). Where the scores are too few to promise
+    the sensitivity, the result is the lowest of them.
+    """
+    count = len(positive_scores)
+    # The small addition keeps rounding from turning a whole number into the one below it.
+    rank = int((1 - sensitivity) * (count + 1) + 1e-9)
+    rank = min(max(rank, 1), count)
+    return float(np.sort(positive_scores)[rank - 1])

@@ -1,16 +1,20 @@
-"""95% intervals for shares."""
+"""95% intervals for shares, and for the mean of several shares."""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from bal_desktop.arrays import Bools, Floats, Ints
 
 Z = 1.959964
+"""The normal quantile of a two-sided 95% interval."""
 
 
 class Estimate(NamedTuple):
+    """A figure, the ends of its 95% interval, and the number of cases that it rests on."""
+
     value: float
     low: float
     high: float
@@ -18,29 +22,42 @@ class Estimate(NamedTuple):
 
 
 def proportion(hits: float, cases: float) -> Estimate:
-    """Wilson's score interval, which stays honest at few cases and at 0% or 100%."""
+    """Estimate `hits / cases` with Wilson's score interval, which stays honest at few cases and at 0% or 100%."""
     value = min(1.0, hits / cases)
     centre = (hits + Z**2 / 2) / (cases + Z**2)
-    half = Z * math.sqrt(cases * value * (1 - value) + Z**2 / 4) / (cases + Z**2)
-    return Estimate(value, min(value, max(0.0, centre - half)), max(value, min(1.0, centre + half)), round(cases))
+    half_width = Z * math.sqrt(cases * value * (1 - value) + Z**2 / 4) / (cases + Z**2)
+    low = max(0.0, centre - half_width)
+    high = min(1.0, centre + half_width)
+    # At 0% and 100%, rounding could leave the value just outside its interval.
+    return Estimate(value, min(value, low), max(value, high), round(cases))
 
 
-def share_of(hits: NDArray[np.bool_], group: NDArray[np.int64], weight: NDArray[np.float64] | None = None) -> Estimate:
-    """The share of images, as sure as if all those of a group always agreed. Its count is that of the groups."""
-    sizes = np.bincount(np.unique(group, return_inverse=True)[1], weight)
-    effective = effective_count(sizes)
-    return proportion(float(np.average(hits, weights=weight)) * effective, effective)._replace(cases=len(sizes))
+def share_of(hits: Bools, group: Ints, weight: Floats | None = None) -> Estimate:
+    """Estimate the weighted share of images that are hits.
+
+    The interval is as wide as if the images of a group always agreed, and `cases` is the number of groups.
+    """
+    share = float(np.average(hits, weights=weight))
+    effective = effective_groups(group, weight)
+    estimate = proportion(share * effective, effective)
+    return estimate._replace(cases=count_groups(group))
 
 
-def effective_count(sizes: NDArray[np.generic]) -> float:
-    """Kish's: how many equal groups would be as informative as these."""
-    weights = sizes.astype(np.float64)
-    return float(weights.sum() ** 2 / (weights**2).sum())
+def count_groups(group: Ints) -> int:
+    """Count the different groups among the images."""
+    return len(np.unique(group))
 
 
-def mean_of(parts: Sequence[Estimate]) -> Estimate:
-    """The mean of independent shares, its interval recovered from theirs (the MOVER method)."""
-    value = sum(part.value for part in parts) / len(parts)
+def effective_groups(group: Ints, weight: Floats | None = None) -> float:
+    """Return Kish's effective number: how many groups of equal size would be as informative as these."""
+    _, group_index = np.unique(group, return_inverse=True)
+    sizes = np.bincount(group_index, weight).astype(np.float64)
+    return float(sizes.sum() ** 2 / (sizes**2).sum())
+
+
+def interval_of_mean(mean: float, parts: Sequence[Estimate]) -> Estimate:
+    """Give the `mean` of independent shares an interval, recovered from theirs by the MOVER method."""
     below = math.hypot(*(part.value - part.low for part in parts)) / len(parts)
     above = math.hypot(*(part.high - part.value for part in parts)) / len(parts)
-    return Estimate(value, value - below, value + above, sum(part.cases for part in parts))
+    cases = sum(part.cases for part in parts)
+    return Estimate(mean, mean - below, mean + above, cases)

@@ -6,8 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from bal_desktop.arrays import Floats
 from bal_desktop.evaluation import Estimate
-from bal_desktop.evaluation.diagnostics import Cases, Floats
+from bal_desktop.evaluation.diagnostics import Cases
 from bal_desktop.figures.style import canvas, literal, pen
 
 SQUARE = (4.8, 4.0)
