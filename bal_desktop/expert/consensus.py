@@ -1,59 +1,103 @@
-"""From what each reader perceives to the true class, in the manner of Dawid and Skene."""
+"""The true class of each image, from what each expert perceives in it, in the manner of Dawid and Skene.
+
+    P(true y | answers) is proportional to prior[y] * product over experts of sum_z P(z | y) * P(their answers | z)
+
+P(z | y) is that expert's `Skill`. All their answers on an image therefore enter once, through the one class z that they
+perceive: one person's repeats are not independent votes.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from bal_desktop.arrays import Floats, Ints, normalised, softmax
+from bal_desktop.arrays import Bools, Floats, Ints, normalised, softmax
 from bal_desktop.expert.annotator import ExpertFit
 
-ALONE_STEPS, TOGETHER_STEPS = 3, 150
-CONVERGED = 1e-4
+STEPS_WITHOUT_SHARED_IMAGES = 3
+MAX_STEPS = 150
+TOLERANCE = 1e-4
 PRIOR_FLOOR = 0.02
+"""The share of the prior that is spread evenly over the classes."""
 
 
 class Consensus(NamedTuple):
-    by_readers_ic: Floats
-    """The true class by the answers alone."""
+    """The chance that each class is the true one."""
+
+    by_answers_ic: Floats
+    """By the answers alone."""
     truth_ic: Floats
-    """The same with the prior: the model's prediction, or the class mix."""
+    """With the prior too: the model's prediction, or else the class mix."""
 
 
 def combine(fits: Sequence[ExpertFit], images: Ints) -> Consensus:
-    """A reader's many answers on an image enter once, as one perception: they are not independent votes."""
-    classes = fits[0].views.classes
-    items = [np.searchsorted(images, reading.views.image) for reading in fits]
-    looks = [reading.look_vc for reading in fits]
-    shared = np.bincount(np.concatenate(items)) > 1
-    prior, reference = np.zeros((len(images), classes)), np.empty(len(images), dtype=np.int64)
-    predicted = np.zeros(len(images), dtype=bool)
-    for reading, item in zip(fits, items, strict=True):
-        prior[item] += reading.skill.truth_behind(reading.foreseen_vc)
-        predicted[item] |= ~np.isnan(reading.views.prediction[:, 0]) & reading.views.independent
-        reference[item] = reading.views.reference
-    prior = (1 - PRIOR_FLOOR) * normalised(prior) + PRIOR_FLOOR / classes
-    skills = [reading.skill for reading in fits]
+    """Fit the experts' full skill matrices together by expectation maximisation, and infer the true classes.
 
-    def by_readers() -> Floats:
-        score = np.zeros_like(prior)
-        for skill, reading, item, look in zip(skills, fits, items, looks, strict=True):
-            score[item] += np.log(skill.truth_likelihood(reading.likelihood_vc, look))
-        return softmax(score)
+    `images` are the numbers of all the images that the `fits` cover, in order.
+    """
+    experts = [_Expert(fit, images) for fit in fits]
+    classes = fits[0].first_answers.classes
+    shared_i = np.bincount(np.concatenate([expert.rows for expert in experts])) > 1
 
-    truth = np.zeros_like(prior)
-    for _ in range(TOGETHER_STEPS if shared.any() else ALONE_STEPS):
-        before, truth = truth, normalised(prior * by_readers())
-        truth[reference >= 0] = np.eye(classes)[reference[reference >= 0]]
-        if shared.any() and np.abs(truth - before).max() < CONVERGED:
+    prior_ic = np.zeros((len(images), classes))
+    predicted_i = np.zeros(len(images), dtype=bool)
+    reference_i = np.empty(len(images), dtype=np.int64)
+    for expert in experts:
+        first = expert.fit.first_answers
+        prior_ic[expert.rows] += expert.skill.truth_prior(expert.fit.predicted_jc)
+        predicted_i[expert.rows] |= first.has_prediction & first.independent
+        reference_i[expert.rows] = first.reference
+    prior_ic = (1 - PRIOR_FLOOR) * normalised(prior_ic) + PRIOR_FLOOR / classes
+    is_reference_i = reference_i >= 0
+    # Several experts can tell the class mix from their own biases; one cannot.
+    learns_mix_i = shared_i & ~predicted_i
+
+    truth_ic = np.zeros_like(prior_ic)
+    steps = MAX_STEPS if shared_i.any() else STEPS_WITHOUT_SHARED_IMAGES
+    for _ in range(steps):
+        # E step: the true classes.
+        previous_ic = truth_ic
+        truth_ic = normalised(prior_ic * _likelihood(experts, prior_ic.shape))
+        truth_ic[is_reference_i] = np.eye(classes)[reference_i[is_reference_i]]
+        if shared_i.any() and np.abs(truth_ic - previous_ic).max() < TOLERANCE:
             break
-        # Several readers can tell the class mix from their own biases; one cannot.
-        prior[shared & ~predicted] = normalised(truth[shared & ~predicted].sum(0) + 1)
-        for index, (reading, item, look) in enumerate(zip(fits, items, looks, strict=True)):
-            # An image that only this reader saw says nothing of their skill.
-            tells = reading.is_control_v | (shared[item] & (reading.views.reference < 0))
-            skills[index] = reading.skill.refined(
-                truth[item[tells]], reading.likelihood_vc[tells], look[tells], skills[index]
-            )
-    by_readers_ic = by_readers()
-    return Consensus(by_readers_ic, normalised(prior * by_readers_ic))
+
+        # M step: the class mix and the skills.
+        prior_ic[learns_mix_i] = normalised(truth_ic[learns_mix_i].sum(0) + 1)
+        for expert in experts:
+            expert.update_skill(truth_ic, shared_i)
+
+    by_answers_ic = _likelihood(experts, prior_ic.shape)
+    return Consensus(by_answers_ic, normalised(prior_ic * by_answers_ic))
+
+
+class _Expert:
+    """One expert's fit, the rows of their images among all images, and the current estimate of their skill."""
+
+    def __init__(self, fit: ExpertFit, images: Ints) -> None:
+        self.fit = fit
+        self.rows = np.searchsorted(images, fit.first_answers.image)
+        self.skill = fit.skill
+        self._model_probs_jc = fit.first_answers.model_probs
+
+    def truth_likelihood(self) -> Floats:
+        return self.skill.truth_likelihood(self.fit.likelihood_jc, self._model_probs_jc)
+
+    def update_skill(self, truth_ic: Floats, shared_i: Bools) -> None:
+        first = self.fit.first_answers
+        # An image that only this expert saw says nothing of their skill, unless it is a reference.
+        informative_j = first.is_reference_control | (shared_i[self.rows] & ~first.has_reference)
+        self.skill = self.fit.skill.em_step(
+            truth_jc=truth_ic[self.rows[informative_j]],
+            likelihood_jc=self.fit.likelihood_jc[informative_j],
+            model_probs_jc=self._model_probs_jc[informative_j],
+            current=self.skill,
+        )
+
+
+def _likelihood(experts: Sequence[_Expert], shape: tuple[int, ...]) -> Floats:
+    """Return how well each true class explains everyone's answers, as [I, C] with rows that sum to 1."""
+    log_likelihood_ic = np.zeros(shape)
+    for expert in experts:
+        log_likelihood_ic[expert.rows] += np.log(expert.truth_likelihood())
+    return softmax(log_likelihood_ic)

@@ -1,7 +1,7 @@
-"""What the expert model reads."""
+"""The input of the expert model."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from bal_desktop.arrays import Bools, Floats, Ints, Rows
 
 @dataclass(frozen=True)
 class Evidence(Rows):
-    """The blind answers that stand and name a class."""
+    """The blind answers that stand and name a class, with a row for each in the order they were given."""
 
     image: Ints
     answer: Ints
@@ -18,26 +18,59 @@ class Evidence(Rows):
     sitting: Ints
     batch: Ints
     seconds: Floats
+    """How long the answer took, or NaN if that is unknown."""
     reference: Ints
     """The image's reference class, or -1."""
     prediction: Floats
-    """[T, C], from before the model had seen an answer on the image. NaN where there was none."""
+    """The model's class probabilities [T, C] from before it had seen an answer on the image, or NaN if it had none."""
     independent: Bools
-    """The model had seen no answer on the image's group either."""
+    """Whether the model had seen no answer on the image's group either."""
     is_check: Bools
     measures_skill: Bools
     """False for an answer changed after feedback, and for a retired control."""
 
+    @classmethod
+    def from_answers(cls, image: Ints, answer: Ints, classes: int) -> Self:
+        """Make the evidence of one expert in one sitting, with no times, model or references.
+
+        This is for answers that come from no study. Set other columns with `dataclasses.replace`.
+        """
+        count = len(image)
+        return cls(
+            image=image,
+            answer=answer,
+            expert=np.zeros(count, dtype=np.int64),
+            sitting=np.zeros(count, dtype=np.int64),
+            batch=np.zeros(count, dtype=np.int64),
+            seconds=np.full(count, np.nan),
+            reference=np.full(count, -1),
+            prediction=np.full((count, classes), np.nan),
+            independent=np.ones(count, dtype=bool),
+            is_check=np.zeros(count, dtype=bool),
+            measures_skill=np.ones(count, dtype=bool),
+        )
+
     @property
     def classes(self) -> int:
+        """The number of classes."""
         return int(self.prediction.shape[1])
 
-    @classmethod
-    def plain(cls, classes: int, image: Ints, answer: Ints, **columns: Any) -> Self:
-        """One expert in one sitting, with no model and no references, unless `columns` say otherwise."""
-        count = len(image)
-        defaults: dict[str, Any] = {name: np.zeros(count, dtype=np.int64) for name in ("expert", "sitting", "batch")}
-        defaults |= {name: np.ones(count, dtype=bool) for name in ("independent", "measures_skill")}
-        defaults |= {"seconds": np.full(count, np.nan), "prediction": np.full((count, classes), np.nan)}
-        defaults |= {"reference": np.full(count, -1), "is_check": np.zeros(count, dtype=bool)}
-        return cls(image, answer, **defaults | columns)
+    @property
+    def has_reference(self) -> Bools:
+        """Whether each answer is on a reference."""
+        return self.reference >= 0
+
+    @property
+    def has_prediction(self) -> Bools:
+        """Whether the model had a prediction for each answer's image."""
+        return np.asarray(~np.isnan(self.prediction[:, 0]))
+
+    @property
+    def is_reference_control(self) -> Bools:
+        """Whether each answer is on a reference and counts towards the expert's skill."""
+        return self.has_reference & self.measures_skill
+
+    @property
+    def model_probs(self) -> Floats:
+        """The predictions, with equal probabilities where there was none."""
+        return np.nan_to_num(self.prediction, nan=1 / self.classes)

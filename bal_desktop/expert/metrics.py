@@ -1,4 +1,4 @@
-"""An expert in figures that can be checked by counting."""
+"""Figures about one expert that can be checked by counting. `own` is always that expert's evidence alone."""
 
 from typing import NamedTuple
 
@@ -6,70 +6,94 @@ import numpy as np
 
 from bal_desktop.arrays import Floats, Ints, cumcount, entropy, softmax, tally
 from bal_desktop.evaluation import Estimate, proportion
-from bal_desktop.expert.annotator import ExpertFit
+from bal_desktop.expert.annotator import PREDICTION_FLOOR, ExpertFit
 from bal_desktop.expert.assessment import MAX_ASKS
 from bal_desktop.expert.evidence import Evidence
 
 
 class Confusion(NamedTuple):
+    """An expert's answers on references. A share is None where it has no cases."""
+
     counts: Ints
-    """[reference, answer]. An image counts once, by its first answer."""
+    """Reference classes down and answers across. An image counts once, by its first answer."""
 
     def cell(self, reference: int, answer: int) -> Estimate | None:
+        """Estimate how often the references of one class get that answer."""
         return _share(self.counts[reference, answer], self.counts[reference].sum())
 
     def sensitivity(self, index: int) -> Estimate | None:
+        """Estimate how often the references of a class are answered with it."""
         return self.cell(index, index)
 
     def specificity(self, index: int) -> Estimate | None:
+        """Estimate how often the references of the other classes are not answered with this one."""
         others = np.delete(self.counts, index, axis=0)
-        return _share(others.sum() - others[:, index].sum(), others.sum())
+        false_positives = others[:, index].sum()
+        return _share(others.sum() - false_positives, others.sum())
 
 
 class RepeatCurves(NamedTuple):
-    """Means in nats after 1, 2 and 3 answers, over the images that were asked again."""
+    """What repeats achieved: means in nats after 1, 2 and 3 answers, over the images that were asked again."""
 
     images: int
     entropy: Floats
     log_loss: Floats
-    """Against the label that the image ended with."""
+    """The loss against the label that the image ended with."""
 
 
 def confusion(own: Evidence) -> Confusion:
-    first = own.take((own.reference >= 0) & own.measures_skill & (cumcount(own.image) == 0))
-    return Confusion(tally(first.reference, first.answer, (own.classes, own.classes)).astype(np.int64))
+    """Count the expert's first answers on references."""
+    first = own.take(own.is_reference_control & (cumcount(own.image) == 0))
+    counts = tally(first.reference, first.answer, (own.classes, own.classes))
+    return Confusion(counts.astype(np.int64))
 
 
 def self_agreement(own: Evidence) -> Estimate | None:
-    """How often the second answer on an image was the first."""
-    place = cumcount(own.image)
-    first = dict(zip(own.image[place == 0].tolist(), own.answer[place == 0].tolist(), strict=True))
-    second = own.take(place == 1)
-    return _share(np.equal([first[image] for image in second.image.tolist()], second.answer).sum(), len(second.answer))
+    """Estimate how often the second answer on an image is the same as the first. Return None if none was repeated."""
+    earlier_answers = cumcount(own.image)
+    first = own.take(earlier_answers == 0)
+    second = own.take(earlier_answers == 1)
+    _, in_first, in_second = np.intersect1d(first.image, second.image, return_indices=True)
+    same = first.answer[in_first] == second.answer[in_second]
+    return _share(same.sum(), len(same))
 
 
 def cross_entropy(own: Evidence) -> Estimate | None:
-    """Kolhe's score: how unexpected the answers were to the model, in nats. Lower is closer."""
-    first = own.take(~np.isnan(own.prediction[:, 0]) & (cumcount(own.image) == 0))
-    if len(first.answer) < 2:
+    """Estimate Kolhe's score: how unexpected the first answers were to the model, in nats. Lower is closer.
+
+    The result is None until two answers have had a prediction.
+    """
+    first = own.take(own.has_prediction & (cumcount(own.image) == 0))
+    count = len(first.answer)
+    if count < 2:
         return None
-    losses = -np.log(first.prediction[np.arange(len(first.answer)), first.answer].clip(1e-4))
-    mean, half = float(losses.mean()), 1.96 * float(losses.std(ddof=1)) / len(losses) ** 0.5
-    return Estimate(mean, max(0.0, mean - half), mean + half, len(losses))
+    chance_of_answer = first.prediction[np.arange(count), first.answer]
+    losses = -np.log(chance_of_answer.clip(PREDICTION_FLOOR))
+    mean = float(losses.mean())
+    half_width = 1.96 * float(losses.std(ddof=1)) / count**0.5
+    return Estimate(mean, max(0.0, mean - half_width), mean + half_width, count)
 
 
-def repeat_curves(own: Evidence, reading: ExpertFit, repeated: Ints, label: Ints) -> RepeatCurves | None:
-    """`label` is the final class of each of the `repeated` images."""
+def repeat_curves(own: Evidence, fit: ExpertFit, repeated: Ints, label: Ints) -> RepeatCurves | None:
+    """Follow the posterior of the `repeated` images as their answers arrived. Return None if there are none.
+
+    `label` is the final class of each of them.
+    """
     if not len(repeated):
         return None
-    views, place = np.searchsorted(reading.views.image, repeated), cumcount(own.image)
-    entropies, losses = [], []
+    rows = np.searchsorted(fit.first_answers.image, repeated)
+    earlier_answers = cumcount(own.image)
+    shape = (len(fit.prior_jc), own.classes)
+    entropies = []
+    losses = []
     for asks in range(1, MAX_ASKS + 1):
-        gains = tally(reading.view_t, own.answer, (len(reading.prior_vc), own.classes), reading.gain_t * (place < asks))
-        posterior = softmax(np.log(reading.prior_vc[views]) + gains[views])
+        log_ratio_t = np.where(earlier_answers < asks, fit.log_ratio_t, 0)
+        log_likelihood_jc = tally(fit.row_t, own.answer, shape, log_ratio_t)
+        posterior = softmax(np.log(fit.prior_jc[rows]) + log_likelihood_jc[rows])
+        chance_of_label = posterior[np.arange(len(rows)), label]
         entropies.append(entropy(posterior).mean())
-        losses.append(-np.log(posterior[np.arange(len(views)), label]).mean())
-    return RepeatCurves(len(views), np.array(entropies), np.array(losses))
+        losses.append(-np.log(chance_of_label).mean())
+    return RepeatCurves(len(rows), np.array(entropies), np.array(losses))
 
 
 def _share(hits: int, cases: int) -> Estimate | None:
