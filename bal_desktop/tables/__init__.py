@@ -1,4 +1,11 @@
-"""Label tables in and out."""
+"""Reading tables of labels, ids and clinical details as people save them, and writing CSV files.
+
+A file becomes a grid of cells (`grids`), whose rows are matched to the pool's images (`reading`, `names`). `labels`,
+`groups` and `details` then take what they need from those rows. Where a table can be read in two ways they raise
+`AmbiguousTableError`, and the user's answer comes back in a `TableFile`.
+
+Throughout, `paths` are the pool's images, as paths within its folder.
+"""
 
 from bal_desktop.tables.choices import TableFile
 from bal_desktop.tables.details import read_details

@@ -1,36 +1,42 @@
-"""A table together with what the user said about reading it."""
+"""A table's path, together with what the user said about reading it."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from bal_desktop.paths import PathLike, absolute
+
 
 @dataclass(frozen=True)
 class TableFile:
-    """Only an ambiguous table needs more than its path. A column goes by its name, or its number from 1."""
+    """The path of a table, with the choices that settle how it is read. It can stand wherever a path can.
 
-    path: str | os.PathLike[str]
+    Only an ambiguous table needs more than its path. A column is given by its name or by its number from 1, and None
+    leaves it to be recognised.
+    """
+
+    path: PathLike
     image_column: str | None = None
     label_column: str | None = None
     mapping: Mapping[str, str] = field(default_factory=dict)
-    """From a value in the table to a class, or to "" to leave its rows out."""
+    """Leads from a value in the table to a class, or to "" to leave its rows out."""
     lesion_column: str | None = None
+    """The column of lesion ids, or "" if there is none."""
     group_column: str | None = None
-    """For these two, "" means that there is none."""
+    """The column of any other ids, such as the patient's, or "" if there is none."""
     skip_ambiguous: bool = False
-    """Leave out images with two values, and names that fit two files."""
+    """Whether to leave out images with two values, and names that fit two files."""
 
     def __fspath__(self) -> str:
         return os.fspath(self.path)
 
     @property
     def file(self) -> Path:
-        return Path(self.path).expanduser().resolve()
+        """The table's absolute path."""
+        return absolute(self.path)
 
 
-TableLike = str | os.PathLike[str]
-
-
-def as_table(table: TableLike) -> TableFile:
-    return table if isinstance(table, TableFile) else TableFile(table)
+def as_table_file(source: PathLike) -> TableFile:
+    """Return `source` as a `TableFile`, keeping its choices if it is one already."""
+    return source if isinstance(source, TableFile) else TableFile(source)

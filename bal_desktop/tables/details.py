@@ -4,26 +4,32 @@ from collections.abc import Collection
 from functools import partial
 
 from bal_desktop.errors import InputError
-from bal_desktop.tables.choices import TableLike
+from bal_desktop.paths import PathLike
 from bal_desktop.tables.names import without_decimals
 from bal_desktop.tables.reading import Row, is_blank, read_table
 
-MAX_CELL = 80
+MAX_VALUE_LENGTH = 80
 
 
-def read_details(file: TableLike, paths: Collection[str]) -> dict[str, dict[str, str]]:
-    """By column and image."""
-    table = read_table(file, paths)
+def read_details(source: PathLike, paths: Collection[str]) -> dict[str, dict[str, str]]:
+    """Read every named column, and return its values by column name and then by image.
+
+    Raises `InputError` if the table has no header, or no column beside that of the images.
+    """
+    table = read_table(source, paths)
     header = table.column_names
     if header is None or not table.other_columns:
         raise InputError(f"{table.name} needs a row of column names, and a column beside that of the images.")
-    return {
-        header[column]: table.by_image(partial(_cell, column), f"values of {header[column]}")
-        for column in table.other_columns
-        if header[column]
-    }
+    details = {}
+    for column in table.other_columns:
+        name = header[column]
+        if name:
+            details[name] = table.by_image(partial(_value_in, column), f"values of {name}")
+    return details
 
 
-def _cell(column: int, row: Row) -> str | None:
+def _value_in(column: int, row: Row) -> str | None:
     cell = " ".join(row.cells[column].split())
-    return None if is_blank(cell) else without_decimals(cell)[:MAX_CELL]
+    if is_blank(cell):
+        return None
+    return without_decimals(cell)[:MAX_VALUE_LENGTH]

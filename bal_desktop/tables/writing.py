@@ -1,4 +1,4 @@
-"""CSV files that are safe to open in a spreadsheet."""
+"""Writing CSV files that are safe to open in a spreadsheet."""
 
 import csv
 import io
@@ -10,17 +10,31 @@ from bal_desktop.atomic import write_whole
 from bal_desktop.errors import InputError
 
 Cell = str | int | float | bool | None
+_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 def write_csv(file: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]], *, overwrite: bool = False) -> None:
-    """Without `overwrite`, the only file that is replaced is an earlier export with the same columns."""
+    """Write a table whole or not at all. None and NaN become empty cells.
+
+    `check_target` says which files may be replaced.
+    """
     check_target(file, header, overwrite)
-    text = _as_text([header, *rows])
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+    for row in [header, *rows]:
+        writer.writerow([_format(cell) for cell in row])
+    text = buffer.getvalue()
     # Excel needs the byte-order mark to read anything but ASCII; plain files are kinder to scripts without it.
-    write_whole(file, text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace"))
+    encoding = "ascii" if text.isascii() else "utf-8-sig"
+    write_whole(file, text.encode(encoding, errors="replace"))
 
 
 def check_target(file: Path, header: Sequence[str], overwrite: bool) -> None:
+    """Raise `InputError` unless a table with this header may be written to `file`.
+
+    It may if the file is new, empty, or an earlier export with the same columns. With `overwrite`, it may also replace
+    any other text file.
+    """
     if file.is_dir():
         raise InputError(f"{file} is a folder. Give the name of a CSV file.")
     if not file.is_file():
@@ -30,28 +44,24 @@ def check_target(file: Path, header: Sequence[str], overwrite: bool) -> None:
     # Images and a study's own database are never replaced, whatever the caller says.
     if b"\0" in start:
         raise InputError(f"{file} exists and is not a table, so it is left as it is. Choose another name.")
-    earlier = next(csv.reader(start.decode("utf-8-sig", errors="replace").splitlines()[:1]), [])
-    # The columns of classes change with the classes.
-    is_earlier_export = _own_columns(earlier) == _own_columns(header)
+    lines = start.decode("utf-8-sig", errors="replace").splitlines()
+    earlier_header = next(csv.reader(lines[:1]), [])
+    is_earlier_export = _fixed_columns(earlier_header) == _fixed_columns(header)
     if start and not is_earlier_export and not overwrite:
         raise InputError(f"{file} exists and is not an earlier export of this kind. Choose another name.")
 
 
-def _own_columns(header: Sequence[str]) -> list[str]:
+def _fixed_columns(header: Sequence[str]) -> list[str]:
+    """Leave out the columns of class probabilities, which change with the classes."""
     return [name for name in header if not name.startswith("p_")]
 
 
-def _as_text(rows: Iterable[Sequence[Cell]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows([_spelled(cell) for cell in row] for row in rows)
-    return text.getvalue()
-
-
-def _spelled(cell: Cell) -> str | int | None:
+def _format(cell: Cell) -> str | int | None:
     if isinstance(cell, bool):
         return "true" if cell else "false"
     if isinstance(cell, float):
         return None if math.isnan(cell) else f"{cell:.6g}"
-    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
+    if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS):
+        # The apostrophe keeps a spreadsheet from running the text as a formula.
         return "'" + cell
     return cell
