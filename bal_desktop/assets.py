@@ -5,4 +5,5 @@ from pathlib import Path
 
 
 def asset(name: str) -> Path:
+    """Return the path of a file in the resources folder."""
     return Path(str(files("bal_desktop.resources") / name))

@@ -1,4 +1,4 @@
-"""Files and folders that appear whole or not at all."""
+"""Writing files and folders so that they appear whole or not at all."""
 
 import json
 import os
@@ -12,16 +12,21 @@ from typing import BinaryIO
 from bal_desktop.errors import InputError, StorageError
 
 MANIFEST = ".bal-desktop-export"
-"""Lists what an exported folder held, so that a later export replaces nothing else."""
+"""The file that lists what an exported folder held, so that a later export replaces nothing else."""
 
 
 def write_whole(path: Path, content: bytes) -> None:
+    """Write `content` to a file, replacing any earlier one in a single step. Raise `StorageError` on failure."""
     with whole_file(path) as file:
         file.write(content)
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """Open a draft for writing, which is synced to disk and takes the place of `path` if the block ends normally.
+
+    Any `OSError`, also from within the block, becomes a `StorageError`.
+    """
     with _draft_of(path) as draft:
         with draft.open("wb") as file:
             yield file
@@ -32,20 +37,28 @@ def whole_file(path: Path) -> Iterator[BinaryIO]:
 
 @contextmanager
 def whole_folder(path: Path, kind: str) -> Iterator[Path]:
+    """Provide a draft folder to fill, which takes the place of `path` if the block ends normally.
+
+    `kind` names the export, and `check_folder` says what it may replace. Any `OSError` becomes a `StorageError`.
+    """
     check_folder(path, kind)
     with _draft_of(path) as draft, _draft_of(path) as earlier:
         draft.mkdir()
         yield draft
-        (draft / MANIFEST).write_text(json.dumps([kind, _files_in(draft)]), "utf-8")
+        manifest = json.dumps([kind, _files_in(draft)])
+        (draft / MANIFEST).write_text(manifest, "utf-8")
+        # Something may have been put in the folder while the draft was written.
         check_folder(path, kind)
         if path.exists():
-            path.rename(earlier)
+            path.rename(earlier)  # As a draft, it is deleted afterwards.
         draft.rename(path)
 
 
 def check_folder(path: Path, kind: str) -> None:
-    """It must be new, empty, or an earlier export of this kind to which nothing was added."""
-    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+    """Raise `InputError` unless `path` is new, empty, or an earlier export of this kind to which nothing was added."""
+    if not path.exists():
+        return
+    if path.is_dir() and not any(path.iterdir()):
         return
     with suppress(OSError, ValueError, TypeError):
         earlier_kind, files = json.loads((path / MANIFEST).read_bytes())
@@ -60,6 +73,7 @@ def _files_in(folder: Path) -> list[str]:
 
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
+    """Provide an unused hidden path beside `path`, and delete whatever is left there afterwards."""
     draft = path.parent / f".{uuid.uuid4().hex}.part"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """A cached property that threads do not queue for.
 
-Python 3.11's holds one lock for all instances of a class, so the window would wait for a worker's other snapshot.
+In Python 3.11, `functools.cached_property` holds one lock for all instances of a class, so the window would wait for a
+worker that is busy with another snapshot.
 """
 
 import functools
@@ -13,5 +14,10 @@ if TYPE_CHECKING:
 else:
 
     class cached_property(functools.cached_property):
+        """A cached property without a lock. Two threads may both compute it, and both then get the first result."""
+
         def __get__(self, instance: Any, owner: Any = None) -> Any:
-            return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))
+            if instance is None:
+                return self
+            value = self.func(instance)
+            return vars(instance).setdefault(self.attrname, value)

@@ -12,50 +12,72 @@ from bal_desktop.atomic import write_whole
 
 RECENT_KEPT = 8
 BUNDLED_WEIGHTS = "weights"
-"""Where the installers put them, within their Python."""
+"""The folder, within the installers' Python, that holds the model's weights."""
 WEIGHTS_VARIABLE = "BAL_DESKTOP_WEIGHTS"
 
 
 def home() -> Path:
-    return Path(os.environ.get("BAL_DESKTOP_HOME") or platformdirs.user_data_path("bal-desktop", appauthor=False))
+    """Return the folder of this user's preferences and log: BAL_DESKTOP_HOME, or else the system's usual place."""
+    named = os.environ.get("BAL_DESKTOP_HOME")
+    if named:
+        return Path(named)
+    return platformdirs.user_data_path("bal-desktop", appauthor=False)
 
 
 def log_file() -> Path:
+    """Return the path of the program's log."""
     return home() / "bal-desktop.log"
 
 
 def recent_studies() -> list[Path]:
+    """Return the folders of the studies that were opened lately, newest first."""
     return [Path(path) for path in _read().get("recent", [])]
 
 
 def remember_study(folder: Path) -> None:
+    """Put a study at the top of the recent ones."""
     others = [path for path in recent_studies() if path != folder]
-    _write(recent=[str(path) for path in [folder, *others][:RECENT_KEPT]])
+    recent = [folder, *others][:RECENT_KEPT]
+    _save("recent", [str(path) for path in recent])
 
 
 def weights_folder() -> Path | None:
+    """Return the folder of the model's weights: the variable's, the remembered one, the installer's, or else None."""
     named = os.environ.get(WEIGHTS_VARIABLE) or _read().get("weights")
-    return Path(named) if named else bundled if (bundled := Path(sys.prefix, BUNDLED_WEIGHTS)).is_dir() else None
+    if named:
+        return Path(named)
+    bundled = Path(sys.prefix, BUNDLED_WEIGHTS)
+    return bundled if bundled.is_dir() else None
 
 
 def remember_weights_folder(folder: Path) -> None:
-    _write(weights=str(folder.resolve()))
+    """Remember where the user keeps the model's weights."""
+    _save("weights", str(folder.resolve()))
 
 
 def layout() -> dict[str, str]:
+    """Return the saved sizes and positions of the window's parts, by name."""
     return dict(_read().get("layout", {}))
 
 
 def remember_layout(changes: dict[str, str]) -> None:
-    _write(layout=layout() | changes)
+    """Save the sizes and positions of some of the window's parts, keeping the others."""
+    _save("layout", layout() | changes)
+
+
+def _file() -> Path:
+    return home() / "preferences.json"
 
 
 def _read() -> dict[str, Any]:
+    """Return all preferences. A missing or damaged file holds none."""
     try:
-        return dict(json.loads((home() / "preferences.json").read_bytes()))
+        return dict(json.loads(_file().read_bytes()))
     except (OSError, ValueError, TypeError):
         return {}
 
 
-def _write(**changes: object) -> None:
-    write_whole(home() / "preferences.json", json.dumps(_read() | changes, indent=2).encode())
+def _save(name: str, value: object) -> None:
+    preferences = _read()
+    preferences[name] = value
+    write_whole(_file(), json.dumps(preferences, indent=2).encode())

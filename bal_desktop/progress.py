@@ -1,10 +1,16 @@
-"""How long jobs report on themselves. A listener pauses a job by blocking and stops it by raising."""
+"""Progress reports from long jobs.
+
+A job calls its listener as it works. The listener stops or pauses the job by raising an exception, which the job lets
+pass.
+"""
 
 from collections.abc import Callable
 from enum import StrEnum
 
 
 class Stage(StrEnum):
+    """What a job is doing. Each value is the caption that the user sees."""
+
     IDENTIFYING = "Finding images"
     DOWNLOADING = "Downloading the model's weights"
     READING = "Reading images"
@@ -19,8 +25,8 @@ class Stage(StrEnum):
 
 
 Progress = Callable[[Stage, int, int], None]
-"""Called with the stage, the units done and the units in all (0 when unknown)."""
+"""A listener, which is called with the stage, the units done, and the units in all or 0 if that is unknown."""
 
 
 def silent(stage: Stage, done: int, total: int) -> None:
-    """The listener for callers who want no reports."""
+    """Ignore a report. This is the listener for callers who want none."""

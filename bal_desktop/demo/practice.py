@@ -4,7 +4,6 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from bal_desktop.tables import write_csv
 SHARES = {"mel": 0.2, "nv": 0.45, "bcc": 0.15, "bkl": 0.2}
 CLASSES = list(SHARES)
 IMAGES = 300
-REFERENCES_A_CLASS = 6
+REFERENCES_PER_CLASS = 6
 GUIDE = (
     "Synthetic practice images. Melanoma: ragged, black and blue · Nevus: round, even brown · "
     "Basal cell: pink, red vessels · Keratosis: sharp edge, white dots"
@@ -26,20 +25,23 @@ GUIDE = (
 
 
 def practice_truth(images: int = IMAGES, seed: int = 0) -> dict[str, str]:
-    """The class of each file. Names say nothing of it."""
-    order = np.random.default_rng(seed).permutation(images)
-    classes = np.searchsorted(np.cumsum(list(SHARES.values())), (order + 0.5) / images)
+    """Return the class of each practice file, in the shares of SHARES. A file's name says nothing of its class."""
+    quantiles = (np.random.default_rng(seed).permutation(images) + 0.5) / images
+    class_edges = np.cumsum(list(SHARES.values()))
+    classes = np.searchsorted(class_edges, quantiles)
     return {f"synthetic-{number:04}.jpg": CLASSES[index] for number, index in enumerate(classes)}
 
 
 def draw_practice_images(
     folder: Path, images: int = IMAGES, seed: int = 0, progress: Progress = silent
 ) -> dict[str, str]:
-    """Fill `folder`, and return the class of each file."""
+    """Fill `folder` with practice images, and return the class of each file."""
     truth = practice_truth(images, seed)
 
     def draw(number: int, name: str) -> None:
-        draw_lesion(truth[name], np.random.default_rng([seed, number])).save(folder / name, quality=92)
+        random = np.random.default_rng([seed, number])
+        image = draw_lesion(truth[name], random)
+        image.save(folder / name, quality=92)
 
     threads = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
     try:
@@ -54,18 +56,35 @@ def draw_practice_images(
 
 
 def first_of_each_class(truth: dict[str, str], each: int) -> list[tuple[str, str]]:
-    return [row for name in CLASSES for row in [row for row in truth.items() if row[1] == name][:each]]
+    """Return the first `each` files of every class, as rows of a file's name and its class."""
+    rows = []
+    for name in CLASSES:
+        files = [file for file, label in truth.items() if label == name]
+        rows += [(file, name) for file in files[:each]]
+    return rows
 
 
 def prepare_demo(progress: Progress = silent) -> Path:
-    """A fresh study each time, so that practice is never overwritten. Images and features are made once."""
+    """Create a practice study, and return its folder.
+
+    It is a new study each time, so that practice is never overwritten. The images and their features are made once.
+    """
     home = preferences.home() / "demo"
-    images, reference = home / "images", home / "reference.csv"
+    images = home / "images"
+    reference = home / "reference.csv"
     # The table is written last, so it also marks a complete set of images.
     if not reference.exists() or len(list(images.glob("*.jpg"))) < IMAGES:
         truth = draw_practice_images(images, progress=progress)
-        write_csv(reference, ["image", "label"], first_of_each_class(truth, REFERENCES_A_CLASS), overwrite=True)
+        rows = first_of_each_class(truth, REFERENCES_PER_CLASS)
+        write_csv(reference, ["image", "label"], rows, overwrite=True)
     number = next(number for number in count(1) if not (home / f"Demo {number}").exists())
-    # The word on each image would give a turned repeat away.
-    options: dict[str, Any] = {"seed": number, "synthetic": True, "turn_repeats": False}
-    return prepare_study(home / f"Demo {number}", images, CLASSES, reference=reference, cache=home / "cache", **options)
+    return prepare_study(
+        home / f"Demo {number}",
+        images,
+        CLASSES,
+        reference=reference,
+        cache=home / "cache",
+        seed=number,
+        synthetic=True,
+        turn_repeats=False,  # The word on each image would give a turned repeat away.
+    )

@@ -1,4 +1,4 @@
-"""What all figures share."""
+"""The colours, axes and rendering that all figures share."""
 
 import io
 import threading
@@ -12,13 +12,14 @@ from matplotlib.ticker import PercentFormatter
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7f7f7f", "#b8ab00")
 """After Okabe and Ito, whose colours colour-blind readers can tell apart."""
 DASHES = ("-", "--", ":", "-.")
-_ONE_AT_A_TIME = threading.Lock()
+_RENDER_LOCK = threading.Lock()
 
 
-def canvas(across: str, up: str, size: tuple[float, float] = (6.4, 4.4)) -> tuple[Figure, Axes]:
+def canvas(x_label: str, y_label: str, size: tuple[float, float] = (6.4, 4.4)) -> tuple[Figure, Axes]:
+    """Make a figure of `size` inches with one pair of axes, whose y axis shows shares as percentages."""
     figure = Figure(size, layout="constrained")
     axes = figure.subplots()
-    axes.set(xlabel=across, ylabel=up)
+    axes.set(xlabel=x_label, ylabel=y_label)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -26,17 +27,20 @@ def canvas(across: str, up: str, size: tuple[float, float] = (6.4, 4.4)) -> tupl
 
 
 def pen(index: int) -> tuple[str, str]:
-    """A colour and a line style."""
-    return COLOURS[index % len(COLOURS)], DASHES[index // len(COLOURS) % len(DASHES)]
+    """Return the colour and the line style of a curve. The style changes each time that the colours run out."""
+    cycle, place = divmod(index, len(COLOURS))
+    return COLOURS[place], DASHES[cycle % len(DASHES)]
 
 
 def literal(text: str) -> str:
-    """A user's text, which matplotlib would otherwise read as a formula or leave out of a legend."""
-    return ("\u200b" if text.startswith("_") else "") + text.replace("$", r"\$")
+    """Escape a user's text, which matplotlib would otherwise read as a formula or leave out of a legend."""
+    if text.startswith("_"):
+        text = "\N{ZERO WIDTH SPACE}" + text
+    return text.replace("$", r"\$")
 
 
 def recolour(figure: Figure, background: str, ink: str) -> Figure:
-    """For a dark window."""
+    """Change the colours of a figure's background, axes and text, as for a dark window, and return the figure."""
     figure.set_facecolor(background)
     for axes in figure.axes:
         axes.set_facecolor(background)
@@ -48,12 +52,10 @@ def recolour(figure: Figure, background: str, ink: str) -> Figure:
 
 
 def rendered(figure: Figure, kind: str, dpi: float = 150) -> bytes:
-    """As "png" or "svg"."""
-    with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"):
-        figure.savefig(
-            content := io.BytesIO(),
-            format=kind,
-            dpi=dpi,
-            metadata={"Date": None, "Creator": None} if kind == "svg" else None,
-        )
+    """Render a figure as the bytes of a file, where `kind` is "png" or "svg"."""
+    content = io.BytesIO()
+    metadata = {"Date": None, "Creator": None} if kind == "svg" else None
+    # Neither matplotlib's drawing nor the filter of warnings is safe on two threads at once.
+    with _RENDER_LOCK, warnings.catch_warnings(action="ignore"):
+        figure.savefig(content, format=kind, dpi=dpi, metadata=metadata)
     return content.getvalue()

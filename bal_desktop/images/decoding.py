@@ -1,7 +1,6 @@
-"""The one loader behind the viewer, the thumbnails and the model."""
+"""Decoding image files: the one loader behind the viewer, the thumbnails and the model."""
 
 import io
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
@@ -12,7 +11,8 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from bal_desktop.errors import UnreadableImageError
-from bal_desktop.images.dicom import is_dicom, read_dicom
+from bal_desktop.images.dicom import PREAMBLE_BYTES, is_dicom, read_dicom
+from bal_desktop.paths import PathLike
 
 MAX_PIXELS = 150_000_000
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
@@ -21,30 +21,42 @@ _TOO_LARGE = f"larger than {MAX_PIXELS // 10**6} megapixels; save a smaller copy
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 
 
-def load(path: str | os.PathLike[str]) -> Image.Image:
-    """The upright 8-bit sRGB image that the window shows and the model reads."""
+def load(path: PathLike) -> Image.Image:
+    """Load a file as the upright 8-bit sRGB image that the window shows and the model reads.
+
+    Raises `UnreadableImageError`, which says why, if that cannot be done.
+    """
     with explained(), Path(path).open("rb") as file:
         return decode(file)
 
 
 def decode(file: BinaryIO, at_least: int | None = None) -> Image.Image:
-    """With `at_least`, a JPEG may come back smaller, and much sooner, though no side shorter than that."""
+    """Decode an open file into an upright 8-bit sRGB image.
+
+    With `at_least`, a JPEG may come back smaller, and much sooner, though with no side shorter than that.
+    """
     return as_shown(read_pixels(file, at_least))
 
 
 def as_shown(image: Image.Image) -> Image.Image:
+    """Return an image upright, in 8-bit sRGB and without metadata. This may change `image` itself."""
     ImageOps.exif_transpose(image, in_place=True)
-    upright = _to_srgb(image)
-    upright.info = {}
-    return upright
+    shown = _to_srgb(image)
+    shown.info = {}
+    return shown
 
 
 def read_pixels(file: BinaryIO, at_least: int | None) -> Image.Image:
-    start = file.read(132)
+    """Decode an open file as it is stored, with its metadata. `at_least` is as for `decode`."""
+    start = file.read(PREAMBLE_BYTES)
     file.seek(0)
     if is_dicom(start):
         return read_dicom(file, MAX_PIXELS)
-    image = Image.open(file, formats=_heif() if start[4:8] == b"ftyp" else FORMATS)
+    if start[4:8] == b"ftyp":
+        _register_heif()
+        image = Image.open(file, formats=("HEIF",))
+    else:
+        image = Image.open(file, formats=FORMATS)
     if image.width * image.height > MAX_PIXELS:
         raise UnreadableImageError(_TOO_LARGE)
     if at_least:
@@ -54,33 +66,25 @@ def read_pixels(file: BinaryIO, at_least: int | None) -> Image.Image:
     return image
 
 
-@cache
-def _heif() -> tuple[str]:
-    import pi_heif
-
-    pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-    return ("HEIF",)
-
-
 def plain_suffix(file: BinaryIO) -> str | None:
-    """For a JPEG or PNG whose stored pixels are already what `decode` gives."""
+    """Return ".jpg" or ".png" for such a file whose stored pixels are already what `decode` gives, and else None."""
     try:
         image = Image.open(file, formats=("JPEG", "PNG"))
     except UnidentifiedImageError:
         return None
-    profile, upright = image.info.get("icc_profile"), image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-    if (
-        image.mode not in ("RGB", "L")
-        or image.has_transparency_data
-        or not upright
-        or (profile and _transform(profile, image.mode))
-    ):
+    profile = image.info.get("icc_profile")
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        return None
+    if image.mode not in ("RGB", "L") or image.has_transparency_data:
+        return None
+    if _srgb_transform(profile, image.mode):
         return None
     return ".png" if image.format == "PNG" else ".jpg"
 
 
 @contextmanager
 def explained() -> Iterator[None]:
+    """Turn any error in reading an image into an `UnreadableImageError` that gives the cause and the remedy."""
     try:
         yield
     except UnreadableImageError:
@@ -99,18 +103,33 @@ def explained() -> Iterator[None]:
         raise UnreadableImageError("damaged or cut short; copy it again from its source") from error
 
 
+@cache
+def _register_heif() -> None:
+    import pi_heif
+
+    pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+
+
 def _to_srgb(image: Image.Image) -> Image.Image:
+    """Convert an image of any mode to 8-bit sRGB, with white behind whatever is transparent."""
     profile = image.info.get("icc_profile")
     if image.mode.startswith(("I", "F")):
         image = _to_eight_bits(image)
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
-    if image.mode not in ("RGB", "L", "CMYK"):
-        image = image.convert("L" if image.mode in ("1", "LA") else "RGB")
-    if profile and (transform := _transform(profile, image.mode)):
+    if image.mode in ("1", "LA"):
+        image = image.convert("L")
+    elif image.mode not in ("RGB", "L", "CMYK"):
+        image = image.convert("RGB")
+
+    transform = _srgb_transform(profile, image.mode)
+    if transform:
         image = transform.apply(image)
     if image.mode != "RGB":
         image = image.convert("RGB")
-    return Image.composite(image, Image.new("RGB", image.size, "white"), alpha) if alpha else image
+    if alpha is None:
+        return image
+    white = Image.new("RGB", image.size, "white")
+    return Image.composite(image, white, alpha)
 
 
 def _to_eight_bits(image: Image.Image) -> Image.Image:
@@ -119,19 +138,24 @@ def _to_eight_bits(image: Image.Image) -> Image.Image:
     white = max(float(values.max()), 1.0)
     if image.mode.startswith("I;16"):
         white = 4095 if white <= 4095 else 65535  # Cameras store 12 bits in 16, which would show as black.
-    return Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
+    scaled = values * (255 / white)
+    return Image.fromarray(scaled.round().clip(0, 255).astype(np.uint8))
 
 
 @lru_cache(maxsize=16)
-def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None where the pixels are sRGB already, or the profile is unusable, as other viewers then assume sRGB too."""
+def _srgb_transform(profile: bytes | None, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """Return the transform from a colour profile to sRGB, or None if the pixels are sRGB already.
+
+    A missing or unusable profile counts as sRGB, as it does in other viewers.
+    """
+    if not profile:
+        return None
     try:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         if ImageCms.getProfileDescription(source).startswith("sRGB IEC61966"):
             return None
+        srgb = ImageCms.createProfile("sRGB")
         # Without its one-pixel cache, a transform can be shared between threads.
-        return ImageCms.buildTransform(
-            source, ImageCms.createProfile("sRGB"), mode, "RGB", flags=ImageCms.Flags.NOCACHE
-        )
+        return ImageCms.buildTransform(source, srgb, mode, "RGB", flags=ImageCms.Flags.NOCACHE)
     except (OSError, ImageCms.PyCMSError):
         return None

@@ -1,4 +1,4 @@
-"""Listing a folder and its subfolders."""
+"""Listing the files in a folder and its subfolders."""
 
 import os
 from pathlib import Path
@@ -12,27 +12,31 @@ _LITTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "sy
 
 
 def list_files(root: Path, progress: Progress = silent) -> list[str]:
-    """Sorted paths within `root`, with forward slashes. Hidden files, system litter and studies are passed over.
+    """List the files under `root` as sorted relative paths, with forward slashes.
 
-    A subfolder that cannot be listed is returned like a file, so that it is reported as skipped.
+    Hidden files, system litter and studies are passed over. A subfolder that cannot be listed is returned like a file,
+    so that it is reported as skipped. Raises `InputError` past MAX_FILES.
     """
     paths: list[str] = []
     visited: set[str] = set()
-    waiting = [""]
+    waiting = [""]  # Relative folders that end in a slash, with "" for the root.
     while waiting:
         folder = waiting.pop()
         progress(Stage.IDENTIFYING, 0, 0)
         # Links are followed, but never round in a circle.
-        if (real := os.path.realpath(root / folder)) in visited:
+        real = os.path.realpath(root / folder)
+        if real in visited:
             continue
         visited.add(real)
         try:
             with os.scandir(root / folder) as listing:
                 entries = sorted((entry.name, entry.is_dir()) for entry in listing)
         except OSError:
-            paths += [folder.rstrip("/")] if folder else []
+            if folder:
+                paths.append(folder.rstrip("/"))
             continue
-        if folder and (FILE_NAME, False) in entries:
+        holds_a_study = (FILE_NAME, False) in entries
+        if folder and holds_a_study:
             continue
         for name, is_folder in entries:
             if name.startswith(".") or name.lower() in _LITTER:
