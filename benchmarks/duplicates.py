@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -13,31 +14,53 @@ from bal_desktop import Study
 
 COPIES = 1000
 
-if __name__ == "__main__":
-    data, random = arguments(__doc__).parse_args().data, np.random.default_rng(1)
-    lesion = column(data / "pool_lesions.csv", "lesion_id")
+
+def plant_copies(folder: Path, originals: list[str]) -> None:
+    """Save a resized, turned and recompressed copy of each original beside it."""
+    random = np.random.default_rng(1)
+    for name in originals:
+        scale = random.uniform(0.4, 2)
+        turn = int(random.integers(8))
+        resampling = int(random.integers(1, 4))
+        quality = int(random.integers(40, 91))
+        with Image.open(folder / name) as image:
+            copy = image.resize([round(scale * side) for side in image.size], resampling)
+        if turn < 7:  # Pillow numbers the seven other orientations from 0.
+            copy = copy.transpose(turn)
+        copy.save(folder / f"copy-{name}", quality=quality)
+
+
+def report_groups(group_of: dict[str, int], lesion_of: dict[str, str], originals: list[str]) -> None:
+    """Print how many copies were found, and which groups of the pool's own images join different lesions."""
+    in_pool = [name for name in originals if name in group_of]
+    found = sum(group_of[name] == group_of[f"copy-{name}"] for name in in_pool)
+    print(f"Copies in their original's group: {found} of {len(in_pool)}")
+
+    members = defaultdict(list)
+    for name in group_of.keys() & lesion_of.keys():
+        members[group_of[name]].append(name)
+    joined = [names for names in members.values() if len(names) > 1]
+    mixed = [sorted(names) for names in joined if len({lesion_of[name] for name in names}) > 1]
+    print(f"Groups among the originals: {len(joined)}; with more than one lesion id: {mixed}")
+
+
+def main() -> None:
+    """Create a study of the pool with planted copies, and report on its groups."""
+    data = arguments(__doc__).parse_args().data
+    lesion_of = column(data / "pool_lesions.csv", "lesion_id")
+    originals = sorted(lesion_of)[-COPIES:]
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(data / "pool", Path(scratch, "pool"), copy_function=shutil.copyfile)
         folder.chmod(0o700)
-        originals = sorted(lesion)[-COPIES:]
-        for name in originals:
-            with Image.open(folder / name) as image:
-                scale, turn = random.uniform(0.4, 2), int(random.integers(8))
-                copy = image.resize([round(scale * side) for side in image.size], int(random.integers(1, 4)))
-            (copy.transpose(turn) if turn < 7 else copy).save(
-                folder / f"copy-{name}", quality=int(random.integers(40, 91))
-            )
+        plant_copies(folder, originals)
         start = time.perf_counter()
         with Study.create(Path(scratch, "study"), folder, CLASSES) as study:
-            seconds, pool = time.perf_counter() - start, study.inspect().snapshot.pool
-            group = dict(zip(pool.paths, pool.group.tolist(), strict=True))
-    known = [name for name in originals if name in group]
-    found = sum(group[name] == group[f"copy-{name}"] for name in known)
-    print(f"Copies in their original's group: {found} of {len(known)}")
-    members = {}
-    for name in group.keys() & lesion.keys():
-        members.setdefault(group[name], []).append(name)
-    joined = [own for own in members.values() if len(own) > 1]
-    mixed = [sorted(own) for own in joined if len({lesion[name] for name in own}) > 1]
-    print(f"Groups among the originals: {len(joined)}; with more than one lesion id: {mixed}")
-    print(f"Creating the study of {len(group):,} images took {seconds:.1f} s")
+            seconds = time.perf_counter() - start
+            pool = study.inspect().snapshot.pool
+            group_of = dict(zip(pool.paths, pool.group.tolist(), strict=True))
+    report_groups(group_of, lesion_of, originals)
+    print(f"Creating the study of {len(group_of):,} images took {seconds:.1f} s")
+
+
+if __name__ == "__main__":
+    main()

@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if sys.platform == "win32" else "bin")
 PYTHON = str(PROGRAMS / "python")
+# With any of these arguments, the program opens no window and so needs none of Qt's libraries.
 WITHOUT_WINDOW = {
     "new",
     "add",
@@ -54,6 +55,7 @@ TEST_PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool"}
 
 
 def main(arguments: list[str]) -> int:
+    """Set up whatever is missing, run the program or the checks, and return the exit status."""
     if sys.version_info < (3, 11):  # noqa: UP036  This file runs before anything has checked the version.
         sys.exit("BAL Desktop needs Python 3.11 or newer.")
     testing = arguments[:1] == ["test"]
@@ -69,27 +71,32 @@ def main(arguments: list[str]) -> int:
 
 
 def set_up_python(extras: str) -> None:
+    """Install the project with `extras` into .venv/, unless it is there for this folder and pyproject.toml."""
     stamp = ENVIRONMENT / "installed.txt"
     recipe = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     if stamp.exists() and stamp.read_text() in (recipe + extras, recipe + "[test]"):
         return
     print("Setting up .venv/. The first time, this downloads PyTorch and Qt and takes some minutes.", file=sys.stderr)
-    if not shutil.which("pip", path=PROGRAMS) and call(sys.executable, "-m", "venv", str(ENVIRONMENT)):
+    has_pip = shutil.which("pip", path=PROGRAMS)
+    if not has_pip and not succeeds(sys.executable, "-m", "venv", str(ENVIRONMENT)):
         sys.exit("Could not create .venv/. On Debian and Ubuntu, first run: sudo apt-get install python3-venv")
-    if call(PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".{extras}"):
+    if not succeeds(PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".{extras}"):
         sys.exit("Could not install the dependencies. Check the network and the free disk space, then run this again.")
     stamp.write_text(recipe + extras)
 
 
 def set_up_system(testing: bool) -> None:
+    """Install the missing Linux packages if we are root, or else say how to. Exit if Qt still lacks one."""
     missing = [package for library, package in QT_LIBRARIES.items() if not loads(library)]
-    tools = [package for program, package in TEST_PROGRAMS.items() if testing and not shutil.which(program)]
+    tools = []
+    if testing:
+        tools = [package for program, package in TEST_PROGRAMS.items() if not shutil.which(program)]
     if not missing and not tools:
         return
     install = ["apt-get", "install", "-y", "-qq", *missing, *tools]
     if os.geteuid() == 0 and shutil.which("apt-get"):
-        call("apt-get", "update", "-qq")
-        if call(*install) == 0:
+        succeeds("apt-get", "update", "-qq")
+        if succeeds(*install):
             return
     print(f"Some system packages are missing. Install them with:\n  sudo {' '.join(install)}", file=sys.stderr)
     if missing:
@@ -97,6 +104,7 @@ def set_up_system(testing: bool) -> None:
 
 
 def run_checks(pytest_arguments: list[str]) -> int:
+    """Run every check, even after one has failed, and return the exit status."""
     checks = [
         ["ruff", "check"],
         ["ruff", "format", "--check"],
@@ -104,13 +112,17 @@ def run_checks(pytest_arguments: list[str]) -> int:
         ["lint-imports"],
         ["pytest", *pytest_arguments],
     ]
-    failed = [name for name, *rest in checks if subprocess.call([PROGRAMS / name, *rest], cwd=ROOT)]
+    failed = []
+    for program, *arguments in checks:
+        if subprocess.call([PROGRAMS / program, *arguments], cwd=ROOT) != 0:
+            failed.append(program)
     if failed:
         print(f"Failed: {', '.join(failed)}", file=sys.stderr)
     return 1 if failed else 0
 
 
 def loads(library: str) -> bool:
+    """Tell whether a shared library can be loaded."""
     try:
         ctypes.CDLL(library)
     except OSError:
@@ -118,9 +130,10 @@ def loads(library: str) -> bool:
     return True
 
 
-def call(*command: str) -> int:
+def succeeds(*command: str) -> bool:
+    """Run a step of the set-up, and tell whether it succeeded."""
     # Standard output is left to the program, whose JSON a script may be reading.
-    return subprocess.call(command, cwd=ROOT, stdout=sys.stderr)
+    return subprocess.call(command, cwd=ROOT, stdout=sys.stderr) == 0
 
 
 if __name__ == "__main__":

@@ -1,12 +1,15 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 from helpers import write_dicom
-from PIL import Image, ImageCms
+from PIL import ExifTags, Image, ImageCms
 
 from bal_desktop import BalError
 from bal_desktop.images import list_files, load
 
 UPRIGHT = np.random.default_rng(0).integers(0, 256, (6, 9, 3), dtype=np.uint8)
+# The pixels that a file holds, for each EXIF orientation.
 AS_STORED = {
     1: UPRIGHT,
     2: UPRIGHT[:, ::-1],
@@ -23,7 +26,7 @@ AS_STORED = {
 @pytest.mark.parametrize("orientation", AS_STORED)
 def test_every_orientation_comes_upright(tmp_path, orientation, extension):
     exif = Image.Exif()
-    exif[0x0112] = orientation
+    exif[ExifTags.Base.Orientation] = orientation
     Image.fromarray(AS_STORED[orientation]).save(tmp_path / f"a.{extension}", exif=exif)
     np.testing.assert_array_equal(load(tmp_path / f"a.{extension}"), UPRIGHT)
 
@@ -64,10 +67,13 @@ def test_ordinary_public_files_load(data, create):
     files = [file for file in (data / "formats").rglob("*") if file.is_file()]
     assert {load(file).mode for file in files} == {"RGB"}
     assert create(data / "formats").summary().skipped == []
-    packed, plain = (
-        np.asarray(load(data / "formats" / "dicom" / f"SC_rgb_{name}.dcm"), int) for name in ("jpeg_dcmtk", "rle")
-    )
-    assert np.abs(packed - plain).mean() < 2
+
+
+def test_a_lossy_dicom_shows_the_same_picture_as_a_lossless_one(data):
+    folder = data / "formats" / "dicom"
+    lossy = np.asarray(load(folder / "SC_rgb_jpeg_dcmtk.dcm"), int)
+    lossless = np.asarray(load(folder / "SC_rgb_rle.dcm"), int)
+    assert np.abs(lossy - lossless).mean() < 2
 
 
 @pytest.mark.parametrize(
@@ -87,27 +93,34 @@ def test_grey_dicom_is_shown_as_its_tags_say(tmp_path, kind, tags, shown):
     assert np.asarray(load(file))[0, :, 0].tolist() == shown
 
 
-def test_dicom_keeps_its_pixels_and_its_patients_make_groups(create, tmp_path):
-    (folder := tmp_path / "pacs").mkdir()
-    for index, patient in enumerate(["P7", "P7", "P8", "ANONYMOUS", "ANONYMOUS", "", ""]):
+def test_a_colour_dicom_keeps_its_pixels(tmp_path):
+    file = write_dicom(tmp_path / "IM0001", UPRIGHT)
+    np.testing.assert_array_equal(load(file), UPRIGHT)
+
+
+def test_dicom_patients_make_groups_unless_their_id_is_a_placeholder(create, tmp_path):
+    folder = tmp_path / "pacs"
+    folder.mkdir()
+    patients = ["P7", "P7", "P8", "ANONYMOUS", "ANONYMOUS", "", ""]
+    for index, patient in enumerate(patients):
         write_dicom(folder / f"{index}", UPRIGHT + index, PatientID=patient)
-    np.testing.assert_array_equal(load(folder / "0"), UPRIGHT)
     pool = create(folder).inspect().snapshot.pool
-    assert {path for path, group in zip(pool.paths, pool.group, strict=True) if (pool.group == group).sum() > 1} == {
-        "0",
-        "1",
-    }
-    assert len(set(pool.lesion)) == 7
+    group_sizes = Counter(pool.group)
+    grouped = {path for path, group in zip(pool.paths, pool.group, strict=True) if group_sizes[group] > 1}
+    assert grouped == {"0", "1"}
+    assert len(set(pool.lesion)) == len(patients)
 
 
-def test_near_duplicates_join_one_group_and_share_no_label(create, own_images, truth):
-    study, first = create(own_images), min(own_images.iterdir())
-    image = Image.open(first)
+def test_near_duplicates_join_one_group_and_share_no_label(create, own_images):
+    study = create(own_images)
+    original = Image.open(min(own_images.iterdir()))
     for turn in Image.Transpose:
-        image.transpose(turn).reduce(1 + turn % 3).save(own_images / f"copy {turn.name}.JPG", quality=50)
+        copy = original.transpose(turn).reduce(1 + turn % 3)
+        copy.save(own_images / f"copy {turn.name}.JPG", quality=50)
     for shade in ("white", "black"):
         Image.new("RGB", (200, 200), shade).save(own_images / f"{shade}.png")
     study.edit.add_images()
     pool = study.inspect().snapshot.pool
-    assert sorted(np.unique(pool.group, return_counts=True)[1]) == [1] * 13 + [8]
+    # The original has seven copies. The eleven other images and the two blank ones stay alone.
+    assert sorted(Counter(pool.group).values()) == [1] * 13 + [8]
     assert len(set(pool.lesion)) == 21

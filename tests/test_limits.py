@@ -16,51 +16,73 @@ from PIL import Image
 from bal_desktop import BalError
 from bal_desktop.images import finding
 
+MAX_MEMORY = 700 * 10**6
+MAX_CPU_SECONDS = 20
 
-def capped(*arguments):
+
+def run_capped(*arguments):
     def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (700 * 10**6,) * 2)
-        resource.setrlimit(resource.RLIMIT_CPU, (20,) * 2)
+        resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
+        resource.setrlimit(resource.RLIMIT_CPU, (MAX_CPU_SECONDS, MAX_CPU_SECONDS))
 
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     return subprocess.run([*PROGRAM, *arguments], capture_output=True, text=True, preexec_fn=cap, env=environment)
 
 
-def test_images_past_the_limits_are_skipped_unread(own_images, tmp_path):
-    Image.new("RGB", (1, 1)).save(content := io.BytesIO(), "PNG")
+def png_that_claims_a_side_of(side):
+    content = io.BytesIO()
+    Image.new("RGB", (1, 1)).save(content, "PNG")
     png = bytearray(content.getvalue())
-    png[16:24] = struct.pack(">2I", 13_000, 13_000)
-    png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
-    (own_images / "vast.png").write_bytes(png)
+    png[16:24] = struct.pack(">2I", side, side)
+    png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))  # The header's checksum.
+    return png
+
+
+def write_wide_table(file):
+    file.write_text("x," * 100_000 + "\nx" * 500_000)
+
+
+def write_long_table(file):
+    write_wide_table(file)
+    os.truncate(file, 10**10)
+
+
+def write_workbook_that_unpacks_to_210_mb(file):
+    with (
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
+        book.open("sheet.xml", "w") as sheet,
+    ):
+        for _ in range(210):
+            sheet.write(b" " * 10**6)
+
+
+def test_images_past_the_limits_are_skipped_unread(own_images, tmp_path):
+    (own_images / "vast.png").write_bytes(png_that_claims_a_side_of(13_000))
     write_dicom(own_images / "vast.dcm", np.zeros((2, 2, 3), np.uint8), Rows=60_000, Columns=60_000)
     os.truncate(min(own_images.iterdir()), 10**9 + 1)
-    result = capped("new", tmp_path / "s", "--images", own_images, "--classes", "a,b")
-    assert (
-        result.stdout.count("larger than 150 megapixels"),
-        result.stdout.count("larger than 1 GB"),
-        result.stderr,
-    ) == (2, 1, "")
+    result = run_capped("new", tmp_path / "study", "--images", own_images, "--classes", "a,b")
+    assert result.stdout.count("larger than 150 megapixels") == 2
+    assert result.stdout.count("larger than 1 GB") == 1
+    assert result.stderr == ""
 
 
-@pytest.mark.parametrize("kind", ["long", "wide", "packed"])
-def test_tables_past_the_limits_are_refused(kind, own_images, tmp_path):
-    (file := tmp_path / "table").write_text("x," * 100_000 + "\nx" * 500_000)
-    if kind == "long":
-        os.truncate(file, 10**10)
-    if kind == "packed":
-        with (
-            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
-            book.open("sheet.xml", "w") as sheet,
-        ):
-            for _ in range(210):
-                sheet.write(b" " * 10**6)
-    result = capped("new", tmp_path / "s", "--images", own_images, "--classes", "a,b", "--reference", file)
-    assert (result.returncode, "is past the limits of" in result.stderr, (tmp_path / "s").exists()) == (1, True, False)
+@pytest.mark.parametrize("write", [write_long_table, write_wide_table, write_workbook_that_unpacks_to_210_mb])
+def test_tables_past_the_limits_are_refused(write, own_images, tmp_path):
+    table = tmp_path / "table"
+    write(table)
+    result = run_capped("new", tmp_path / "study", "--images", own_images, "--classes", "a,b", "--reference", table)
+    assert result.returncode == 1
+    assert "is past the limits of" in result.stderr
+    assert not (tmp_path / "study").exists()
 
 
-def test_too_many_classes_or_files_are_refused(create, own_images, tmp_path, monkeypatch):
-    result = capped("new", tmp_path / "s", "--images", own_images, "--classes", ",".join(map(str, range(201))))
+def test_too_many_classes_are_refused(own_images, tmp_path):
+    classes = ",".join(str(number) for number in range(201))
+    result = run_capped("new", tmp_path / "study", "--images", own_images, "--classes", classes)
     assert "2 to 200 classes" in result.stderr
+
+
+def test_too_many_files_are_refused(create, own_images, monkeypatch):
     monkeypatch.setattr(finding, "MAX_FILES", 11)
     with pytest.raises(BalError, match="more than 11 files"):
         create(own_images)

@@ -14,11 +14,12 @@ CLEAN = "image,label\na1.jpg,mel\nsub/b2.JPG,nv\nMüller 3.png,nv\n"
 
 @pytest.fixture
 def table(tmp_path):
-    def table(content):
-        (tmp_path / "t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return tmp_path / "t.csv"
+    def write(content):
+        file = tmp_path / "t.csv"
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return file
 
-    return table
+    return write
 
 
 def labels(file):
@@ -54,6 +55,9 @@ def test_utf8_is_never_taken_for_another_encoding(table):
 
 def test_classes_are_read_by_their_commonest_spelling(table):
     assert read_classes(table("image,label\na1,NV\nb2,nv\nx/same,nv\ny/same,Mel\n"), PATHS) == ["Mel", "nv"]
+
+
+def test_one_hot_classes_are_read_from_the_header(table):
     assert read_classes(table("Title\nimage,mel,nv\nabsent,1,0\na1,1,0\n"), PATHS) == ["mel", "nv"]
 
 
@@ -86,15 +90,23 @@ def test_an_ambiguous_table_names_the_cause(table, content, cause):
         labels(table(content))
 
 
-def test_only_lesion_id_makes_lesions_and_placeholders_are_no_ids(table):
-    assert read_groups(table("image,who\na1,p\nb2,p\n"), PATHS) == ({}, {"a1.jpg": "p", "sub/b2.JPG": "p"})
-    assert list(read_groups(table("image,Lesion ID\na1,7\nb2,unknown\nx/same,NA\n"), PATHS).lesions) == ["a1.jpg"]
+def test_an_unknown_column_of_ids_makes_groups_and_no_lesions(table):
+    ids = read_groups(table("image,who\na1,p\nb2,p\n"), PATHS)
+    assert ids.lesions == {}
+    assert ids.groups == {"a1.jpg": "p", "sub/b2.JPG": "p"}
+
+
+def test_placeholders_are_no_ids(table):
+    ids = read_groups(table("image,Lesion ID\na1,7\nb2,unknown\nx/same,NA\n"), PATHS)
+    assert list(ids.lesions) == ["a1.jpg"]
 
 
 def test_lesions_numbered_within_each_patient_stay_apart(table):
-    lesions = read_groups(table("image,patient_id,lesion_id\na1,p,1\nb2,q,1\nx/same,p,1\ny/same,,1\n"), PATHS).lesions
+    file = table("image,patient_id,lesion_id\na1,p,1\nb2,q,1\nx/same,p,1\ny/same,,1\n")
+    lesions = read_groups(file, PATHS).lesions
     assert "y/same.jpg" not in lesions
-    assert lesions["a1.jpg"] == lesions["x/same.jpg"] != lesions["sub/b2.JPG"]
+    assert lesions["a1.jpg"] == lesions["x/same.jpg"]
+    assert lesions["a1.jpg"] != lesions["sub/b2.JPG"]
 
 
 def test_text_stays_text_in_a_spreadsheet(tmp_path):
@@ -139,14 +151,17 @@ def test_a_column_is_the_lesion_only_if_the_user_says_so(table):
     file = table("image,spot,person\na1,s,p\nb2,s,p\n")
     with pytest.raises(AmbiguousTableError, match="--lesion-column"):
         read_groups(file, PATHS)
-    assert read_groups(TableFile(file, lesion_column="spot"), PATHS) == ({"a1.jpg": "s", "sub/b2.JPG": "s"}, {})
+    ids = read_groups(TableFile(file, lesion_column="spot"), PATHS)
+    assert ids.lesions == {"a1.jpg": "s", "sub/b2.JPG": "s"}
+    assert ids.groups == {}
 
 
-def test_a_folder_a_class_is_a_table(tmp_path):
+def test_a_folder_for_each_class_reads_like_a_table(tmp_path):
     for path in ("Melanoma/a1.jpg", "nv/2020/b2.png", "nv/Müller 3.png", "nv/Thumbs.db"):
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).touch()
-    assert labels(TableFile(tmp_path, label_column="top folder")) == labels(tmp_path) == EXPECTED
+    assert labels(tmp_path) == EXPECTED
+    assert labels(TableFile(tmp_path, label_column="top folder")) == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -186,8 +201,7 @@ def test_published_tables_agree_on_the_melanomas(data, name, mapping):
 def test_published_tables_agree_on_the_lesions(data, name):
     known = {row["image"]: row["lesion_id"] for row in read_rows(data / "ham10000" / "pool_lesions.csv")}
     lesions = read_groups(data / "tables" / f"{name}.csv", known).lesions
-    assert (
-        len({(lesions[image], known[image]) for image in known})
-        == len(set(known.values()))
-        == len(set(lesions.values()))
-    )
+    # The ids differ, but they pair off one to one.
+    pairs = {(lesions[image], known[image]) for image in known}
+    assert len(pairs) == len(set(known.values()))
+    assert len(pairs) == len(set(lesions.values()))
