@@ -37,6 +37,10 @@ class StudyDamagedError(StorageError):
     """The study's database is damaged. A backup can take its place."""
 
 
+class NewerStudyError(StorageError):
+    """The study is sound, but holds something that only a newer version of the program knows."""
+
+
 class CacheDamagedError(StorageError):
     """The feature cache was damaged and has been emptied, so trying again rebuilds it."""
 

@@ -38,7 +38,7 @@ def features_of(data, cache):
         Study.create(scratch, data / "pool", CLASSES, reference=data / "reference.csv", cache=cache) as study,
     ):
         study.probabilities(folders[1])
-        learner = study.trainer.with_model(study.background.snapshot(), silent, lambda trained: trained.learner)
+        learner = study.trainer.with_model(study.snapshot(), silent, lambda trained: trained.learner)
     hashes = [list(folder.hashes.values()) for folder in folders]
     tokens = [learner.features.load(own)[:, TOKEN].float().numpy() for own in hashes]
     scaler = StandardScaler().fit(tokens[0])

@@ -81,7 +81,7 @@ def default_samples(data, cache):
                 model.samples(inputs, torch.arange(IMAGES), model.labelled_mix_c, trained.check_cancelled).cpu().numpy()
             )
 
-        return study.trainer.with_model(study.background.snapshot(), silent, samples)
+        return study.trainer.with_model(study.snapshot(), silent, samples)
 
 
 if __name__ == "__main__":

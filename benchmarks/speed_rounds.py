@@ -61,7 +61,7 @@ if __name__ == "__main__":
             question = study.next_question()
             study.answer(question, truth[question.path.name])
             rounds.append(timed(study.retrain))
-        snapshot, ours = study.background.snapshot(), float(np.median(rounds))
+        snapshot, ours = study.snapshot(), float(np.median(rounds))
         features = study.trainer.with_model(snapshot, silent, lambda trained: trained.fit.training.inputs.cpu().numpy())
         labels = np.where(snapshot.trains, snapshot.labels.label, np.nan)
         title, theirs = "A whole round, 1,000 answers", timed(badge_round, features, labels, repeats=5)

@@ -15,7 +15,7 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from bal_desktop.gui.app.startup import open_window
-from bal_desktop.study.creation import prepare_study
+from bal_desktop.study import Study
 
 PACE, ANSWERS, PHOTOGRAPHS = 0.4, 60, 40
 
@@ -103,7 +103,7 @@ def main(scratch):
     tables = {"reference": data / "reference.csv", "groups": data / "pool_lesions.csv"}
 
     def new(name, images, **tables):
-        return scratch / name, partial(prepare_study, scratch / name, images, CLASSES, **tables)
+        return scratch / name, partial(Study.create, scratch / name, images, CLASSES, **tables)
 
     sittings = {
         "HAM10000, new": (*new("ham", data / "pool", **tables), ANSWERS, PACE, False),

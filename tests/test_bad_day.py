@@ -21,7 +21,7 @@ from bal_desktop import BalError, Study
 from bal_desktop.cli import main
 from bal_desktop.core import sittings
 from bal_desktop.errors import OpenElsewhereError, StorageError, StudyDamagedError, StudyInUseError
-from bal_desktop.store import database, log
+from bal_desktop.store import database, events
 
 
 def kept(study):
@@ -194,7 +194,7 @@ def test_a_clock_that_jumps_changes_no_order(days, create, truth, monkeypatch):
 
     study = create()
     asked = answer_truly(study, truth, 4)
-    for module in (log, sittings):
+    for module in (events, sittings):
         monkeypatch.setattr(module, "datetime", Jumped)
     study.answer(asked[0], "other")
     asked += answer_truly(study, truth, 3)

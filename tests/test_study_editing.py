@@ -4,7 +4,7 @@ import pytest
 from helpers import answer_truly, answers_of, labels_of, write_table
 
 from bal_desktop import BalError, Study
-from bal_desktop.core.keys import answer_keys
+from bal_desktop.study import Objection, answer_keys
 
 
 def test_classes_are_renamed_merged_and_added_without_losing_an_answer(create, truth, reference, cache):
@@ -53,7 +53,7 @@ def test_a_change_that_makes_no_sense_changes_nothing(create):
         (lambda: study.change(keys={"a": "2"}), "both “a” and “b”"),
         (lambda: study.change(keys={"other": "f"}), "both the flag and “other”"),
         (lambda: study.change(mix={"a": 1}), "a share above zero for every class"),
-        (lambda: study.change(seed=3), "cannot be changed"),
+        (lambda: study.change(batch_size=0), "whole number from 1"),
     ]:
         with pytest.raises(BalError, match=cause):
             change()
@@ -102,7 +102,8 @@ def test_nothing_beside_a_question_marks_out_a_control(create, truth, reference,
     study.change(shown_columns=columns, show_views=True)
     for question in answer_truly(study, truth, 20):
         assert study.metadata_for(question) == ([("age", str(20 + list(truth).index(question.path.name) % 9))], [])
-    plain = create(groups=tmp_path / "ids.csv", show_views=True)
+    plain = create(groups=tmp_path / "ids.csv")
+    plain.change(show_views=True)
     for question in answer_truly(plain, truth, 10):
         mate = [] if question.path.name in controls else [others[others.index(question.path.name) ^ 1]]
         assert [view.path.name for view in plain.metadata_for(question)[1]] == mate
@@ -111,20 +112,20 @@ def test_nothing_beside_a_question_marks_out_a_control(create, truth, reference,
 @pytest.mark.parametrize(
     ("column", "cell", "cause"),
     [
-        ("diagnosis_2", lambda index, label: index % 3, "gives the class away"),
-        ("MEL", lambda index, label: int(label == "mel"), "gives the class away"),
-        ("code", lambda index, label: f"L{label[::-1]}", "gives the class away"),
-        ("PatientName", lambda index, label: f"Person {index % 9}", "identify a patient"),
-        ("who", lambda index, label: f"P{index // 2}", "identify a patient"),
-        ("patient age", lambda index, label: 18 + index % 70, ""),
-        ("family history", lambda index, label: index % 2, ""),
+        ("diagnosis_2", lambda index, label: index % 3, Objection.GIVES_CLASS_AWAY),
+        ("MEL", lambda index, label: int(label == "mel"), Objection.GIVES_CLASS_AWAY),
+        ("code", lambda index, label: f"L{label[::-1]}", Objection.GIVES_CLASS_AWAY),
+        ("PatientName", lambda index, label: f"Person {index % 9}", Objection.MAY_IDENTIFY),
+        ("who", lambda index, label: f"P{index // 2}", Objection.MAY_IDENTIFY),
+        ("patient age", lambda index, label: 18 + index % 70, None),
+        ("family history", lambda index, label: index % 2, None),
     ],
 )
 def test_a_column_that_tells_too_much_stays_hidden(column, cell, cause, create, truth, reference, tmp_path):
     rows = [(name, cell(index, label)) for index, (name, label) in enumerate(truth.items())]
     study = create(reference=reference)
     study.edit.add_columns(write_table(tmp_path / "t.csv", rows, ["image", column]))
-    assert (cause in study.context.objection(column), bool(study.context.objection(column))) == (True, bool(cause))
+    assert study.metadata.objection(column) == cause
 
 
 def test_an_answer_that_named_no_class_never_becomes_one(create):

@@ -40,7 +40,7 @@ def test_a_tired_stretch_brings_advice_and_comes_back_after_the_break(study, tru
         assert all(later[0] - earlier[0] >= 30 for earlier, later in pairwise(asks))
     report = study.expert_report()
     assert report.sittings[0].tired[:30].max() < 0.5 < report.sittings[0].tired[-1]
-    assert "a tired stretch" in {repeat.reason for repeat in report.repeats}
+    assert "tired" in {repeat.reason for repeat in report.repeats}
     assert report.repeat_curves.log_loss[-1] < report.repeat_curves.log_loss[0] / 2
     assert report.repeat_curves.entropy[-1] < report.repeat_curves.entropy[0]
 
@@ -145,7 +145,7 @@ def test_a_second_reader_gets_what_the_first_could_not_tell_but_not_their_notes(
 def test_counts_for_the_expert_stop_at_the_last_finished_batch(study, truth):
     new = sum(question.role == "new" for question in answer_truly(study, truth, 20))
     answer_truly(study, truth, 15)
-    shown = study.background.summary(fresh=True)
+    shown = study.summary(whole_batches=True)
     assert (shown.answers, sum(shown.statuses.values())) == (20, new)
 
 
@@ -242,6 +242,6 @@ def test_a_long_study_advises_a_break_about_as_soon_as_a_short_one(create, truth
         return len(tire(study, truth))
 
     usual = delay()
-    for name, value in (("WINDOW", 60), ("LATEST", 50), ("LONG_STUDY_SHARE", 2)):
+    for name, value in (("LONG_STUDY", 60), ("LATEST", 50), ("LONG_STUDY_SHARE", 2)):
         monkeypatch.setattr(f"bal_desktop.scheduling.monitor.{name}", value)
     assert delay() <= usual + 6 < 40

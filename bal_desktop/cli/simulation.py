@@ -47,7 +47,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def simulate(options: argparse.Namespace) -> None:
-    shared = {field.name: getattr(options, field.name) for field in fields(Experiment) if field.name not in _VARIED}
+    shared = {
+        field.name: getattr(options, field.name)
+        for field in fields(Experiment)
+        if field.name not in (*_VARIED, "plot_rounds")
+    }
     seeds = _listed(options.seed, [str(seed) for seed in range(options.seeds)])
     if not (seeds and all(seed.isdecimal() for seed in seeds)):
         raise InputError("Give at least one seed, each a whole number from 0.")

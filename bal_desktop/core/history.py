@@ -4,20 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bal_desktop.arrays import Bools, Floats, Ints, Rows
 from bal_desktop.core.classes import NoClass
+from bal_desktop.store.blobs import Halves
 from bal_desktop.store.log import Answer, AnswerLog
 from bal_desktop.store.questions import QuestionRecord, Questions, Role
 
-UNANSWERED, OTHER, UNSURE, UNUSABLE, DISCARDED = -1, -2, -3, -4, -5
-PREDICTION_TYPE = np.dtype("<f2")
+# What `History.answer` holds in place of a class.
+UNANSWERED = -1
+OTHER = -2
+UNSURE = -3
+UNUSABLE = -4
+DISCARDED = -5
+
+PREDICTION_TYPE = np.float16
+_ROLE_CODES = {role: code for code, role in enumerate(Role)}
 
 
 @dataclass(frozen=True)
 class History(Rows):
-    """One row a question: the answered in the order of their answers, then the rest."""
+    """One row a question: the answered ones in the order of their answers, and then the rest."""
 
     question: Ints
     image: Ints
@@ -29,33 +36,39 @@ class History(Rows):
     expert: Ints
     sitting: Ints
     seconds: Floats
-    prediction: NDArray[np.float16]
+    prediction: Halves
+    """[T, C]: the model's probabilities before the question was shown, or NaN."""
     measures_skill: Bools
+    """False for an answer that was not blind or was changed after feedback, and for a retired control."""
     blind: Bools
     """False where the expert had seen the image's prediction or label."""
 
     @property
     def waiting(self) -> Bools:
+        """The rows without an answer."""
         return np.equal(self.answer, UNANSWERED)
 
     @property
     def kept(self) -> Bools:
+        """The rows whose answer, if they have one, is not discarded."""
         return np.not_equal(self.answer, DISCARDED)
 
     @property
     def answered(self) -> Bools:
+        """The rows with an answer that counts."""
         return self.kept & ~self.waiting
 
     @property
     def assessed(self) -> Bools:
-        """The rows that the expert model reads."""
+        """The rows that the expert model is fitted to."""
         return (self.answer >= 0) & ~self.has_role(Role.REVIEW)
 
     def has_role(self, role: Role) -> Bools:
-        return np.equal(self.role, list(Role).index(role))
+        """Mark the rows of that role."""
+        return np.equal(self.role, _ROLE_CODES[role])
 
     def images(self, rows: Bools, count: int) -> Bools:
-        """Which of the pool's `count` images those rows are about."""
+        """Mark which of the pool's `count` images those rows are about."""
         marked = np.zeros(count, dtype=bool)
         marked[self.image[rows]] = True
         return marked
@@ -64,55 +77,99 @@ class History(Rows):
 class HistoryIndex:
     """Turns each answer into a row once, so that a history costs little more in a long study than in a short one."""
 
-    def __init__(self, batches: Questions, log: AnswerLog, classes: Sequence[str]) -> None:
-        self._batches, self._log, self._classes = batches, log, classes
-        self._codes: dict[str, int] = {NoClass.OTHER: OTHER, NoClass.UNSURE: UNSURE, NoClass.UNUSABLE: UNUSABLE}
-        self._codes |= {name: index for index, name in enumerate(classes)}
+    def __init__(self, questions: Questions, log: AnswerLog, classes: Sequence[str]) -> None:
+        self._questions = questions
+        self._log = log
+        self._answer_codes: dict[str, int] = {NoClass.OTHER: OTHER, NoClass.UNSURE: UNSURE, NoClass.UNUSABLE: UNUSABLE}
+        self._answer_codes |= {name: index for index, name in enumerate(classes)}
+        self._no_prediction = np.full(len(classes), np.nan, PREDICTION_TYPE)
         self._waiting: list[int] = []
-        self._looked = 0, 0
-        self._given = self._rows([], [])
-        """Every answer ever given, in order."""
+        self._added_so_far = 0
+        self._reopened_so_far = 0
+        self._all_answers = self._answered_rows([])
 
     def history(self) -> History:
-        log, questions = self._log, self._batches.questions
-        if fresh := log.answers[len(self._given.order) :]:
-            self._given = self._given.concat(self._rows([questions[answer.question] for answer in fresh], fresh))
-        stands = np.flatnonzero(np.frombuffer(bytes(log.stands), dtype=bool))
-        history = self._given.take(stands).concat(self._rows(self.waiting(), []))
+        """Return the history as it is now."""
+        log = self._log
+        if fresh := log.answers[len(self._all_answers.order) :]:
+            self._all_answers = self._all_answers.concat(self._answered_rows(fresh))
+        standing = np.flatnonzero(np.frombuffer(bytes(log.stands), dtype=bool))
+        history = self._all_answers.take(standing).concat(self._waiting_rows())
         history.answer[np.isin(history.order, list(log.discarded))] = DISCARDED
-        told = (control for event in log.feedback for control in event.controls)
-        changed = [control.question for control in told if not log.stands[control.order - 1]]
-        history.measures_skill[np.isin(history.question, changed) | np.isin(history.image, list(log.retired))] = False
+
+        reported = [order for feedback in log.feedback for order in feedback.controls]
+        changed_since = [log.answer(order).question for order in reported if not log.stands[order - 1]]
+        history.measures_skill[np.isin(history.question, changed_since)] = False
+        history.measures_skill[np.isin(history.image, list(log.retired))] = False
         return history
 
     def waiting(self) -> list[QuestionRecord]:
-        """The questions without an answer, in the order in which they were chosen."""
-        questions, log = self._batches.questions, self._log
-        # Only those that are new or undone since the last look can have joined them.
-        keys = {*self._waiting, *self._batches.added[self._looked[0] :], *log.undone[self._looked[1] :]}
-        self._looked = len(self._batches.added), len(log.undone)
-        self._waiting = sorted(key for key in keys if key in questions and key not in log.standing)
-        return [questions[key] for key in self._waiting if questions[key].role != Role.REVIEW]
+        """Return the questions without an answer, in the order in which they were chosen."""
+        questions = self._questions
+        # Only those that are new or reopened since the last call can have joined them.
+        ids = {*self._waiting, *questions.added[self._added_so_far :], *self._log.reopened[self._reopened_so_far :]}
+        self._added_so_far = len(questions.added)
+        self._reopened_so_far = len(self._log.reopened)
+        records = (questions.by_id[question] for question in sorted(ids) if question in questions.by_id)
+        waiting = [record for record in records if record.role != Role.REVIEW and not self._log.standing(record.id)]
+        self._waiting = [record.id for record in waiting]
+        return waiting
 
-    def _rows(self, questions: Sequence[QuestionRecord], answers: Sequence[Answer]) -> History:
-        """Of answers with their questions, or of questions alone."""
-        log, roles = self._log, {role: index for index, role in enumerate(Role)}
-        asked = [(question.id, question.image, roles[question.role], question.batch) for question in questions]
-        if answers:
-            given = [(self._codes[own.value], own.order, log.experts[own.expert], own.sitting) for own in answers]
-            blind = np.array(
-                [log.was_blind(own, question.image) for own, question in zip(answers, questions, strict=True)]
-            )
-        else:
-            owners = (log.touched.get(question.id) or log.expert for question in questions)
-            given = [(UNANSWERED, 0, log.experts.get(owner, 0), log.sitting) for owner in owners]
-            blind = np.ones(len(questions), dtype=bool)
-        seconds = np.array([answer.seconds for answer in answers] or [None] * len(questions), dtype=np.float64)
-        none = np.full(len(self._classes), np.nan, PREDICTION_TYPE).tobytes()
-        prediction = np.frombuffer(b"".join(question.prediction or none for question in questions), PREDICTION_TYPE)
-        question, image, role, batch = np.array(asked, dtype=np.int64).reshape(-1, 4).T
-        answer, order, expert, sitting = np.array(given, dtype=np.int64).reshape(-1, 4).T
-        prediction_tc = prediction.reshape(-1, len(self._classes))
-        return History(
-            question, image, role, batch, answer, order, expert, sitting, seconds, prediction_tc, blind, blind
+    def _answered_rows(self, answers: Sequence[Answer]) -> History:
+        return self._rows(
+            [self._questions.by_id[answer.question] for answer in answers],
+            answer=[self._answer_codes[answer.value] for answer in answers],
+            order=[answer.order for answer in answers],
+            expert=[self._log.experts[answer.expert] for answer in answers],
+            sitting=[answer.sitting for answer in answers],
+            seconds=[answer.seconds for answer in answers],
+            blind=[answer.blind for answer in answers],
         )
+
+    def _waiting_rows(self) -> History:
+        log = self._log
+        questions = self.waiting()
+        count = len(questions)
+        owners = [log.touched.get(question.id) or log.expert for question in questions]
+        return self._rows(
+            questions,
+            answer=[UNANSWERED] * count,
+            order=[0] * count,
+            expert=[log.experts.get(owner, 0) for owner in owners],
+            sitting=[log.sitting] * count,
+            seconds=[None] * count,
+            blind=[True] * count,
+        )
+
+    def _rows(
+        self,
+        questions: Sequence[QuestionRecord],
+        *,
+        answer: Sequence[int],
+        order: Sequence[int],
+        expert: Sequence[int],
+        sitting: Sequence[int],
+        seconds: Sequence[float | None],
+        blind: Sequence[bool],
+    ) -> History:
+        predictions = [
+            self._no_prediction if question.prediction is None else question.prediction for question in questions
+        ]
+        return History(
+            question=_ints([question.id for question in questions]),
+            image=_ints([question.image for question in questions]),
+            role=_ints([_ROLE_CODES[question.role] for question in questions]),
+            batch=_ints([question.batch for question in questions]),
+            answer=_ints(answer),
+            order=_ints(order),
+            expert=_ints(expert),
+            sitting=_ints(sitting),
+            seconds=np.array(seconds, dtype=np.float64),
+            prediction=np.array(predictions, PREDICTION_TYPE).reshape(-1, len(self._no_prediction)),
+            measures_skill=np.array(blind, dtype=bool),
+            blind=np.array(blind, dtype=bool),
+        )
+
+
+def _ints(values: Sequence[int]) -> Ints:
+    return np.array(values, dtype=np.int64)

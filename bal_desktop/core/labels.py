@@ -13,6 +13,8 @@ from bal_desktop.store.questions import Role
 
 
 class Status(IntEnum):
+    """How far an image's label has come."""
+
     NONE = 0
     SETTLED = 1
     OPEN = 2
@@ -23,6 +25,8 @@ class Status(IntEnum):
 
 
 class Source(IntEnum):
+    """Where a label comes from."""
+
     EXPERT = 0
     REFERENCE = 1
     SAME_LESION = 2
@@ -30,6 +34,7 @@ class Source(IntEnum):
 
 
 def word(member: Status | Source) -> str:
+    """Return the word for a status or a source that the exports use."""
     return member.name.lower().replace("_", "-")
 
 
@@ -38,27 +43,34 @@ NO_CLASS_STATUS = {UNUSABLE: Status.UNUSABLE, UNSURE: Status.UNSURE, OTHER: Stat
 
 @dataclass(frozen=True)
 class Labels:
-    """Arrays over the pool's images."""
+    """The labels, as arrays over the pool's images."""
 
     label: Ints
+    """A class, or NONE."""
     status: Ints
     source: Ints
     confidence: Floats
+    """The chance that the label is the true class, or NaN."""
     entropy: Floats
-    doubt: Floats
+    """The uncertainty about what the rested expert would answer, in nats, or NaN."""
+    overturn_probability: Floats
+    """The chance that another answer would change the label."""
     target: Floats
-    """[N, C]: what the learner trains on. A row sums to less than 1 as far as the label is in doubt."""
+    """[N, C]: what the learner trains on. A row sums to less than 1 as far as the label is uncertain."""
 
     @property
     def mean_entropy(self) -> float | None:
+        """The mean over the labels that have an entropy."""
         known = self.entropy[~np.isnan(self.entropy)]
         return float(known.mean()) if len(known) else None
 
 
 def gather_evidence(pool: Pool, history: History) -> Evidence:
+    """Collect the answers that the expert model is fitted to."""
     rows = history.take(history.assessed)
-    reference = pool.reference[rows.image].clip(NONE)
-    first_of_group = (cumcount(pool.group[rows.image]) == 0) & ~pool.same_group(pool.reference >= 0)[rows.image]
+    first_of_group = cumcount(pool.group[rows.image]) == 0
+    group_has_reference = pool.same_group(pool.reference >= 0)[rows.image]
+    prediction = normalised(rows.prediction.astype(np.float64))
     return Evidence(
         image=rows.image,
         answer=rows.answer,
@@ -66,53 +78,58 @@ def gather_evidence(pool: Pool, history: History) -> Evidence:
         sitting=rows.sitting,
         batch=rows.batch,
         seconds=rows.seconds,
-        reference=reference,
+        reference=pool.reference[rows.image].clip(NONE),
         # Agreeing with a prediction that was seen is no sign of attention.
-        prediction=np.where(rows.blind[:, None], normalised(rows.prediction.astype(np.float64)), np.nan),
-        independent=first_of_group,
+        prediction=np.where(rows.blind[:, None], prediction, np.nan),
+        independent=first_of_group & ~group_has_reference,
         is_check=rows.has_role(Role.CHECK),
         measures_skill=rows.measures_skill,
     )
 
 
-def derive_labels(pool: Pool, history: History, found: Assessment) -> Labels:
-    count, classes = len(pool), history.prediction.shape[1]
+def derive_labels(pool: Pool, history: History, assessment: Assessment) -> Labels:
+    """Work out every image's label.
+
+    A reference outranks a decision, and a decision the answers. Where there is none of those, an imported label
+    holds, and failing that the label of the image's lesion.
+    """
+    count = len(pool)
     labels = Labels(
         label=np.full(count, NONE),
         status=np.full(count, Status.NONE),
         source=np.full(count, Source.EXPERT),
         confidence=np.full(count, np.nan),
         entropy=np.full(count, np.nan),
-        doubt=np.zeros(count),
-        target=np.zeros((count, classes)),
+        overturn_probability=np.zeros(count),
+        target=np.zeros((count, history.prediction.shape[1])),
     )
-    for code, status in NO_CLASS_STATUS.items():
-        labels.status[history.image[history.answer == code]] = status
-    labels.label[found.images] = found.label
-    labels.status[found.images] = np.select(
-        [found.settled, found.disputed], [Status.SETTLED, Status.DISPUTED], Status.OPEN
-    )
-    labels.entropy[found.images], labels.doubt[found.images] = found.entropy, found.doubt
-    labels.target[found.images] = found.rested_ic
+    _apply_answers(labels, history, assessment)
     _dispute_what_repeats_did_not_confirm(labels, history)
     _apply_decisions(labels, history.take(history.has_role(Role.REVIEW) & history.answered))
-    decided = labels.label[found.images]
-    labels.confidence[found.images] = np.where(decided >= 0, found.truth_ic[np.arange(len(decided)), decided], np.nan)
-    imported = np.flatnonzero((pool.imported >= 0) & (labels.status == Status.NONE))
-    _settle(labels, imported, pool.imported[imported])
-    labels.source[imported] = Source.IMPORTED
-    known = np.flatnonzero(pool.reference >= 0)
-    _settle(labels, known, pool.reference[known])
-    labels.source[known], labels.confidence[known], labels.entropy[known] = Source.REFERENCE, 1.0, np.nan
+    _set_confidence(labels, assessment)
+    _apply_imported(labels, pool)
+    _apply_references(labels, pool)
     _copy_within_lesions(labels, pool)
     return labels
 
 
+def _apply_answers(labels: Labels, history: History, assessment: Assessment) -> None:
+    for code, status in NO_CLASS_STATUS.items():
+        labels.status[history.image[history.answer == code]] = status
+    images = assessment.images
+    labels.label[images] = assessment.label
+    labels.status[images] = Status.OPEN
+    labels.status[images[assessment.disputed]] = Status.DISPUTED
+    labels.status[images[assessment.settled]] = Status.SETTLED
+    labels.entropy[images] = assessment.entropy
+    labels.overturn_probability[images] = assessment.doubt
+    labels.target[images] = assessment.rested_ic
+
+
 def _dispute_what_repeats_did_not_confirm(labels: Labels, history: History) -> None:
-    """A repeat that names no class leaves an open label with nothing more to gain from asking."""
-    declined = history.images(
-        history.has_role(Role.REPEAT) & history.answered & (history.answer < 0), len(labels.label)
-    )
+    """Mark an open label as disputed once its repeat named no class, as there is nothing more to gain from asking."""
+    declined_rows = history.has_role(Role.REPEAT) & history.answered & (history.answer < 0)
+    declined = history.images(declined_rows, len(labels.label))
     labels.status[declined & (labels.status == Status.OPEN)] = Status.DISPUTED
 
 
@@ -121,25 +138,51 @@ def _apply_decisions(labels: Labels, decisions: History) -> None:
         if answer >= 0:
             _settle(labels, np.array([image]), np.array([answer]))
         else:
-            labels.label[image], labels.status[image], labels.target[image] = NONE, NO_CLASS_STATUS[answer], 0
+            labels.label[image] = NONE
+            labels.status[image] = NO_CLASS_STATUS[answer]
+            labels.target[image] = 0
         labels.entropy[image] = np.nan
 
 
+def _set_confidence(labels: Labels, assessment: Assessment) -> None:
+    label = labels.label[assessment.images]
+    confidence = assessment.truth_ic[np.arange(len(label)), label]
+    labels.confidence[assessment.images] = np.where(label >= 0, confidence, np.nan)
+
+
+def _apply_imported(labels: Labels, pool: Pool) -> None:
+    images = np.flatnonzero((pool.imported >= 0) & (labels.status == Status.NONE))
+    _settle(labels, images, pool.imported[images])
+    labels.source[images] = Source.IMPORTED
+
+
+def _apply_references(labels: Labels, pool: Pool) -> None:
+    images = np.flatnonzero(pool.reference >= 0)
+    _settle(labels, images, pool.reference[images])
+    labels.source[images] = Source.REFERENCE
+    labels.confidence[images] = 1.0
+    labels.entropy[images] = np.nan
+
+
 def _settle(labels: Labels, images: Ints, label: Ints) -> None:
-    labels.label[images], labels.status[images], labels.doubt[images] = label, Status.SETTLED, 0
+    labels.label[images] = label
+    labels.status[images] = Status.SETTLED
+    labels.overturn_probability[images] = 0
     labels.target[images] = np.eye(labels.target.shape[1])[label]
 
 
 def _copy_within_lesions(labels: Labels, pool: Pool) -> None:
-    """To images that were not answered themselves, where the lesion's labels agree. References outrank answers."""
+    """Label the images that were not answered themselves, where their lesion's labels agree."""
     is_reference = labels.source == Source.REFERENCE
-    named = (labels.label >= 0) | (labels.status == Status.OTHER)
-    donors = np.flatnonzero(is_reference | (named & ~pool.same_lesion(is_reference)))
+    diagnosed = (labels.label >= 0) | (labels.status == Status.OTHER)
+    donors = np.flatnonzero(is_reference | (diagnosed & ~pool.same_lesion(is_reference)))
+    # One is added so that "other", which has no class, counts as a value too.
     unanimous = agreed(len(pool), pool.lesion[donors], labels.label[donors] + 1) >= 0
-    donor_of = np.full(len(pool), NONE)
-    donor_of[pool.lesion[donors]] = donors
+    donor_of_lesion = np.full(len(pool), NONE)
+    donor_of_lesion[pool.lesion[donors]] = donors
+
     takers = (labels.status == Status.NONE) & unanimous[pool.lesion]
-    donor = donor_of[pool.lesion[takers]]
+    donor = donor_of_lesion[pool.lesion[takers]]
     labels.label[takers] = labels.label[donor]
     labels.status[takers] = labels.status[donor]
     labels.confidence[takers] = labels.confidence[donor]

@@ -1,33 +1,34 @@
-"""Joining near-duplicates into groups, once a scan has found new images."""
+"""Searching the catalogue for near-duplicates, once a scan has found new images."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from bal_desktop.images.near_duplicates import near_duplicates
+from bal_desktop.progress import Progress
 from bal_desktop.store.catalogue import Catalogue
 
 
-class Twins(NamedTuple):
-    pairs: list[tuple[int, int]]
-    compared_below: int
+class DuplicateSearch(NamedTuple):
+    """A search that touches no open study, so it can run on any thread."""
 
-
-class TwinJob(NamedTuple):
-    """Touches no open study, so it can run on any thread."""
-
-    sketches: list[tuple[int, bytes]]
+    fingerprints: list[tuple[int, bytes]]
     first_new: int
     total: int
 
-    def run(self) -> Twins:
-        images = np.array([image for image, _ in self.sketches], dtype=np.int64)
-        if len(images) < 2:
-            return Twins([], self.total)
-        pairs = images[near_duplicates(b"".join(sketch for _, sketch in self.sketches), images >= self.first_new)]
-        return Twins(sorted({(max(pair), min(pair)) for pair in pairs.tolist()}), self.total)
+    @classmethod
+    def of(cls, catalogue: Catalogue) -> Self | None:
+        """Prepare a search among the images that have not been searched yet, if there are any."""
+        total = len(catalogue.keys)
+        if catalogue.compared_below >= total:
+            return None
+        return cls(catalogue.fingerprints(), first_new=catalogue.compared_below, total=total)
 
-
-def twin_job(catalogue: Catalogue) -> TwinJob | None:
-    count = len(catalogue.hashes)
-    return TwinJob(catalogue.sketches(), catalogue.compared_below, count) if catalogue.compared_below < count else None
+    def run(self, progress: Progress) -> list[tuple[int, int]]:
+        """Return the pairs of images that show one picture, each with its later image first."""
+        if len(self.fingerprints) < 2:
+            return []
+        images = np.array([image for image, _ in self.fingerprints], dtype=np.int64)
+        contents = b"".join(content for _, content in self.fingerprints)
+        pairs = images[near_duplicates(contents, images >= self.first_new)]
+        return sorted({(max(pair), min(pair)) for pair in pairs.tolist()})

@@ -1,6 +1,6 @@
 """The catalogue as arrays over the pool's images."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,29 +10,34 @@ from bal_desktop.arrays import Bools, Ints
 from bal_desktop.caching import cached_property
 from bal_desktop.core.settings import Settings
 from bal_desktop.evaluation import MIN_CASES
-from bal_desktop.store.catalogue import Catalogue, FactKind
+from bal_desktop.store.catalogue import Catalogue, FactColumn, FactKind
 
 NONE = -1
 CONFLICT = -2
 
+_GROUPING = (FactKind.LESION, FactKind.GROUP, FactKind.PATIENT, FactKind.NEAR_DUPLICATE)
+
 
 @dataclass(frozen=True)
 class Pool:
-    hashes: tuple[str, ...]
+    """Every image that the study has ever had, by its number."""
+
     paths: tuple[str, ...]
+    hashes: tuple[str, ...]
+    """The hash of the file at each path, which changes when its metadata is edited."""
     present: Bools
     lesion: Ints
     group: Ints
-    """Lesions and groups are numbered below the count of images. An image without ids is its own."""
+    """Lesions and groups go by the number of their first image. An image without ids is its own."""
     reference: Ints
-    """A class, NONE, or CONFLICT where identical files were given different ones."""
+    """A class, NONE, or CONFLICT where files of one picture were given different ones."""
     imported: Ints
     """Likewise, of labels made elsewhere."""
     has_near_duplicate: Bools
-    """Whether another image is a near-duplicate."""
     draw: NDArray[np.uint64]
-    """A random number from the image's content and the study's seed."""
+    """A random number from the image's key and the study's seed."""
     measured_on_references: bool
+    """Whether the references are enough to measure the model. Otherwise checks do."""
     has_references: bool
     """Whether controls measure proficiency. Otherwise they measure consistency with earlier answers."""
 
@@ -41,59 +46,72 @@ class Pool:
 
     @cached_property
     def shuffled(self) -> Ints:
+        """The images in the study's own random order."""
         return np.argsort(self.draw)
 
     @cached_property
     def one_a_group(self) -> Ints:
         """A random one of each group's present images."""
-        present, first = self.shuffled[self.present[self.shuffled]][::-1], np.full(len(self), NONE)
-        first[self.group[present]] = present
+        present = self.shuffled[self.present[self.shuffled]]
+        first = np.full(len(self), NONE)
+        first[self.group[present[::-1]]] = present[::-1]  # The last assignment holds.
         return first[first >= 0]
 
     @cached_property
     def given(self) -> Bools:
-        """Images with a class from outside the study."""
+        """Which images have a class from outside the study."""
         return (self.reference >= 0) | (self.imported >= 0)
 
+    def mask(self, images: Ints | Iterable[int]) -> Bools:
+        """Mark the images with these numbers."""
+        marked = np.zeros(len(self), dtype=bool)
+        marked[images if isinstance(images, np.ndarray) else list(images)] = True
+        return marked
+
     def same_lesion(self, images: Bools) -> Bools:
-        return _spread(self.lesion, images)
+        """Widen a mask of images to their whole lesions."""
+        return _widened(images, self.lesion)
 
     def same_group(self, images: Bools) -> Bools:
-        return _spread(self.group, images)
+        """Widen a mask of images to their whole groups."""
+        return _widened(images, self.group)
 
 
 def index_pool(catalogue: Catalogue, settings: Settings) -> Pool:
-    count, classes, seed = len(catalogue.hashes), settings.classes, settings.seed
-    reference, imported = (
-        _classes(count, catalogue, kind, classes) for kind in (FactKind.REFERENCE, FactKind.IMPORTED)
-    )
-    twins = _linked(count, catalogue, {FactKind.LIKENESS})
-    lesion = _linked(count, catalogue, {FactKind.LESION})
-    group = _linked(count, catalogue, {FactKind.LESION, FactKind.GROUP, FactKind.PATIENT, FactKind.LIKENESS})
+    """Build the pool's arrays from the catalogue."""
+    count = len(catalogue.keys)
+    facts = catalogue.facts
+    reference = _classes(count, facts[FactKind.REFERENCE], settings.classes)
+    group = _linked(count, [facts[kind] for kind in _GROUPING])
+    duplicate_set = _linked(count, [facts[FactKind.NEAR_DUPLICATE]])
+
     # References whose files are still to be identified count too, or a new study would start asking checks.
     waiting = list(catalogue.waiting_references.values())
-    cases = [len(np.unique(group[reference == index])) + waiting.count(name) for index, name in enumerate(classes)]
-    content = np.array(catalogue.seeds, dtype=np.uint64)
+    cases = {
+        name: len(np.unique(group[reference == index])) + waiting.count(name)
+        for index, name in enumerate(settings.classes)
+    }
+    enough = {name for name, own in cases.items() if own >= MIN_CASES}
+    needed = set(settings.classes) - set(settings.later_classes)
+
+    study_seed = scrambled(np.array([settings.seed + 1], dtype=np.uint64))
     return Pool(
+        paths=tuple(catalogue.paths),
         hashes=tuple(catalogue.hashes),
-        paths=tuple(catalogue.path),
         present=np.array(catalogue.present, dtype=bool),
-        lesion=lesion,
+        lesion=_linked(count, [facts[FactKind.LESION]]),
         group=group,
         reference=reference,
-        imported=imported,
-        has_near_duplicate=np.bincount(twins)[twins] > 1,
-        draw=scrambled(content ^ scrambled(np.array([seed + 1], dtype=np.uint64))),
-        measured_on_references=all(
-            own >= MIN_CASES or name in settings.later_classes for name, own in zip(classes, cases, strict=True)
-        )
-        and max(cases) >= MIN_CASES,
+        imported=_classes(count, facts[FactKind.IMPORTED], settings.classes),
+        has_near_duplicate=np.bincount(duplicate_set)[duplicate_set] > 1,
+        draw=scrambled(np.array(catalogue.seeds, dtype=np.uint64) ^ study_seed),
+        measured_on_references=bool(enough) and needed <= enough,
         has_references=int((reference >= 0).sum()) + len(waiting) >= MIN_CASES,
     )
 
 
 def agreed(count: int, owner: Ints, value: Ints) -> Ints:
-    """For each owner, the one value that it was given, NONE or CONFLICT."""
+    """Return, for each of `count` owners, the one value that it was given, NONE or CONFLICT."""
     result = np.full(count, NONE)
     result[owner] = value
     result[owner[result[owner] != value]] = CONFLICT
@@ -101,36 +119,40 @@ def agreed(count: int, owner: Ints, value: Ints) -> Ints:
 
 
 def scrambled(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """Numbers that look independent of `values` and depend on nothing else."""
+    """Hash numbers into ones that look independent of them, and depend on nothing else."""
     for _ in range(3):
         values = (values ^ (values >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
     return values
 
 
-def _classes(count: int, catalogue: Catalogue, wanted: FactKind, classes: Sequence[str]) -> Ints:
-    facts = catalogue.facts[wanted]
-    class_of = np.array([classes.index(name) for name in facts.number_of], dtype=np.int64)
-    return agreed(count, np.array(facts.images), class_of[np.array(facts.numbers)])
+def _classes(count: int, facts: FactColumn, classes: Sequence[str]) -> Ints:
+    class_of_value = np.array([classes.index(name) for name in facts.number_of], dtype=np.int64)
+    return agreed(count, np.array(facts.images), class_of_value[np.array(facts.numbers)])
 
 
-def _spread(owner: Ints, images: Bools) -> Bools:
+def _widened(images: Bools, owner: Ints) -> Bools:
     marked = np.zeros(len(owner), dtype=bool)
     marked[owner[images]] = True
     return marked[owner]
 
 
-def _linked(count: int, catalogue: Catalogue, kinds: set[FactKind]) -> Ints:
-    """For each image, the first that it is tied to through any chain of shared values."""
-    first = np.arange(count)
-    ties = [
-        (np.array(facts.images), np.array(facts.numbers)) for kind in kinds if (facts := catalogue.facts[kind]).images
-    ]
-    while True:
-        before = first.copy()
-        for images, values in ties:
-            lowest = np.full(values.max() + 1, count)
-            np.minimum.at(lowest, values, first[images])
-            np.minimum.at(first, first[images], lowest[values])
-            first = first[first]
-        if np.array_equal(first, before):
-            return first
+def _linked(count: int, columns: Sequence[FactColumn]) -> Ints:
+    """Return, for each image, the first one that it is tied to through any chain of shared values."""
+    columns = [column for column in columns if column.images]
+    if not columns:
+        return np.arange(count)
+    # Slow to import, and a study without ids or near-duplicates never needs them.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    # The graph has a node for each image, then one for each value, and an edge for each fact.
+    nodes = count
+    values = []
+    for column in columns:
+        values.append(nodes + np.array(column.numbers))
+        nodes += len(column.number_of)
+    images = np.concatenate([column.images for column in columns])
+    edges = coo_array((np.ones(len(images), dtype=bool), (images, np.concatenate(values))), shape=(nodes, nodes))
+    _, component = connected_components(edges, directed=False)
+    _, first_node = np.unique(component, return_index=True)
+    return np.asarray(first_node[component[:count]], dtype=np.int64)

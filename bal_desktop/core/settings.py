@@ -1,23 +1,38 @@
-"""How a study is set up."""
+"""How a study is set up, and every check on that."""
 
+import math
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from bal_desktop.errors import InputError
+from bal_desktop.core.classes import MAX_NAME
+from bal_desktop.core.keys import checked_keys
+from bal_desktop.errors import InputError, NewerStudyError
 from bal_desktop.expert import POLICIES
+from bal_desktop.paths import PathLike
 from bal_desktop.registry import DEFAULT_BACKBONE, DEVICES, LEARNERS, STRATEGIES, LearnerKind
 
 MIXES = ("equal", "pool")
 MAX_BATCH = 1000
+MAX_SEED = 2**32 - 1
 DEFAULT_EXPERT = "Expert"
-MAX_NAME = 80
+
+_CHOICES: dict[str, Collection[str]] = {
+    "strategy": STRATEGIES,
+    "learner": LEARNERS,
+    "device": DEVICES,
+    "policy": POLICIES,
+}
+_SWITCHES = ("turn_repeats", "test_references", "show_views", "checks", "synthetic")
 
 
 @dataclass(frozen=True)
 class Settings:
+    """A study's settings. `validate_changes` checks every value before it gets here."""
+
     classes: tuple[str, ...]
     images: str
     images_from_study: str
@@ -40,7 +55,7 @@ class Settings:
     test_references: bool = False
     """Whether the references are kept from training, as a test set."""
     later_classes: Sequence[str] = field(default_factory=list)
-    """Added since the start. Their lack of references does not stop references from measuring the rest."""
+    """The classes added since the start. Their lack of references does not stop references from measuring the rest."""
     more_images: Sequence[str] = field(default_factory=list)
     keys: Mapping[str, str] = field(default_factory=dict)
     mix: str | Mapping[str, float] = MIXES[0]
@@ -50,42 +65,138 @@ class Settings:
     shown_columns: Sequence[str] = field(default_factory=list)
     show_views: bool = False
 
-    def __post_init__(self) -> None:
-        for name, known in (("strategy", STRATEGIES), ("learner", LEARNERS), ("device", DEVICES), ("policy", POLICIES)):
-            if getattr(self, name) not in known:
-                raise InputError(f"There is no {name} “{getattr(self, name)}”. Choose from: {', '.join(known)}.")
-        if not (isinstance(self.batch_size, int) and 1 <= self.batch_size <= MAX_BATCH):
-            raise InputError(f"The batch size must be a whole number from 1 to {MAX_BATCH:,}.")
-        if not 0 <= self.seed < 2**32:
-            raise InputError(f"The seed must be from 0 to {2**32 - 1}.")
+    @classmethod
+    def from_saved(cls, saved: Mapping[str, Any]) -> Self:
+        """Make settings from their saved values, passing over any that this version does not have.
+
+        An unknown strategy is kept, as its package may only be uninstalled: the study opens, and another can be chosen.
+        """
+        known = {name: value for name, value in saved.items() if name in SETTING_NAMES}
+        known["classes"] = tuple(known["classes"])
+        settings = cls(**known)
+        for name in ("learner", "device", "policy"):
+            if getattr(settings, name) not in _CHOICES[name]:
+                raise NewerStudyError(
+                    f"This study uses the {name} “{getattr(settings, name)}”, which this version of BAL Desktop does "
+                    "not have. Update the program to open it."
+                )
+        return settings
 
     @property
     def learner_kind(self) -> LearnerKind:
+        """What the chosen learner is."""
         return LEARNERS[self.learner]
 
     def image_folder(self, study: Path) -> Path:
-        cumcount = [Path(self.images), (study / self.images_from_study).resolve()]
-        return next((place for place in cumcount if place.is_dir()), cumcount[0])
+        """Find the image folder: where it was, or else where it would be had it moved with the study."""
+        return _first_folder(Path(self.images), study / self.images_from_study)
+
+    def more_folders(self, image_folder: Path) -> list[Path]:
+        """Find the folders that were added later: where they were, or else having moved with `image_folder`."""
+        folders = map(Path, self.more_images)
+        return [_first_folder(folder, image_folder / seen_from(Path(self.images), folder)) for folder in folders]
 
     def cache_folder(self, study: Path) -> Path:
+        """Return the folder that holds the features."""
         return Path(self.cache) if self.cache else study / "cache"
 
 
-def checked_name(expert: str) -> str:
+SETTING_NAMES = frozenset(setting.name for setting in fields(Settings))
+
+
+def validate_method(wanted: Mapping[str, Any]) -> dict[str, Any]:
+    """Check those settings that need no study to be checked, and return all in the form that is saved."""
+    values = dict(wanted)
+    for name, known in _CHOICES.items():
+        if name in values and not (isinstance(values[name], str) and values[name] in known):
+            raise InputError(f"There is no {name} “{values[name]}”. Choose from: {', '.join(known)}.")
+    if "batch_size" in values:
+        values["batch_size"] = _whole_number("batch size", values["batch_size"], 1, MAX_BATCH)
+    if "seed" in values:
+        values["seed"] = _whole_number("seed", values["seed"], 0, MAX_SEED)
+    for name in values.keys() & _SWITCHES:
+        values[name] = bool(values[name])
+    return values
+
+
+def validate_changes(
+    settings: Settings, wanted: Mapping[str, Any], *, columns: Collection[str] = (), can_test_references: bool = True
+) -> dict[str, Any]:
+    """Check changes to `settings`, and return them in the form that is saved. Raise `InputError` for a bad one.
+
+    `columns` are those that the study could show, and `can_test_references` says whether it has enough for a test set.
+    """
+    # A value that stays is not judged again, so a strategy that is no longer installed blocks no other change.
+    changes = {name: value for name, value in wanted.items() if not _stays(getattr(settings, name), value)}
+    changes = validate_method(changes)
+    if "backbone" in changes:
+        changes["backbone"] = _checked_backbone(changes["backbone"])
+    if "expert" in changes:
+        changes["expert"] = checked_reader_name(changes["expert"] or "") or DEFAULT_EXPERT
+    if "keys" in changes:
+        changes["keys"] = checked_keys(settings.classes, settings.keys, changes["keys"])
+    if "mix" in changes:
+        changes["mix"] = _checked_mix(settings.classes, changes["mix"])
+    if "operating_point" in changes:
+        changes["operating_point"] = _checked_operating_point(settings.classes, changes["operating_point"])
+    if "shown_columns" in changes:
+        changes["shown_columns"] = list(changes["shown_columns"])
+        if unknown := set(changes["shown_columns"]) - set(columns):
+            raise InputError(f"The study has no column “{min(unknown)}”. Add its table first.")
+    if changes.get("test_references") and not can_test_references:
+        raise InputError("References can be a test set once every class has five.")
+    return changes
+
+
+def checked_reader_name(expert: str) -> str:
+    """Return a reader's name with single spaces, or raise `InputError`."""
     name = " ".join(expert.split())
     if len(name) > MAX_NAME or not name.isprintable():
         raise InputError(f"A reader's name must be plain text of at most {MAX_NAME} characters.")
     return name
 
 
-def checked_backbone(name: str | os.PathLike[str]) -> str:
-    if name == DEFAULT_BACKBONE:
+def seen_from(start: Path, folder: Path) -> str:
+    """Return the relative path from `start` to a folder, or across two Windows drives its absolute one."""
+    if start.drive != folder.drive:
+        return str(folder)
+    return Path(os.path.relpath(folder, start)).as_posix()
+
+
+def _first_folder(usual: Path, moved: Path) -> Path:
+    return moved.resolve() if not usual.is_dir() and moved.resolve().is_dir() else usual
+
+
+def _stays(current: object, wanted: object) -> bool:
+    return isinstance(wanted, str) and wanted == current
+
+
+def _whole_number(what: str, value: object, least: int, most: int) -> int:
+    if not (isinstance(value, Integral) and least <= int(value) <= most):
+        raise InputError(f"The {what} must be a whole number from {least} to {most:,}.")
+    return int(value)
+
+
+def _checked_backbone(name: PathLike | None) -> str:
+    if not name or name == DEFAULT_BACKBONE:
         return DEFAULT_BACKBONE
     from bal_desktop.learners import pretrained  # Loads torch, which takes seconds.
 
     return pretrained.checked_backbone(os.fspath(name))
 
 
-def seen_from(study: Path, images: Path) -> str:
-    # Windows has no relative path between two drives.
-    return Path(os.path.relpath(images, study)).as_posix() if study.drive == images.drive else str(images)
+def _checked_mix(classes: Sequence[str], mix: object) -> str | dict[str, float]:
+    if isinstance(mix, str) and mix in MIXES:
+        return mix
+    if isinstance(mix, Mapping) and mix.keys() == set(classes) and all(0 < share < math.inf for share in mix.values()):
+        total = sum(mix.values())
+        return {name: float(mix[name] / total) for name in classes}
+    raise InputError("The class mix is “equal”, “pool”, or a share above zero for every class.")
+
+
+def _checked_operating_point(classes: Sequence[str], point: Sequence[Any] | None) -> list[object] | None:
+    if not point:
+        return None
+    if len(point) != 2 or point[0] not in classes or not 0.5 <= point[1] < 1:
+        raise InputError("An operating point is one of the study's classes, and a sensitivity from 50% to below 100%.")
+    return [point[0], float(point[1])]

@@ -1,113 +1,142 @@
-"""An open study's tables, and the snapshot that is derived from them."""
+"""An open study's tables, and the arrays that are derived from them."""
 
+import copy
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from bal_desktop.core.clinical_metadata import ClinicalMetadata
 from bal_desktop.core.history import History, HistoryIndex
 from bal_desktop.core.pool import Pool, index_pool
-from bal_desktop.core.settings import Settings, seen_from
+from bal_desktop.core.settings import SETTING_NAMES, Settings, seen_from
 from bal_desktop.core.snapshot import Snapshot
-from bal_desktop.errors import InputError, StorageError
 from bal_desktop.store.catalogue import Catalogue
-from bal_desktop.store.database import Database, damaged
-from bal_desktop.store.log import Answer, AnswerLog, Kind
+from bal_desktop.store.database import READ_ONLY, Database, values_checked
+from bal_desktop.store.events import SettingsChanged
+from bal_desktop.store.log import Answer, AnswerLog
 from bal_desktop.store.questions import Questions
+from bal_desktop.store.recovery import Recovery
 from bal_desktop.store.rounds import Rounds
+from bal_desktop.store.settings import SELECT_SETTINGS, write_settings
 
 
 class State:
-    def __init__(self, folder: Path, database: Database) -> None:
+    """Everything that a study holds, in memory. It belongs to one thread, and `frozen` makes a copy for another."""
+
+    def __init__(self, folder: Path, database: Database, recovery: Recovery | None = None) -> None:
         self.folder = folder
         self.database = database
-        self.refusal = ""
-        """Why it cannot be written to."""
-        self.request_scan: Callable[[], None] = lambda: None
-        """Starts a search for new files, and for those that may only have been renamed."""
-        self.load()
-
-    def load(self) -> None:
-        try:
-            self._load()
-        except (LookupError, TypeError, ValueError) as error:  # Damage within a value, which SQLite cannot see.
-            raise damaged() from error
+        self.recovery = recovery
+        """What opening the study had to bring back or leave out, if anything."""
+        self._load()
 
     def _load(self) -> None:
-        database, saved = self.database, self.database.settings()
-        self.settings = Settings(tuple(saved.pop("classes")), **saved)
+        with values_checked():
+            saved = {name: json.loads(value) for name, value in self.database.rows(SELECT_SETTINGS)}
+            self.settings = Settings.from_saved(saved)
+            self.catalogue = Catalogue(self.database)
+            self.questions = Questions(self.database)
+            self.log = AnswerLog(self.database, self.questions, self.catalogue)
+            self.rounds = Rounds(self.database, len(self.settings.classes))
+        self.unknown_settings = sorted(saved.keys() - SETTING_NAMES)
         self.image_folder = self.settings.image_folder(self.folder)
-        self.catalogue = Catalogue(database)
-        self.batches = Questions(database)
-        self.log = AnswerLog(database)
-        self.rounds = Rounds(database)
-        self.index = HistoryIndex(self.batches, self.log, self.settings.classes)
-        self._pool: tuple[int, Pool] | None = None
-        self._context: tuple[Pool, ClinicalMetadata] | None = None
-        self._snapshot: tuple[object, Snapshot] | None = None
-
-    @property
-    def context(self) -> ClinicalMetadata:
-        if self._context is None or self._context[0] is not self.pool:
-            self._context = self.pool, ClinicalMetadata(self.catalogue, self.pool, self.settings.classes)
-        return self._context[1]
+        self.index = HistoryIndex(self.questions, self.log, self.settings.classes)
+        self._pool: Pool | None = None
+        self._pool_version = 0
+        self._metadata: ClinicalMetadata | None = None
+        self._snapshot: Snapshot | None = None
+        self._snapshot_version: object = None
 
     @property
     def pool(self) -> Pool:
-        if self._pool is None or self._pool[0] != self.catalogue.version:
-            pool = index_pool(self.catalogue, self.settings)
-            self._pool = self.catalogue.version, pool
-        return self._pool[1]
+        """The catalogue as arrays. It is the same object until an image or a fact changes."""
+        if self._pool is None or self._pool_version != self.catalogue.version:
+            self._pool = index_pool(self.catalogue, self.settings)
+            self._pool_version = self.catalogue.version
+        return self._pool
+
+    @property
+    def metadata(self) -> ClinicalMetadata:
+        """The columns and the other views that could be shown with a question."""
+        if self._metadata is None or self._metadata.pool is not self.pool:
+            self._metadata = ClinicalMetadata(self.catalogue, self.pool, self.settings.classes)
+        return self._metadata
 
     def snapshot(self, without: Collection[int] = ()) -> Snapshot:
-        """The study as it is, or as it would be `without` some unanswered questions."""
-        versions = self.catalogue.version, self.batches.version, self.log.version, self.settings, self.image_folder
-        if self._snapshot is None or self._snapshot[0] != versions:
-            history = self.index.history()
-            reader = self.log.experts.get(self.log.expert, 0), self.log.sitting
-            self._snapshot = (
-                versions,
-                Snapshot(self.settings, self.folder, self.image_folder, self.pool, history, *reader),
+        """Return the study as it is, or as it would be `without` the unanswered questions of those ids."""
+        version = self.catalogue.version, self.questions.version, self.log.version, self.settings, self.image_folder
+        if self._snapshot is None or self._snapshot_version != version:
+            self._snapshot = Snapshot(
+                settings=self.settings,
+                folder=self.folder,
+                image_folder=self.image_folder,
+                pool=self.pool,
+                history=self.index.history(),
+                expert=self.log.experts.get(self.log.expert, 0),
+                sitting=self.log.sitting,
             )
-        snapshot = self._snapshot[1]
+            self._snapshot_version = version
         if not without:
-            return snapshot
-        return replace(snapshot, history=snapshot.history.take(~np.isin(snapshot.history.question, list(without))))
+            return self._snapshot
+        history = self._snapshot.history
+        return replace(self._snapshot, history=history.take(~np.isin(history.question, list(without))))
+
+    def frozen(self) -> Self:
+        """Return a read-only copy that shares nothing that can change, so that another thread may use it."""
+        self.snapshot()  # The copy keeps this one, and with it any assessment that has been worked out.
+        frozen = copy.copy(self)
+        frozen.database = Database.blank(refusal=READ_ONLY)
+        frozen.catalogue = self.catalogue.copy(frozen.database)
+        frozen.questions = self.questions.copy(frozen.database)
+        frozen.log = self.log.copy(frozen.database)
+        frozen.rounds = self.rounds.copy(frozen.database)
+        frozen._metadata = None
+        return frozen
 
     def answers_by_image(self, rows: History) -> dict[int, list[Answer]]:
-        """The log's answers behind those answered rows, in order."""
+        """Return the log's answers behind those answered rows of the history, in order."""
         answers: dict[int, list[Answer]] = defaultdict(list)
         for image, order in zip(rows.image.tolist(), rows.order.tolist(), strict=True):
-            answers[image].append(self.log.answers[order - 1])
+            answers[image].append(self.log.answer(order))
         return answers
 
     def is_among_images(self, path: Path) -> bool:
-        return any(path.is_relative_to(root) for root in (self.image_folder, *map(Path, self.settings.more_images)))
+        """Return whether a path lies in one of the study's image folders."""
+        roots = [self.image_folder, *self.settings.more_folders(self.image_folder)]
+        return any(path.is_relative_to(root) for root in roots)
 
-    def check_writable(self) -> None:
-        if self.refusal:
-            raise InputError(f"{self.refusal} Open it again to change it.")
-
-    def change_settings(self, changes: Mapping[str, Any]) -> None:
-        """The settings and the event that tells of their change reach the disk together."""
-        settings, before = replace(self.settings, **changes), asdict(self.settings)
-        changed = {name: [before[name], value] for name, value in asdict(settings).items() if value != before[name]}
-        if changed:
-            try:
-                with self.database.transaction():
-                    self.database.save_settings(asdict(settings))
-                    self.log.record(Kind.SETTING, value=json.dumps(changed))
-            except StorageError:
-                self.load()  # The log in memory has run ahead of the disk.
-                raise
-            self.settings = settings
+    def change_settings(self, changes: Mapping[str, Any], renamed: Mapping[str, str] | None = None) -> None:
+        """Save and log changes that have been checked. `renamed` maps old class names to new ones."""
+        self.database.check_writable()
+        before = _as_saved(asdict(self.settings))
+        after = _as_saved(changes)
+        changed = {name: [before[name], value] for name, value in after.items() if value != before[name]}
+        if not changed:
+            return
+        self.log.record(SettingsChanged(changed, renamed or {}))
+        self.settings = Settings.from_saved(before | after)
+        if "classes" in changed:
+            self._load()  # Facts, questions and predictions have changed with them.
 
     def relocate(self, images: Path) -> None:
-        settings = replace(self.settings, images=str(images), images_from_study=seen_from(self.folder, images))
-        self.database.save_settings(asdict(settings))
-        self.settings, self.image_folder = settings, images
+        """Save where the image folders are now. It is not logged, as it says nothing about the answers."""
+        changes: dict[str, Any] = {
+            "images": str(images),
+            "images_from_study": seen_from(self.folder, images),
+            "more_images": [folder.as_posix() for folder in self.settings.more_folders(images)],
+        }
+        with self.database.transaction() as sql:
+            write_settings(sql, changes)
+        self.database.note_change()
+        self.settings = replace(self.settings, **changes)
+        self.image_folder = images
+
+
+def _as_saved(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return values as they would come back from the disk, where a tuple is a list."""
+    return dict(json.loads(json.dumps(values)))

@@ -11,7 +11,7 @@ from bal_desktop import preferences
 from bal_desktop.demo.lesions import draw_lesion
 from bal_desktop.errors import StorageError
 from bal_desktop.progress import Progress, Stage, silent
-from bal_desktop.study.creation import prepare_study
+from bal_desktop.study import Study
 from bal_desktop.tables import write_csv
 
 SHARES = {"mel": 0.2, "nv": 0.45, "bcc": 0.15, "bkl": 0.2}
@@ -78,7 +78,7 @@ def prepare_demo(progress: Progress = silent) -> Path:
         rows = first_of_each_class(truth, REFERENCES_PER_CLASS)
         write_csv(reference, ["image", "label"], rows, overwrite=True)
     number = next(number for number in count(1) if not (home / f"Demo {number}").exists())
-    return prepare_study(
+    study = Study.create(
         home / f"Demo {number}",
         images,
         CLASSES,
@@ -87,4 +87,7 @@ def prepare_demo(progress: Progress = silent) -> Path:
         seed=number,
         synthetic=True,
         turn_repeats=False,  # The word on each image would give a turned repeat away.
+        rescan=False,
     )
+    study.close()
+    return study.path

@@ -14,9 +14,9 @@ from bal_desktop.errors import InputError, UnreadableImageError
 from bal_desktop.exports.job import Job
 from bal_desktop.images import copy_plainly
 from bal_desktop.progress import Stage
-from bal_desktop.store.questions import Role
 from bal_desktop.tables import write_csv
 from bal_desktop.tables.writing import Cell
+from bal_desktop.text.wording import reason_phrase
 
 LABEL_COLUMNS = ["image", "label", "status", "source", "confidence", "answers", "flagged", "entropy", "sha256"]
 ISIC_CODES = ("mel", "nv", "bcc", "akiec", "ak", "bkl", "df", "vasc", "scc", "unk")
@@ -64,12 +64,12 @@ def export_folders(job: Job) -> str:
     if not settled:
         raise InputError("No label is settled yet, so there is nothing to put in folders.")
     folders = _safe_names(state.settings.classes)
-    stems = _safe_names(PurePosixPath(state.catalogue.path[image]).stem for image, _ in settled)
+    stems = _safe_names(PurePosixPath(state.catalogue.paths[image]).stem for image, _ in settled)
     with whole_folder(job.target, "folders") as root:
         for done, ((image, label), stem) in enumerate(zip(settled, stems, strict=True)):
             job.progress(Stage.COPYING, done, len(settled))
             (root / folders[label]).mkdir(exist_ok=True)
-            path = state.catalogue.path[image]
+            path = state.catalogue.paths[image]
             try:
                 copy_plainly(state.image_folder / path, state.catalogue.hashes[image], root / folders[label], stem)
             except UnreadableImageError as error:
@@ -100,7 +100,7 @@ def _label_rows(state: State) -> Iterator[list[Cell]]:
     snapshot = state.snapshot()
     labels, history = snapshot.labels, snapshot.history
     answers = np.bincount(history.image[history.answered], minlength=len(snapshot.pool)).tolist()
-    flagged = {state.batches.questions[question].image for question in state.log.flagged}
+    flagged = {state.questions.by_id[question].image for question in state.log.flagged}
     for image in flagged.union(np.flatnonzero(labels.status != Status.NONE).tolist()):
         for path in state.catalogue.copies[image]:
             yield [
@@ -112,7 +112,7 @@ def _label_rows(state: State) -> Iterator[list[Cell]]:
                 answers[image],
                 image in flagged,
                 float(labels.entropy[image]),
-                state.catalogue.hashes[image],
+                state.catalogue.files[path].sha256,
             ]
 
 
@@ -123,12 +123,12 @@ def _answer_rows(state: State) -> Iterator[list[Cell]]:
     lapse_probability = dict(zip(assessed, snapshot.assessment.lapse_t.tolist(), strict=True))
     tired_probability = dict(zip(assessed, snapshot.assessment.tired_t.tolist(), strict=True))
     for answer in log.answers:
-        question = state.batches.questions[answer.question]
+        question = state.questions.by_id[answer.question]
         # Another picture may have taken a lost file's name, and must not seem to be the one answered.
         suffix = "" if catalogue.copies[question.image] else " (missing)"
         yield [
             answer.order,
-            catalogue.path[question.image] + suffix,
+            catalogue.paths[question.image] + suffix,
             answer.expert,
             answer.sitting,
             question.role,
@@ -137,13 +137,13 @@ def _answer_rows(state: State) -> Iterator[list[Cell]]:
             answer.seconds,
             lapse_probability.get(answer.order),
             log.notes.get(question.id),
-            log.standing.get(question.id) != answer or answer.order in discarded,
+            not log.stands[answer.order - 1] or answer.order in discarded,
             answer.order in discarded,
             tired_probability.get(answer.order),
-            question.reason,
+            reason_phrase(question.reason, question.strategy, question.rank),
             question.batch,
             question.id in log.flagged,
             catalogue.hashes[question.image],
-            question.role != Role.REVIEW and log.was_blind(answer, question.image),
+            answer.blind,
             answer.as_given,
         ]

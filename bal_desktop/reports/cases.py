@@ -1,9 +1,17 @@
-"""Images with the answers about them."""
+"""Images with the answers about them, as far as the present reader may see those."""
 
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from bal_desktop.arrays import Bools
+from bal_desktop.core import blinding
+from bal_desktop.core.labels import Source, Status
+from bal_desktop.core.state import State
+from bal_desktop.scheduling.controls import contradicted
 from bal_desktop.store.log import Answer
+from bal_desktop.store.questions import Role
 
 
 class Case(NamedTuple):
@@ -13,7 +21,54 @@ class Case(NamedTuple):
     sha256: str
     answers: tuple[Answer, ...]
     reference: str | None
+    blinded: bool
+    """It can still be a control. Its class and its answers are then left out, and its image must not be shown."""
     retired: bool
     contradicted: bool
     exposed: bool
     """Its reference has been shown, so it cannot be a control again."""
+
+
+def disputed_cases(state: State) -> list[Case]:
+    """List the disputed images that the present reader may see."""
+    labels = state.snapshot().labels
+    cases = _cases(state, (labels.status == Status.DISPUTED) & (labels.source == Source.EXPERT))
+    return [case for case in cases if blinding.may_see_dispute(state.log, case.answers)]
+
+
+def decided_cases(state: State) -> list[Case]:
+    """List the images that have a decision, which is then the last of their answers."""
+    history = state.snapshot().history
+    decided = history.images(history.has_role(Role.REVIEW) & history.answered, len(state.pool))
+    return [case for case in _cases(state, decided) if not case.blinded]
+
+
+def reference_cases(state: State) -> list[Case]:
+    """List the references."""
+    return _cases(state, state.pool.reference >= 0)
+
+
+def _cases(state: State, wanted: Bools) -> list[Case]:
+    log = state.log
+    snapshot = state.snapshot()
+    pool = snapshot.pool
+    history = snapshot.history
+    is_contradicted = contradicted(snapshot).tolist()
+    answers = state.answers_by_image(history.take(history.answered & wanted[history.image]))
+
+    cases = []
+    for image in np.flatnonzero(wanted & pool.present).tolist():
+        reference = state.settings.classes[pool.reference[image]] if pool.reference[image] >= 0 else None
+        blinded = bool(reference) and not blinding.may_see_reference(log, image, contradicted=is_contradicted[image])
+        case = Case(
+            path=state.image_folder / pool.paths[image],
+            sha256=pool.hashes[image],
+            answers=() if blinded else tuple(answers[image]),
+            reference=None if blinded else reference,
+            blinded=blinded,
+            retired=image in log.retired or image in log.exposed,
+            contradicted=is_contradicted[image],
+            exposed=image in log.exposed,
+        )
+        cases.append(case)
+    return cases

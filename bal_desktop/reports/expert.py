@@ -1,18 +1,18 @@
 """Everything known about one expert, up to the last finished batch and feedback, so that it gives no control away."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from bal_desktop.arrays import Floats, Ints
+from bal_desktop.core import blinding
 from bal_desktop.core.labels import Source, Status, word
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.core.state import State
 from bal_desktop.evaluation import Estimate, proportion
 from bal_desktop.expert import metrics as figures
 from bal_desktop.scheduling.feedback import feedback_so_far
-from bal_desktop.store.questions import Role
+from bal_desktop.store.questions import Reason, Role
 
 
 class Sitting(NamedTuple):
@@ -29,7 +29,7 @@ class Sitting(NamedTuple):
 
 class Repeat(NamedTuple):
     order: int
-    reason: str
+    reason: Reason | None
     status: str
     answers: tuple[str, ...]
     """Empty while the image may be asked again."""
@@ -50,7 +50,7 @@ class ExpertReport(NamedTuple):
 
 
 def report_on(state: State, expert: str) -> ExpertReport:
-    snapshot, index = _disclosed(state), state.log.experts.get(expert, -1)
+    snapshot, index = blinding.disclosed(state), state.log.experts.get(expert, -1)
     own = snapshot.evidence.take(snapshot.evidence.expert == index)
     feedback, confusion, labels = feedback_so_far(state, expert), figures.confusion(own), snapshot.labels
     labelled = np.unique(own.image)
@@ -75,20 +75,11 @@ def report_on(state: State, expert: str) -> ExpertReport:
     )
 
 
-def _disclosed(state: State) -> Snapshot:
-    snapshot = state.snapshot()
-    history = snapshot.history
-    reported = [answer.question for event in state.log.feedback for answer in event.controls]
-    awaits_feedback = history.has_role(Role.CONTROL) & ~np.isin(history.question, reported)
-    awaits_feedback &= (snapshot.pool.reference[history.image] >= 0) == state.pool.has_references
-    return replace(snapshot, history=history.take(~awaits_feedback & snapshot.in_finished_batch))
-
-
 def _sittings(state: State, snapshot: Snapshot, expert: str) -> list[Sitting]:
-    log, questions = state.log, state.batches.questions
+    log, questions = state.log, state.questions.by_id
     given: dict[int, list[int]] = {}
-    for answer in sorted(log.standing.values()):
-        if answer.expert == expert and questions[answer.question].role != Role.REVIEW:
+    for answer in log.answers:
+        if log.stands[answer.order - 1] and answer.expert == expert and questions[answer.question].role != Role.REVIEW:
             given.setdefault(answer.sitting, []).append(answer.order)
     evidence, orders = snapshot.evidence, snapshot.history.order[snapshot.history.assessed]
     rate = np.full(len(orders), np.nan)
@@ -116,5 +107,5 @@ def _repeats(state: State, snapshot: Snapshot, expert: int) -> list[Repeat]:
     for question, image, order in zip(asked.question.tolist(), asked.image.tolist(), asked.order.tolist(), strict=True):
         status = Status(snapshot.labels.status[image])
         answers = () if status == Status.OPEN else tuple(answer.value for answer in given[image])
-        repeats.append(Repeat(order, state.batches.questions[question].reason or "", word(status), answers))
+        repeats.append(Repeat(order, state.questions.by_id[question].reason, word(status), answers))
     return repeats

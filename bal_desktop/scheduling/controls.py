@@ -9,7 +9,8 @@ from bal_desktop.arrays import Bools, Ints, tally
 from bal_desktop.core.labels import Source, Status
 from bal_desktop.core.snapshot import SPACING, Snapshot
 from bal_desktop.expert.advice import Condition
-from bal_desktop.scheduling.repeats import asks_of_expert, unchanged_since
+from bal_desktop.scheduling.monitor import Assessed
+from bal_desktop.scheduling.repeats import times_asked, unchanged_since
 from bal_desktop.store.questions import Role, Slot
 
 # Shares of a batch: high for a new expert so that the first figures come soon, then low while all is well.
@@ -22,68 +23,85 @@ SECOND_LOOK_EVERY = 5
 
 
 def control_share(snapshot: Snapshot, condition: Condition) -> float:
+    """Return the share of the next batch that should be controls."""
     if snapshot.policy.control_share is not None:
         return snapshot.policy.control_share
     if condition.break_advised:
         return TIRED_SHARE
-    history = snapshot.history
-    so_far = (history.has_role(Role.CONTROL) & (history.expert == snapshot.expert)).sum()
-    return next((share for limit, share in SHARE_BY_CONTROLS_SO_FAR.items() if so_far < limit), CALM_SHARE)
+    so_far = _own_controls(snapshot).sum()
+    for limit, share in SHARE_BY_CONTROLS_SO_FAR.items():
+        if so_far < limit:
+            return share
+    return CALM_SHARE
 
 
 def probe_share(condition: Condition) -> float:
-    """More controls while it is unclear whether the expert is tired. Once it is clear, they would add nothing."""
+    """Return the least share of controls while it is unclear whether the expert is tired. Later they add nothing."""
     return PROBE_SHARE if condition.suspect and not condition.break_advised else 0.0
 
 
 def contradicted(snapshot: Snapshot) -> Bools:
-    """References that two or more answers put in one other class, with none in favour."""
-    evidence, reference = snapshot.evidence.take(snapshot.evidence.reference >= 0), snapshot.pool.reference
-    images, item = np.unique(evidence.image, return_inverse=True)
-    votes = tally(item, evidence.answer, (len(images), evidence.classes))
-    flagged = np.zeros(len(reference), dtype=bool)
-    flagged[images] = (votes.max(1) >= 2) & (votes[np.arange(len(images)), reference[images]] == 0)
-    return flagged
+    """Mark the references that two or more answers put in one other class, with none in favour."""
+    reference = snapshot.pool.reference
+    evidence = snapshot.evidence.take(snapshot.evidence.reference >= 0)
+    images, index_t = np.unique(evidence.image, return_inverse=True)
+    votes_ic = tally(index_t, evidence.answer, (len(images), evidence.classes))
+    in_favour = votes_ic[np.arange(len(images)), reference[images]]
+    return snapshot.pool.mask(images[(votes_ic.max(1) >= 2) & (in_favour == 0)])
 
 
 class Controls:
-    def __init__(self, snapshot: Snapshot, recent: Snapshot, retired: Collection[int]) -> None:
-        self._snapshot, self._recent = snapshot, recent
-        pool, history = snapshot.pool, snapshot.history
-        self._asks = asks_of_expert(snapshot)
+    """The images that could be controls in the next batch, apart from the `unfit` ones."""
+
+    def __init__(self, snapshot: Snapshot, recent: Assessed, unfit: Collection[int]) -> None:
+        self._snapshot = snapshot
+        self._recent = recent
+        pool = snapshot.pool
+        self._asks = times_asked(snapshot)
         self._last_asked = np.full(len(pool), -1)
-        self._last_asked[history.image] = np.arange(len(history.image))
-        self._free = pool.present & (self._asks < snapshot.policy.max_asks) & ~snapshot.seen_within(SPACING)
-        self._free[list(retired)] = False
+        self._last_asked[snapshot.history.image] = np.arange(len(snapshot.history.image))
+        worn_out = self._asks >= snapshot.policy.max_asks
+        self._free = pool.present & ~worn_out & ~snapshot.asked_within(SPACING) & ~pool.mask(unfit)
 
     def references(self) -> Iterator[Slot]:
-        """In rotation. Now and then a missed one comes back early, to tell a lapse from a doubtful reference."""
+        """Yield references in rotation. Now and then a missed one comes back early, to tell a lapse from a wrong one."""
         snapshot = self._snapshot
-        reference, evidence = snapshot.pool.reference, snapshot.evidence
+        reference = snapshot.pool.reference
         free = self._free & (reference >= 0) & ~contradicted(snapshot)
-        missed = np.zeros_like(free)
-        missed[evidence.image[(evidence.answer != evidence.reference) & (evidence.expert == snapshot.expert)]] = True
-        if (self._asks[reference >= 0] > 1).sum() < (self._asks[reference >= 0] > 0).sum() // SECOND_LOOK_EVERY:
-            yield from islice(self._balanced(free & missed & (self._asks == 1), reference), 1)
+
+        asks = self._asks[reference >= 0]
+        if (asks > 1).sum() < (asks > 0).sum() // SECOND_LOOK_EVERY:
+            evidence = snapshot.evidence
+            misses = (evidence.answer != evidence.reference) & (evidence.expert == snapshot.expert)
+            missed_once = snapshot.pool.mask(evidence.image[misses]) & (self._asks == 1)
+            yield from islice(self._balanced(free & missed_once, reference), 1)
         yield from self._balanced(free, reference)
 
     def earlier_answers(self) -> Iterator[Slot]:
-        """This expert's own settled answers. Skill plays no part in them, so they show lapses best."""
+        """Yield this reader's own settled answers. Skill plays no part in them, so they show lapses best."""
+        snapshot = self._snapshot
+        history = snapshot.history
         labels = self._recent.labels
         settled = (labels.status == Status.SETTLED) & (labels.source == Source.EXPERT) & (self._asks == 1)
-        usable = settled & self._free & ~self._snapshot.held_out & unchanged_since(self._snapshot, self._recent)
-        usable[self._snapshot.history.image[self._snapshot.history.expert != self._snapshot.expert]] = False
+        asked_of_others = history.images(history.expert != snapshot.expert, len(snapshot.pool))
+        usable = settled & self._free & ~snapshot.held_out & ~asked_of_others & unchanged_since(snapshot, self._recent)
         yield from self._balanced(usable, labels.label)
 
     def _balanced(self, usable: Bools, label: Ints) -> Iterator[Slot]:
-        """The class with the fewest controls so far goes next, and within it the least and longest-ago asked."""
-        pool, history, classes = self._snapshot.pool, self._snapshot.history, self._snapshot.settings.classes
-        given = label[history.image[history.has_role(Role.CONTROL) & (history.expert == self._snapshot.expert)]]
-        turns = np.bincount(given[given >= 0], minlength=len(classes))
+        """Yield from the class with the fewest controls so far, and within it the least and longest-ago asked."""
+        snapshot = self._snapshot
+        classes = snapshot.settings.classes
+        earlier = label[snapshot.history.image[_own_controls(snapshot)]]
+        controls_c = np.bincount(earlier[earlier >= 0], minlength=len(classes))
         images = np.flatnonzero(usable)
-        images = images[np.lexsort((pool.draw[images], self._last_asked[images], self._asks[images]))]
+        images = images[np.lexsort((snapshot.pool.draw[images], self._last_asked[images], self._asks[images]))]
         while len(images):
-            image = images[turns[label[images]].argmin()]
-            turns[label[image]] += 1
-            yield Slot(int(image), Role.CONTROL, classes[label[image]])
+            image = images[controls_c[label[images]].argmin()]
+            controls_c[label[image]] += 1
+            yield Slot(int(image), Role.CONTROL, expected=classes[label[image]])
             images = images[images != image]
+
+
+def _own_controls(snapshot: Snapshot) -> Bools:
+    """Mark the rows of the history that are the present reader's controls."""
+    return snapshot.history.has_role(Role.CONTROL) & np.equal(snapshot.history.expert, snapshot.expert)

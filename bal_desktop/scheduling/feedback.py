@@ -1,83 +1,76 @@
 """Telling the expert how the controls went, in steps that give none away."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from bal_desktop.core.classes import NoClass
 from bal_desktop.core.state import State
 from bal_desktop.evaluation import Estimate, proportion
-from bal_desktop.store.log import Answer, Kind
+from bal_desktop.store.events import FeedbackGiven
+from bal_desktop.store.log import Answer
 from bal_desktop.store.questions import QuestionRecord
 
 MIN_POOLED = 5
 
 
 class Feedback(NamedTuple):
+    """What a reader was told after that many answers."""
+
     answers: int
     matched: int
     controls: int
-    """Since the feedback before."""
+    """How many there were since the feedback before, of which `matched` were answered as expected."""
     overall: Estimate
-    """Over all feedback so far. An image counts once, by its first answer."""
+    """The share over all feedback so far. An image counts once, by its first answer."""
 
 
 def give_feedback(state: State) -> None:
-    """Between batches: log the controls not yet reported, if there are enough to pool."""
-    log, questions = state.log, state.batches.questions
-    reported = {answer.question for event in log.feedback for answer in event.controls}
+    """Log the controls that are not yet reported, if there are enough to pool. Call it only between batches."""
+    log = state.log
+    reported = {log.answer(order).question for feedback in log.feedback for order in feedback.controls}
     # Declining to name a class is not a mistake.
     declined = {NoClass.UNSURE, NoClass.UNUSABLE} - set(state.settings.classes)
-    against_references, reference = state.pool.has_references, state.pool.reference
     discarded = log.discarded
-    due = [
-        answer.order
-        for key in sorted(state.batches.controls - reported)
-        if (answer := log.standing.get(key))
-        and answer.expert == log.expert
-        and answer.value not in declined
-        and log.was_blind(answer, questions[key].image)
-        and answer.order not in discarded
-        and (reference[questions[key].image] >= 0) == against_references
-    ]
+    due = []
+    for question in state.questions.controls - reported:
+        answer = log.standing(question)
+        if answer is None or answer.expert != log.expert or answer.order in discarded:
+            continue
+        if answer.blind and answer.value not in declined and _is_reported(state, state.questions.by_id[question]):
+            due.append(answer)
     if len(due) >= MIN_POOLED:
-        log.record(Kind.FEEDBACK, value=" ".join(map(str, sorted(due))))
-
-
-def reported_controls(state: State, expert: str) -> Iterator[tuple[int, list[tuple[QuestionRecord, Answer]]]]:
-    """Each feedback's count of answers, with those of its controls that have not been discarded or retired since."""
-    discarded = state.log.discarded
-    for event in state.log.feedback:
-        if event.expert == expert:
-            told = ((state.batches.questions[answer.question], answer) for answer in event.controls)
-            yield (
-                event.answers_so_far,
-                [
-                    (question, answer)
-                    for question, answer in told
-                    if answer.order not in discarded and question.image not in state.log.retired
-                ],
-            )
-
-
-def known_class(state: State, question: QuestionRecord) -> str | None:
-    """A reference may have been corrected since the control was asked."""
-    reference = state.pool.reference[question.image]
-    return state.settings.classes[reference] if reference >= 0 else question.expected
+        log.record(FeedbackGiven([answer.id for answer in sorted(due)]))
 
 
 def feedback_so_far(state: State, expert: str) -> list[Feedback]:
+    """Return a reader's feedback, without the controls that have been discarded or retired since."""
+    log = state.log
+    discarded = log.discarded
     first_matched: dict[int, bool] = {}
     feedback = []
-    against_references = state.pool.has_references
-    for answers, controls in reported_controls(state, expert):
-        matches = [
-            (question.image, answer.value == known_class(state, question))
-            for question, answer in controls
-            if (state.pool.reference[question.image] >= 0) == against_references
-        ]
-        for image, matched in matches:
-            first_matched.setdefault(image, matched)
+    for record in log.feedback:
+        if record.expert != expert:
+            continue
+        matches = []
+        for answer in map(log.answer, record.controls):
+            question = state.questions.by_id[answer.question]
+            if answer.order not in discarded and question.image not in log.retired and _is_reported(state, question):
+                matches.append(_matches(state, question, answer))
+                first_matched.setdefault(question.image, matches[-1])
         if matches and len(first_matched) >= MIN_POOLED:
             overall = proportion(sum(first_matched.values()), len(first_matched))
-            feedback.append(Feedback(answers, sum(matched for _, matched in matches), len(matches), overall))
+            feedback.append(
+                Feedback(record.answers_so_far, matched=sum(matches), controls=len(matches), overall=overall)
+            )
     return feedback
+
+
+def _is_reported(state: State, control: QuestionRecord) -> bool:
+    """Return whether a control is of the kind that feedback is about: references, or else earlier answers."""
+    return bool(state.pool.reference[control.image] >= 0) == state.pool.has_references
+
+
+def _matches(state: State, control: QuestionRecord, answer: Answer) -> bool:
+    # A reference may have been corrected since the control was asked.
+    reference = state.pool.reference[control.image]
+    known = state.settings.classes[reference] if reference >= 0 else control.expected
+    return answer.value == known

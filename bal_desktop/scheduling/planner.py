@@ -1,38 +1,48 @@
 """Putting a batch together from the newest ranking and assessment, without waiting for either."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
-from bal_desktop.core.history import PREDICTION_TYPE
+from bal_desktop.core import blinding
 from bal_desktop.core.labels import Status
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.core.state import State
 from bal_desktop.expert.advice import Condition
 from bal_desktop.scheduling.controls import Controls, control_share, probe_share
-from bal_desktop.scheduling.repeats import Reason, repeats_in_turn, second_opinions
-from bal_desktop.store.questions import Role, Slot
+from bal_desktop.scheduling.monitor import Assessed
+from bal_desktop.scheduling.repeats import repeats_in_turn, second_opinions
+from bal_desktop.store.questions import Reason, Role, Slot
 
-EARLY_CHECKS, CHECK_SHARES = 40, (0.3, 0.1)
-HIDDEN_GAP = 2
+# The share of a batch that is checks: high until there are enough for a first figure, and then low.
+EARLY_CHECKS = 40
+EARLY_CHECK_SHARE = 0.3
+LATE_CHECK_SHARE = 0.1
+QUESTIONS_A_CONTROL = 4
+"""A batch has at least this many other questions for each control."""
+CONTROL_GAP = 2
 """Other questions between two controls."""
 LAST_SPACING = 10
-"""For repeats once no new images are left to space them with."""
+"""Answers before a repeat, once no new images are left to space them with."""
 TURNS = (1, 2, 3)
 """Mirrored, flipped, and both. A quarter turn would change the image's shape, and so give it away."""
 
 
 class Picker:
-    """Takes slots from several lists for one batch, at most one a group."""
+    """Takes slots from several lists for one batch, at most one a group. `taken` are images that it already has."""
 
     def __init__(self, snapshot: Snapshot, taken: Iterable[int] = ()) -> None:
         self._group = snapshot.pool.group
         self._used = {self._group[image] for image in taken}
 
     def take(self, slots: Iterable[Slot], count: int) -> list[Slot]:
+        """Return the first `count` slots whose groups are still free."""
         picked: list[Slot] = []
-        for slot in slots if count > 0 else ():
+        if count <= 0:
+            return picked
+        for slot in slots:
             if self._group[slot.image] not in self._used:
                 self._used.add(self._group[slot.image])
                 picked.append(slot)
@@ -41,85 +51,103 @@ class Picker:
         return picked
 
 
-def plan_batch(state: State, recent: Snapshot, condition: Condition) -> list[Slot]:
-    """Empty when nothing is left to ask. Controls alone make no batch."""
+def plan_batch(state: State, recent: Assessed, condition: Condition) -> list[Slot]:
+    """Choose the next batch. It is empty when nothing is left to ask, as controls alone make no batch."""
     snapshot = state.snapshot()
     size = snapshot.settings.batch_size
-    random = np.random.default_rng([snapshot.settings.seed, state.batches.last])
-    picker, source = Picker(snapshot), Controls(snapshot, recent, state.log.not_for_controls)
+    random = np.random.default_rng([snapshot.settings.seed, state.questions.last_batch])
+    picker = Picker(snapshot)
+
+    source = Controls(snapshot, recent, unfit=blinding.unfit_as_controls(state.log))
     # Rounded at random, so that the expert cannot count on a batch having a control.
     wanted = int(size * control_share(snapshot, condition) + random.random())
     controls = picker.take(chain(source.references(), source.earlier_answers()), wanted)
     probes = round(size * probe_share(condition)) - len(controls)
     controls += picker.take(chain(source.earlier_answers(), source.references()), probes)
+
     room = size - len(controls)
     if state.log.only_disputed:
-        visible = picker.take(second_opinions(snapshot, recent, Status.DISPUTED), room)
+        others = picker.take(second_opinions(snapshot, recent, Status.DISPUTED), room)
     else:
+        # Repeats wait until the expert is fresh.
         repeats = 0 if condition.suspect else min(room, round(size * snapshot.policy.repeat_share))
-        visible = picker.take(repeats_in_turn(snapshot, recent), repeats)
-        visible += _first_asks(snapshot, state.rounds.ranking, picker, room - len(visible))
-        if not visible:
-            rest = chain(
-                _slots(np.flatnonzero(snapshot.unasked), Role.NEW),
-                repeats_in_turn(snapshot, recent, LAST_SPACING),
-                second_opinions(snapshot, recent, Status.DISPUTED, Status.UNSURE),
-            )
-            visible, controls = Picker(snapshot).take(rest, size), []
-    shuffled = [visible[index] for index in random.permutation(len(visible))]
-    batch = _hide_among(shuffled, controls[: len(visible) // 4], random)
+        others = picker.take(repeats_in_turn(snapshot, recent), repeats)
+        others += _first_asks(snapshot, state.rounds.ranking, picker, room - len(others))
+        if not others:
+            others = Picker(snapshot).take(_leftovers(snapshot, recent), size)
+            controls = []
+
+    shuffled = [others[index] for index in random.permutation(len(others))]
+    batch = _hide_among(shuffled, controls[: len(others) // QUESTIONS_A_CONTROL], random)
     return [with_prediction(state, _turned(snapshot, slot)) for slot in batch]
 
 
 def new_in_turn(snapshot: Snapshot, ranking: Sequence[int]) -> Iterator[Slot]:
-    """The model's choices, then random order."""
-    free, shuffled = snapshot.candidates, snapshot.pool.shuffled
+    """Yield the candidates in the order of the model's ranking, and then in random order."""
     settings = snapshot.settings
-    for place, image in enumerate(ranking, start=1):
-        if free[image]:
-            chosen = f"choice {place} of the {settings.strategy} strategy"
-            yield Slot(image, Role.NEW, reason=chosen if place <= settings.batch_size else "among the most uncertain")
-    yield from (Slot(int(image), Role.NEW, reason="random order") for image in shuffled[free[shuffled]])
+    for rank, image in enumerate(ranking, start=1):
+        if not snapshot.candidates[image]:
+            continue
+        if rank <= settings.batch_size:
+            yield Slot(image, Role.NEW, reason=Reason.STRATEGY, strategy=settings.strategy, rank=rank)
+        else:
+            yield Slot(image, Role.NEW, reason=Reason.UNCERTAIN)
+    shuffled = snapshot.pool.shuffled
+    for candidate in shuffled[snapshot.candidates[shuffled]]:
+        yield Slot(int(candidate), Role.NEW, reason=Reason.RANDOM)
 
 
 def requested_batches(state: State, images: Sequence[int]) -> list[list[Slot]]:
-    snapshot, size = state.snapshot(), state.settings.batch_size
+    """Make batches of the images that somebody asked for."""
+    snapshot = state.snapshot()
     answered = snapshot.history.images(snapshot.history.answered, len(snapshot.pool))
     slots = [Slot(image, Role.REPEAT if answered[image] else Role.NEW, reason=Reason.REQUESTED) for image in images]
     slots = [with_prediction(state, _turned(snapshot, slot)) for slot in slots]
+    size = state.settings.batch_size
     return [slots[start : start + size] for start in range(0, len(slots), size)]
 
 
 def with_prediction(state: State, slot: Slot) -> Slot:
-    width = len(state.settings.classes) * PREDICTION_TYPE.itemsize
-    return slot._replace(prediction=state.rounds.predictions[slot.image * width : (slot.image + 1) * width] or None)
+    """Give a slot the newest round's prediction for its image."""
+    return replace(slot, prediction=state.rounds.prediction_for(slot.image))
 
 
 def _first_asks(snapshot: Snapshot, ranking: Sequence[int], picker: Picker, room: int) -> list[Slot]:
-    share = CHECK_SHARES[int(snapshot.checks.sum() >= EARLY_CHECKS)]
-    slots = picker.take(
-        _slots(snapshot.future_checks, Role.CHECK), min(room, round(snapshot.settings.batch_size * share))
-    )
+    """Fill the room with checks and new images."""
+    share = EARLY_CHECK_SHARE if snapshot.checks.sum() < EARLY_CHECKS else LATE_CHECK_SHARE
+    checks = min(room, round(snapshot.settings.batch_size * share))
+    slots = picker.take(_slots(snapshot.future_checks, Role.CHECK), checks)
     slots += picker.take(new_in_turn(snapshot, ranking), room - len(slots))
-    return slots + picker.take(_slots(snapshot.future_checks, Role.CHECK), room - len(slots))
+    slots += picker.take(_slots(snapshot.future_checks, Role.CHECK), room - len(slots))
+    return slots
+
+
+def _leftovers(snapshot: Snapshot, recent: Assessed) -> Iterator[Slot]:
+    """Yield what is left once no candidate is: held-out images, repeats that were too close, and others' doubts."""
+    yield from _slots(np.flatnonzero(snapshot.unasked), Role.NEW)
+    yield from repeats_in_turn(snapshot, recent, LAST_SPACING)
+    yield from second_opinions(snapshot, recent, Status.DISPUTED, Status.UNSURE)
 
 
 def _turned(snapshot: Snapshot, slot: Slot) -> Slot:
-    """Differently each time that the expert meets the image again."""
+    """Turn an image differently each time that the expert meets it again."""
     history = snapshot.history
     earlier = int(((history.image == slot.image) & (history.expert == snapshot.expert)).sum())
     if not (earlier and snapshot.settings.turn_repeats):
         return slot
-    return slot._replace(turn=TURNS[(int(snapshot.pool.draw[slot.image]) + earlier) % len(TURNS)])
+    first_turn = int(snapshot.pool.draw[slot.image])
+    return replace(slot, turn=TURNS[(first_turn + earlier) % len(TURNS)])
 
 
-def _hide_among(visible: Sequence[Slot], hidden: Sequence[Slot], random: np.random.Generator) -> list[Slot]:
-    """Put the hidden at random places, apart from each other and never first, so also apart from the last batch's."""
-    slack = max(0, len(visible) - 1 - HIDDEN_GAP * max(0, len(hidden) - 1))
-    offsets = np.sort(random.choice(slack + len(hidden), len(hidden), replace=False))
-    mixed = list(visible)
-    for count, (offset, index) in enumerate(zip(offsets, random.permutation(len(hidden)), strict=True)):
-        mixed.insert(1 + int(offset) + count * HIDDEN_GAP, hidden[index])
+def _hide_among(others: Sequence[Slot], controls: Sequence[Slot], random: np.random.Generator) -> list[Slot]:
+    """Put controls at random places, apart from each other and never first, so also apart from the last batch's."""
+    gaps = CONTROL_GAP * max(0, len(controls) - 1)
+    slack = max(0, len(others) - 1 - gaps)
+    offsets = np.sort(random.choice(slack + len(controls), len(controls), replace=False))
+    shuffled = [controls[index] for index in random.permutation(len(controls))]
+    mixed = list(others)
+    for placed, (offset, control) in enumerate(zip(offsets, shuffled, strict=True)):
+        mixed.insert(1 + int(offset) + placed * CONTROL_GAP, control)
     return mixed
 
 

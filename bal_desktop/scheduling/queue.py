@@ -4,22 +4,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bal_desktop.core.scanning import verify
+from bal_desktop.core import blinding
+from bal_desktop.core.snapshot import RoundResult, Snapshot
 from bal_desktop.core.state import State
 from bal_desktop.errors import InputError
-from bal_desktop.scheduling.monitor import Watch
+from bal_desktop.scheduling.monitor import AssessmentCache
 from bal_desktop.scheduling.planner import Picker, new_in_turn, plan_batch, requested_batches, with_prediction
-from bal_desktop.scheduling.repeats import Reason
-from bal_desktop.store.questions import QuestionRecord, Role
+from bal_desktop.store.blobs import from_blob
+from bal_desktop.store.questions import Placement, QuestionRecord, Reason, Role
 
 MAX_REQUESTED = 2000
 
 
 @dataclass(frozen=True)
 class Question:
+    """One image put to the reader."""
+
     id: int
     path: Path
+    """The original file."""
     sha256: str
+    """The hash of that file."""
     batch: int
     role: Role
     turn: int = 0
@@ -27,126 +32,154 @@ class Question:
 
 
 class QuestionQueue:
-    def __init__(self, state: State, watch: Watch) -> None:
-        self._state, self._watch = state, watch
-        self._shown: QuestionRecord | None = None
+    """The questions that wait for the present reader, and the one that was last handed out."""
 
-    def next(self) -> Question | None:
-        while waiting := self._waiting(1):
-            if verify(self._state, waiting[0].image):
-                self._shown = waiting[0]
-                return self.public(waiting[0])
-        self._shown = None
-        return None
+    def __init__(self, state: State, assessments: AssessmentCache) -> None:
+        self._state = state
+        self._assessments = assessments
+        self._current: QuestionRecord | None = None
 
-    def upcoming(self, count: int) -> list[Question]:
-        return [self.public(record) for record in self._waiting(count)]
+    def advance(self) -> QuestionRecord | None:
+        """Make the first waiting question the current one, and return it. A batch is planned if none waits."""
+        waiting = self.plan_ahead(1)
+        self._current = waiting[0] if waiting else None
+        return self._current
 
-    def batch(self, number: int) -> list[Question]:
-        members = self._state.batches.members(number)
-        return [
-            self.public(record)
-            for record in members
-            if self._state.catalogue.copies[record.image] and self.is_own(record)
-        ]
+    def plan_ahead(self, count: int) -> list[QuestionRecord]:
+        """Return the next `count` questions. If fewer wait, one more batch is planned first."""
+        waiting = self.askable()
+        if len(waiting) < count:
+            slots = plan_batch(self._state, self._assessments.recent(), self._assessments.condition())
+            batch = self._state.questions.last_batch + 1
+            waiting += self._state.questions.save([Placement(batch, place, slot) for place, slot in enumerate(slots)])
+        return waiting[:count]
 
-    def is_own(self, record: QuestionRecord) -> bool:
-        """Another reader's answers, notes and flags are neither shown nor changed."""
-        return self._state.log.touched.get(record.id, "") in ("", self._state.log.expert)
+    def askable(self) -> list[QuestionRecord]:
+        """Return the waiting questions that the present reader can be asked, in order."""
+        waiting = [record for record in self._waiting() if self._can_show(record)]
+        if self._state.log.only_disputed:
+            roles = (Role.REPEAT, Role.CONTROL)
+            return [record for record in waiting if record.role in roles or record.reason == Reason.REQUESTED]
+        return waiting
 
-    def drop_plans(self, *, keep_batch: bool) -> None:
-        """Forget the questions ahead, which were chosen for another reader or from labels that have changed."""
-        log, after = self._state.log, self._shown.batch if keep_batch and self._shown else 0
-        retired = log.not_for_controls
-        # A retired control goes even from the batch on screen, unless it is the very image shown.
-        stale = [
-            record
-            for record in self._in_order()
-            if record.id not in log.touched
-            and record.reason != Reason.REQUESTED
-            and (
-                record.batch > after
-                or (record.role == Role.CONTROL and record.image in retired and record != self._shown)
-            )
-        ]
-        self._state.batches.save([], replacing=stale)
+    def left_in_batch(self) -> int:
+        """Count the questions of the batch on screen that are still to be answered."""
+        batch = self._batch_on_screen()
+        return sum(record.batch == batch for record in self.askable())
 
-    def put_first(self, images: Sequence[int]) -> int:
-        """Ask these before anything else, and return how many that is. References need no asking."""
-        state, pool = self._state, self._state.pool
-        wanted = dict.fromkeys(image for image in images if pool.present[image] and pool.reference[image] < 0)
-        if len(wanted) > MAX_REQUESTED:
-            raise InputError(f"Ask for at most {MAX_REQUESTED:,} images at a time, not {len(wanted):,}.")
-        waiting = [
-            record for record in self._in_order() if record.image in wanted and record.id not in state.log.touched
-        ]
-        batches = enumerate(requested_batches(state, list(wanted)), start=state.batches.last + 1)
-        placed = [(number, position, slot) for number, slots in batches for position, slot in enumerate(slots)]
-        state.batches.save(placed, replacing=waiting)
-        return len(placed)
+    def batch(self, number: int) -> list[QuestionRecord]:
+        """Return those questions of a batch that the present reader may see."""
+        return [record for record in self._state.questions.in_batch(number) if self._can_show(record)]
 
-    def record(self, question: Question) -> QuestionRecord:
-        record = self._state.batches.questions.get(question.id) if isinstance(question, Question) else None
-        if record is None or self._state.catalogue.hashes[record.image] != question.sha256:
+    def to_question(self, record: QuestionRecord, image: int | None = None) -> Question:
+        """Return the public form of a question, or of the same question with another `image` of its lesion."""
+        catalogue = self._state.catalogue
+        shown = record.image if image is None else image
+        return Question(
+            id=record.id,
+            path=self._state.image_folder / catalogue.paths[shown],
+            sha256=catalogue.hashes[shown],
+            batch=record.batch,
+            role=record.role,
+            turn=record.turn,
+        )
+
+    def record_of(self, question: Question) -> QuestionRecord:
+        """Return the saved form of a question, or raise `InputError` unless it is the present reader's."""
+        record = self._state.questions.by_id.get(question.id) if isinstance(question, Question) else None
+        if record is None or self._state.catalogue.image_of(question.sha256) != record.image:
             raise InputError("That is not one of this study's questions. Ask for the next one.")
-        if not self.is_own(record):
+        if not blinding.is_own(self._state.log, record.id):
             raise InputError("Another reader worked on that question. Ask for the next one.")
         return record
 
-    def public(self, record: QuestionRecord) -> Question:
-        catalogue = self._state.catalogue
-        path = self._state.image_folder / catalogue.path[record.image]
-        return Question(record.id, path, catalogue.hashes[record.image], record.batch, record.role, record.turn)
-
-    def replaceable(self, *, keep_batch: bool) -> list[QuestionRecord]:
-        """New questions that the expert has not seen; with `keep_batch`, not even in the strip."""
-        state, shown = self._state, self._shown
-        return [
-            record
-            for record in self._in_order()
-            if record.role == Role.NEW
-            and record.reason != Reason.REQUESTED
-            and record.id not in state.log.touched
-            and not (shown and (record.batch <= shown.batch if keep_batch else record.id == shown.id))
-        ]
-
-    def choose_again(self, records: list[QuestionRecord]) -> None:
-        """Fill their places from the newest ranking. Controls and checks stay, so their spacing holds."""
+    def put_first(self, images: Sequence[int]) -> int:
+        """Ask these images before anything else, and return how many that is. References need no asking."""
         state = self._state
-        for batch in sorted({record.batch for record in records}):
-            stale = [record for record in records if record.batch == batch]
-            snapshot = state.snapshot(without=[record.id for record in stale])
-            picker = Picker(snapshot, (record.image for record in state.batches.members(batch) if record not in stale))
-            slots = picker.take(new_in_turn(snapshot, state.rounds.ranking), len(stale))
-            placed = [
-                (batch, record.position, with_prediction(state, slot))
-                for record, slot in zip(stale, slots, strict=False)
-            ]
-            state.batches.save(placed, replacing=stale)
-
-    def _waiting(self, count: int) -> list[QuestionRecord]:
-        state = self._state
-        waiting = [
-            record for record in self._in_order() if state.catalogue.copies[record.image] and self.is_own(record)
+        pool = state.pool
+        wanted = dict.fromkeys(image for image in images if pool.present[image] and pool.reference[image] < 0)
+        if len(wanted) > MAX_REQUESTED:
+            raise InputError(f"Ask for at most {MAX_REQUESTED:,} images at a time, not {len(wanted):,}.")
+        placements = [
+            Placement(batch, place, slot)
+            for batch, slots in enumerate(requested_batches(state, list(wanted)), start=state.questions.last_batch + 1)
+            for place, slot in enumerate(slots)
         ]
-        if state.log.only_disputed:
-            waiting = [
-                record
-                for record in waiting
-                if record.role in (Role.REPEAT, Role.CONTROL) or record.reason == Reason.REQUESTED
-            ]
-        if len(waiting) < count:
-            number = state.batches.last + 1
-            slots = plan_batch(state, self._watch.recent(), self._watch.condition())
-            if not slots and not waiting:
-                # Only the very latest labels can say that nothing is left.
-                self._watch.forget()
-                slots = plan_batch(state, self._watch.recent(), self._watch.condition())
-            if slots:
-                planned = state.batches.save([(number, position, slot) for position, slot in enumerate(slots)])
-                waiting += planned
-        return waiting[:count]
+        state.questions.save(placements, replacing=[record for record in self._untouched() if record.image in wanted])
+        return len(placements)
 
-    def _in_order(self) -> list[QuestionRecord]:
+    def drop_plans(self, *, keep_batch: bool) -> None:
+        """Forget the questions ahead, which were chosen for another reader or from labels that have changed."""
+        last_kept = self._current.batch if keep_batch and self._current else 0
+        unfit = blinding.unfit_as_controls(self._state.log)
+        stale = []
+        for record in self._untouched():
+            # A control that cannot measure any more goes even from the batch on screen, unless it is being shown.
+            spoilt = record.role == Role.CONTROL and record.image in unfit and not self._is_current(record)
+            if record.reason != Reason.REQUESTED and (record.batch > last_kept or spoilt):
+                stale.append(record)
+        self._state.questions.save([], replacing=stale)
+
+    def snapshot_for_round(self, *, keep_batch: bool) -> Snapshot:
+        """Return the study without the questions that a round may choose again, so that it can choose among them."""
+        replaceable = filter(_is_replaceable, self._unseen(keep_batch=keep_batch))
+        return self._state.snapshot(without=[record.id for record in replaceable])
+
+    def apply_round(self, result: RoundResult, *, keep_batch: bool) -> None:
+        """Save a round, and let it choose the new questions that the reader has not seen.
+
+        With `keep_batch`, the batch on screen stays: if only its new images changed, the rest would be the controls.
+        Controls, checks and repeats always keep their places, so that their spacing holds.
+        """
+        state = self._state
+        predictions_nc = from_blob(result.predictions).reshape(-1, len(state.settings.classes))
+        state.rounds.add(result.round._asdict(), result.ranking, predictions_nc, from_blob(result.uncertainty))
+        unseen = self._unseen(keep_batch=keep_batch)
+        staying = [record for record in unseen if not _is_replaceable(record)]
+        state.questions.set_predictions({record.id: state.rounds.prediction_for(record.image) for record in staying})
+        replaceable = [record for record in unseen if _is_replaceable(record)]
+        for batch in sorted({record.batch for record in replaceable}):
+            self._choose_again(batch, [record for record in replaceable if record.batch == batch])
+
+    def _choose_again(self, batch: int, stale: Sequence[QuestionRecord]) -> None:
+        state = self._state
+        stale_ids = {record.id for record in stale}
+        snapshot = state.snapshot(without=stale_ids)
+        staying = [record.image for record in state.questions.in_batch(batch) if record.id not in stale_ids]
+        slots = Picker(snapshot, staying).take(new_in_turn(snapshot, state.rounds.ranking), len(stale))
+        placements = [
+            Placement(batch, record.position, with_prediction(state, slot))
+            for record, slot in zip(stale, slots, strict=False)
+        ]
+        state.questions.save(placements, replacing=stale)
+
+    def _unseen(self, *, keep_batch: bool) -> list[QuestionRecord]:
+        """Return the waiting questions that the reader has not seen; with `keep_batch`, not even as a thumbnail."""
+        if keep_batch:
+            on_screen = self._batch_on_screen()
+            return [record for record in self._untouched() if record.batch > on_screen]
+        return [record for record in self._untouched() if not self._is_current(record)]
+
+    def _batch_on_screen(self) -> int:
+        """Return the current question's batch, or just after opening the one that was on screen before."""
+        if self._current:
+            return self._current.batch
+        return next((record.batch for record in self.askable()), 0)
+
+    def _is_current(self, record: QuestionRecord) -> bool:
+        return self._current is not None and self._current.id == record.id
+
+    def _can_show(self, record: QuestionRecord) -> bool:
+        return bool(self._state.catalogue.present[record.image]) and blinding.is_own(self._state.log, record.id)
+
+    def _untouched(self) -> list[QuestionRecord]:
+        return [record for record in self._waiting() if record.id not in self._state.log.touched]
+
+    def _waiting(self) -> list[QuestionRecord]:
+        """Return every question without an answer: those that were asked for first, and then by batch."""
         records = self._state.index.waiting()
         return sorted(records, key=lambda record: (record.reason != Reason.REQUESTED, record.batch, record.position))
+
+
+def _is_replaceable(record: QuestionRecord) -> bool:
+    return record.role == Role.NEW and record.reason != Reason.REQUESTED

@@ -4,12 +4,13 @@ import json
 import tempfile
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from bal_desktop.atomic import write_whole
 from bal_desktop.core.scanning import Folder, identify_folder
-from bal_desktop.core.settings import Settings
+from bal_desktop.core.settings import validate_method
 from bal_desktop.errors import InputError
 from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress, Stage, silent
@@ -19,7 +20,7 @@ from bal_desktop.simulation.difficulty import image_difficulty
 from bal_desktop.simulation.experts import EXPERTS, SITTING, SimulatedExpert
 from bal_desktop.simulation.outcome import Outcome, Point, Record, judge, point_on
 from bal_desktop.store.database import is_study
-from bal_desktop.study import Study
+from bal_desktop.study import DeferredRunner, Listener, Question, Study
 from bal_desktop.tables import write_csv
 
 SETTINGS = ("strategy", "learner", "backbone", "device", "batch_size", "policy", "seed")
@@ -48,12 +49,13 @@ class Experiment:
     takes_breaks: bool = True
     seed: int = 0
     cache: Path | None = None
+    plot_rounds: bool = False
 
     def __post_init__(self) -> None:
         if self.expert not in EXPERTS:
             raise InputError(f"There is no simulated expert “{self.expert}”. Choose from: {', '.join(EXPERTS)}.")
         # Refused now, not after hours of other runs.
-        Settings((), "", "", **{name: getattr(self, name) for name in SETTINGS})
+        validate_method({name: getattr(self, name) for name in SETTINGS})
         if self.answers < 1 or self.start < 0 or (self.every is not None and self.every < 1):
             raise InputError("--answers and --every must be 1 or more, and --start 0 or more.")
         if self.start and self.reference:
@@ -74,7 +76,7 @@ def simulate(experiment: Experiment, progress: Progress = silent, folder: Path |
 def _study(experiment: Experiment, pool: Labelled, folder: Path, cache: Path, progress: Progress) -> Study:
     if is_study(folder / "study"):
         return Study.open(folder / "study", progress=progress)
-    options = {name: getattr(experiment, name) for name in (*SETTINGS, "groups", "reference")} | {
+    options: dict[str, Any] = {name: getattr(experiment, name) for name in (*SETTINGS, "groups", "reference")} | {
         "cache": cache,
         "checks": False,
     }
@@ -90,6 +92,15 @@ def _study(experiment: Experiment, pool: Labelled, folder: Path, cache: Path, pr
     )
 
 
+class _Reporter(Listener):
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+
+    def progressed(self, stage: Stage, done: int, total: int) -> None:
+        if stage != Stage.TRAINING:
+            self._progress(stage, done, total)
+
+
 class _Run:
     def __init__(
         self,
@@ -101,7 +112,7 @@ class _Run:
         progress: Progress,
     ) -> None:
         self._experiment, self._study, self._pool, self._file, self._progress = experiment, study, pool, file, progress
-        snapshot = study.background.snapshot()
+        snapshot = study.snapshot()
         if missing := [path for path in snapshot.pool.paths if path not in pool.truth]:
             raise InputError(f"{Path(experiment.truth).name} has no class for {missing[0]}. It must cover every image.")
         self._test: tuple[Folder, dict[str, str]] | None = None
@@ -119,26 +130,35 @@ class _Run:
 
     def finish(self) -> Outcome:
         experiment, study, record = self._experiment, self._study, self._record
+        runner = DeferredRunner()
+        study.loop.start(runner, _Reporter(self._progress), plot_rounds=experiment.plot_rounds)
+        # As in the window, the slow work happens while the expert looks at the next image.
+        question = self._next_question(runner)
         for count in range(study.answers, experiment.answers):
-            if count % experiment.batch_size == 0:
-                study.retrain(self._progress if count == 0 else silent)
             if count % (experiment.every or experiment.batch_size) == 0:
                 self._measure()
             if count == 0 or self._rests():
                 study.begin_sitting()
-            if (question := study.next_question()) is None:
+            if question is None:
                 break
             study.answer(question, *self._reply(question.path.relative_to(self._pool.folder).as_posix()))
+            question = self._next_question(runner)
             if not self._was_advised() and study.break_advised:
                 record.advised_at.append(count)
                 self._save()
             self._progress(Stage.SIMULATING, count + 1, experiment.answers)
         self._measure()
-        snapshot = study.background.snapshot()
+        snapshot = study.snapshot()
         shared = set(self._test[0].hashes.values() if self._test else ()) & set(snapshot.pool.hashes)
         return replace(
             judge(snapshot, self._pool.truth, self._expert.perceived, record), test_images_in_pool=len(shared)
         )
+
+    def _next_question(self, runner: DeferredRunner) -> Question | None:
+        self._study.next_question()
+        runner.run_pending()
+        # That work may have found more to ask, or a file gone.
+        return self._study.next_question()
 
     def _reply(self, image: str) -> tuple[str, float]:
         record, rests = self._record, self._rests()

@@ -1,1 +1,4 @@
-"""The study's SQLite file. Each class writes to disk first and changes its copy in memory only once that has worked."""
+"""The study's SQLite file, its journal and its backups.
+
+Each table has a class that writes to disk first, and changes its copy in memory only once that has worked.
+"""

@@ -7,21 +7,29 @@ import threading
 from contextlib import closing, suppress
 from pathlib import Path
 
-from bal_desktop.store.access import like_its_folder, make_folder
+from bal_desktop.store.access import inherit_permissions, make_folder
 from bal_desktop.store.schema import BACKUPS, FILE_NAME
 
 KEPT = 3
-EVENTS_APART, EVENTS_AFTER_A_CHANGE = 500, 20
+EVENTS_APART = 500
+EVENTS_AFTER_A_CHANGE = 20
 
 log = logging.getLogger(__name__)
 
 
 def backups_of(study: Path) -> list[Path]:
-    """Newest first. They are numbered, as a clock can jump."""
+    """List a study's backups, newest first. They are numbered, as a clock can jump."""
     return sorted((study / BACKUPS).glob("study-[0-9]*.sqlite"), reverse=True)
 
 
+def connect_existing(file: Path, timeout: float = 5) -> sqlite3.Connection:
+    """Connect to a database that must be there. A plain connection would leave an empty one in its place."""
+    file.stat()
+    return sqlite3.connect(file, timeout=timeout, check_same_thread=False)
+
+
 def is_sound(connection: sqlite3.Connection) -> bool:
+    """Return whether SQLite finds the database's pages in order."""
     try:
         return bool(connection.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok")
     except sqlite3.OperationalError:
@@ -30,11 +38,11 @@ def is_sound(connection: sqlite3.Connection) -> bool:
         return False
 
 
-def sound_copy(content: bytes) -> sqlite3.Connection | None:
-    """In memory."""
-    copy = sqlite3.connect(":memory:")
-    with suppress(MemoryError, sqlite3.Error):
-        copy.deserialize(content)
+def load_backup(file: Path) -> sqlite3.Connection | None:
+    """Return a backup as a database in memory, or None if it is damaged or cannot be read."""
+    copy = sqlite3.connect(":memory:", check_same_thread=False)
+    with suppress(OSError, MemoryError, sqlite3.Error):
+        copy.deserialize(file.read_bytes())
         if _is_a_study(copy):
             return copy
     copy.close()
@@ -42,31 +50,39 @@ def sound_copy(content: bytes) -> sqlite3.Connection | None:
 
 
 class Backups:
-    """The journal holds every event since the last one, so they need not be frequent."""
+    """Makes a backup when one is due. The journal holds every event, so they need not be frequent."""
 
     def __init__(self, study: Path) -> None:
         self._study = study
         self._thread: threading.Thread | None = None
-        self._events, self._changed, self._has_one = 0, False, bool(backups_of(study))
+        self._events = 0
+        self._changed = False
+        self._has_one = bool(backups_of(study))
 
     def note_event(self) -> None:
+        """Count an event, and start a backup on another thread if one is due."""
         self._events += 1
-        due = not self._has_one or self._events >= (EVENTS_AFTER_A_CHANGE if self._changed else EVENTS_APART)
-        if due and not (self._thread and self._thread.is_alive()):
+        apart = EVENTS_AFTER_A_CHANGE if self._changed else EVENTS_APART
+        due = self._events >= apart or not self._has_one
+        running = self._thread is not None and self._thread.is_alive()
+        if due and not running:
             self._start()
 
     def note_change(self) -> None:
-        """Of something that the journal does not hold, such as the images or the references."""
+        """Note a change that the journal does not hold, such as to the images or the references."""
         self._changed = True
 
     def finish(self) -> None:
+        """Back up whatever the newest backup lacks, and wait until that is done."""
         self._wait()
         if self._changed or self._events:
             self._start()
             self._wait()
 
     def _start(self) -> None:
-        self._events, self._changed, self._has_one = 0, False, True
+        self._events = 0
+        self._changed = False
+        self._has_one = True
         self._thread = threading.Thread(target=back_up, args=(self._study,))
         self._thread.start()
 
@@ -76,20 +92,22 @@ class Backups:
 
 
 def back_up(study: Path) -> None:
-    folder, earlier = study / BACKUPS, backups_of(study)
+    """Add a checked copy of the database to the backups, and drop the oldest. A failure is only logged."""
+    folder = study / BACKUPS
     draft = folder / "unfinished"
+    earlier = backups_of(study)
     try:
-        make_folder(folder)
+        make_folder(folder, parents=False)
         draft.unlink(missing_ok=True)
-        with closing(sqlite3.connect(study / FILE_NAME)) as source, closing(sqlite3.connect(draft)) as copy:
+        with closing(connect_existing(study / FILE_NAME)) as source, closing(sqlite3.connect(draft)) as copy:
             copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
             # In one step, during which an answer waits. In several, each answer would start it again.
-            source.backup(copy, progress=_unless_busy)
+            source.backup(copy, progress=fail_if_busy)
             if not _is_a_study(copy):
                 raise sqlite3.DatabaseError
         with draft.open("rb+") as written:
             os.fsync(written.fileno())
-        like_its_folder(draft)
+        inherit_permissions(draft)
         number = int(earlier[0].stem.removeprefix("study-")) + 1 if earlier else 1
         draft.replace(folder / f"study-{number:08}.sqlite")
         for old in earlier[KEPT - 1 :]:
@@ -98,11 +116,11 @@ def back_up(study: Path) -> None:
         log.warning("No backup could be made; the earlier ones stay", exc_info=True)
 
 
-def _unless_busy(status: int, left: int, total: int) -> None:
-    """SQLite has already waited five seconds by now, and Python would try for ever."""
+def fail_if_busy(status: int, left: int, total: int) -> None:
+    """Stop a copy that is locked out. SQLite has already waited by then, and Python would try for ever."""
     if status == sqlite3.SQLITE_BUSY:
-        raise sqlite3.OperationalError
+        raise sqlite3.OperationalError("database is locked")
 
 
 def _is_a_study(connection: sqlite3.Connection) -> bool:
-    return is_sound(connection) and connection.execute("SELECT * FROM settings").fetchone() is not None
+    return is_sound(connection) and connection.execute("SELECT name FROM settings").fetchone() is not None

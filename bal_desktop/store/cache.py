@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from bal_desktop.errors import CacheDamagedError, StorageError
-from bal_desktop.store.access import like_its_folder, make_folder
+from bal_desktop.store.access import inherit_permissions, make_folder
 
 PROJECTIONS_KEPT = 8
 _SCHEMA = """
@@ -16,15 +16,18 @@ CREATE TABLE IF NOT EXISTS projections (key TEXT UNIQUE, content BLOB NOT NULL);
 
 
 class FeatureCache:
+    """One SQLite file of features by file hash, and of the projections that were fitted to them."""
+
     def __init__(self, file: Path) -> None:
         self._file = file
 
     def hashes(self) -> set[str]:
+        """Return the hashes of the files that have features."""
         with self._connected() as sql:
             return {sha256 for (sha256,) in sql.execute("SELECT sha256 FROM features")}
 
     def features(self, hashes: Sequence[str]) -> list[bytes]:
-        """The rows in the order asked for."""
+        """Return the features of these files, in the order asked for."""
         with self._connected() as sql:
             rows = [sql.execute("SELECT content FROM features WHERE sha256 = ?", (key,)).fetchone() for key in hashes]
         if None in rows:
@@ -32,17 +35,21 @@ class FeatureCache:
         return [row[0] for row in rows]
 
     def add_features(self, rows: Iterable[tuple[str, bytes]]) -> None:
+        """Save pairs of a file hash and its features."""
         with self._connected() as sql:
-            sql.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", rows)
+            sql.executemany("INSERT OR IGNORE INTO features (sha256, content) VALUES (?, ?)", rows)
 
     def projection(self, key: str) -> bytes | None:
+        """Return the projection that was saved under `key`, if it is still kept."""
         with self._connected() as sql:
             row = sql.execute("SELECT content FROM projections WHERE key = ?", (key,)).fetchone()
         return row[0] if row else None
 
     def add_projection(self, key: str, content: bytes) -> None:
+        """Save a projection, and drop the oldest ones."""
         with self._connected() as sql:
-            newest = sql.execute("INSERT OR REPLACE INTO projections VALUES (?, ?)", (key, content)).lastrowid or 0
+            added = sql.execute("INSERT OR REPLACE INTO projections (key, content) VALUES (?, ?)", (key, content))
+            newest = added.lastrowid or 0
             sql.execute("DELETE FROM projections WHERE rowid <= ?", (newest - PROJECTIONS_KEPT,))
 
     @contextmanager
@@ -53,7 +60,7 @@ class FeatureCache:
             with closing(sqlite3.connect(self._file, timeout=60)) as connection, connection:
                 connection.executescript(_SCHEMA)
                 if is_new:
-                    like_its_folder(self._file)
+                    inherit_permissions(self._file)
                 yield connection
         except (OSError, sqlite3.OperationalError) as error:
             raise StorageError(
@@ -63,5 +70,6 @@ class FeatureCache:
             raise self.emptied() from error
 
     def emptied(self) -> CacheDamagedError:
+        """Delete the cache, and return the error that tells the caller to try again."""
         self._file.unlink(missing_ok=True)
         return CacheDamagedError("The feature cache was damaged and has been emptied. Try again to rebuild it.")

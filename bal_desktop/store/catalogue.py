@@ -1,182 +1,277 @@
-"""Which images the study knows, which files hold them now, and what the user's tables said about them."""
+"""Which images the study knows, which files hold them now, and what the user's tables said about them.
 
+An image is a picture. A file is known as one of its files by its own hash, or else by the hash of the picture in it,
+so an image keeps its answers when a file is renamed or its metadata is edited.
+"""
+
+import copy
+import sqlite3
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from bal_desktop.store.database import Database
+from bal_desktop.store.database import Database, LoadedTable
 
 
 class FactKind(StrEnum):
+    """What a fact says about an image."""
+
     REFERENCE = "reference"
     LESION = "lesion"
     GROUP = "group"
     PATIENT = "patient"
     """From a DICOM tag."""
-    LIKENESS = "likeness"
+    NEAR_DUPLICATE = "likeness"
     IMPORTED = "imported"
-    DETAIL = "detail"
+    METADATA = "detail"
+    """A cell of a column such as age, as JSON."""
 
 
 class FileRecord(NamedTuple):
-    """A file within the image folder: either the hash of its image or the reason it was skipped."""
+    """A file within the image folder: either its hash or the reason it was skipped."""
 
     path: str
     signature: str
-    sha256: str | None
-    reason: str | None
-    sketch: bytes | None = None
+    sha256: str | None = None
+    reason: str | None = None
+    picture: str | None = None
+    """The hash of its picture. This and the rest are only there when the file has just been read."""
+    fingerprint: bytes | None = None
     """Enough of the picture to find its near-duplicates."""
     patient: str | None = None
 
 
-Facts = Mapping[str, Mapping[FactKind, str]]
-"""By file path. A fact waits under its path until that file is identified, and then belongs to the content."""
+Fact = tuple[int, str, str]
+"""An image, a `FactKind` and a value."""
+FactsByPath = Mapping[str, Mapping[FactKind, str]]
+"""A fact waits under its file's path until that file is identified, and then belongs to the image."""
+
+_INSERT_FACT = "INSERT OR IGNORE INTO facts (image, kind, value) VALUES (?, ?, ?)"
 
 
-def save_waiting_facts(database: Database, facts: Facts) -> None:
-    with database.transaction() as sql:
-        rows = [(path, kind, value) for path, known in facts.items() for kind, value in known.items()]
-        sql.executemany("INSERT INTO waiting_facts VALUES (?, ?, ?)", rows)
+def write_waiting_facts(sql: sqlite3.Connection, facts: FactsByPath) -> None:
+    """Save facts about files that are still to be identified."""
+    rows = [(path, kind, value) for path, known in facts.items() for kind, value in known.items()]
+    sql.executemany("INSERT INTO waiting_facts (path, kind, value) VALUES (?, ?, ?)", rows)
 
 
-class Values:
-    """One kind of fact, as columns that numpy can take at once. Each value is numbered when first seen."""
+class FactColumn:
+    """The facts of one kind, as columns that numpy can take at once. Each value is numbered when first seen."""
 
     def __init__(self) -> None:
-        self.images, self.numbers = array("q"), array("q")
+        self.images = array("q")
+        self.numbers = array("q")
         self.number_of: dict[str, int] = {}
 
     def add(self, image: int, value: str) -> None:
+        """Add one fact."""
         self.images.append(image)
         self.numbers.append(self.number_of.setdefault(value, len(self.number_of)))
 
     def pairs(self) -> list[tuple[int, str]]:
-        return list(zip(self.images, map(list(self.number_of).__getitem__, self.numbers), strict=True))
+        """Return each fact as its image and its value."""
+        values = list(self.number_of)
+        return [(image, values[number]) for image, number in zip(self.images, self.numbers, strict=True)]
+
+    def copy(self) -> "FactColumn":
+        """Return a copy that later facts do not reach."""
+        duplicate = FactColumn()
+        duplicate.images = self.images[:]
+        duplicate.numbers = self.numbers[:]
+        duplicate.number_of = self.number_of.copy()
+        return duplicate
 
 
-class Catalogue:
-    """Images are numbered from 0 in the order they were first seen, and are never removed."""
+class Catalogue(LoadedTable):
+    """The images, numbered from 0 in the order they were first seen. None is ever removed."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
-        images = database.rows("SELECT sha256, last_path FROM images ORDER BY id")
-        self.hashes: list[str] = [sha256 for sha256, _ in images]
-        self.path: list[str] = [path for _, path in images]
+        super().__init__(database)
+        self.keys: list[str] = []
+        """Each image's id in every copy of the study: the hash of the first file that held it."""
+        self.seeds = array("Q")
+        """The start of each key, as a number."""
+        self.pictures: list[str | None] = []
+        """The hash of each picture. An image from format 1 has none until its file is read again."""
+        self.paths: list[str] = []
         """A file that holds each image, or the last one that did."""
-        self.copies: list[tuple[str, ...]] = [()] * len(images)
+        self.hashes: list[str] = []
+        """The hash of that file."""
+        self.copies: list[tuple[str, ...]] = []
         """Every file that holds each image now."""
+        self.present = bytearray()
         self.files: dict[str, FileRecord] = {}
-        self.facts = {kind: Values() for kind in FactKind}
-        self._add_facts(database.rows("SELECT image, kind, value FROM facts ORDER BY rowid"))
-        self.seeds = array("Q", map(_seed, self.hashes))
-        """The start of each hash, as a number."""
-        self.present = bytearray(len(images))
         self.skipped: dict[str, str] = {}
-        """The reason, by path."""
+        """Why each file that holds no image was skipped, by path."""
+        self.facts = {kind: FactColumn() for kind in FactKind}
+        self.waiting_facts: dict[str, dict[FactKind, str]] = {}
         self.waiting_references: dict[str, str] = {}
         """The class of each reference whose file is still to be identified, by path."""
-        self.waiting: dict[str, dict[FactKind, str]] = {}
         self.compared_below: int = database.rows("SELECT below FROM compared")[0][0]
         """Images with lower numbers have been searched for near-duplicates."""
         self.version = 0
-        self._image_of = {sha256: image for image, sha256 in enumerate(self.hashes)}
-        for path, signature, image, reason in database.rows("SELECT path, signature, image, reason FROM files"):
-            self._attach(FileRecord(path, signature, None if image is None else self.hashes[image], reason))
-        for path, kind, value in database.rows("SELECT path, kind, value FROM waiting_facts"):
-            self.waiting.setdefault(path, {})[FactKind(kind)] = value
-            if kind == FactKind.REFERENCE:
-                self.waiting_references[path] = value
+        self._image_of_hash: dict[str, int] = dict(database.rows("SELECT sha256, image FROM file_hashes"))
+        self._image_of_picture: dict[str, int] = {}
+        self._load()
+
+    def image_of(self, sha256: str) -> int | None:
+        """Return the image that a file with this hash holds, if such a file was ever seen. A key is such a hash."""
+        return self._image_of_hash.get(sha256)
+
+    def hash_by_path(self) -> dict[str, str]:
+        """Return the hash of every file that holds an image."""
+        return {path: record.sha256 for path, record in self.files.items() if record.sha256}
+
+    def image_by_path(self) -> dict[str, int]:
+        """Return the image of every file that holds one."""
+        return {path: self._image_of_hash[sha256] for path, sha256 in self.hash_by_path().items()}
+
+    def fingerprints(self) -> list[tuple[int, bytes]]:
+        """Return each image that has a fingerprint, with it."""
+        return self._database.rows("SELECT image, content FROM fingerprints")
 
     def update(self, found: Sequence[FileRecord], gone: Sequence[str]) -> None:
+        """Take in the files that are new or changed, and forget the paths that are gone."""
         if not found and not gone:
             return
-        fresh: dict[str, int] = {}
-        placed: list[tuple[FileRecord, int | None]] = []
-        for record in found:
-            image = self.image_of(record.sha256)
-            if record.sha256 and image is None:
-                image = fresh.setdefault(record.sha256, len(self.hashes) + len(fresh))
-            placed.append((record, image))
-        identified = [(record, image) for record, image in placed if image is not None]
-        facts = [
-            (image, str(kind), value)
-            for record, image in identified
-            for kind, value in self.waiting.get(record.path, {}).items()
-        ]
-        facts += [(image, str(FactKind.PATIENT), record.patient) for record, image in identified if record.patient]
-        with self._database.transaction() as sql:
+        identified = self._match([record for record in found if record.sha256])
+        facts = self._facts_of(identified)
+        with self._database.transaction(even_read_only=True) as sql:
             sql.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in gone])
+            _write_images(sql, identified)
             sql.executemany(
-                "INSERT INTO images VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET last_path = excluded.last_path",
-                [(image, record.sha256, record.path) for record, image in identified],
+                "INSERT OR REPLACE INTO files (path, signature, sha256, reason) VALUES (?, ?, ?, ?)",
+                [(record.path, record.signature, record.sha256, record.reason) for record in found],
             )
-            sql.executemany(
-                "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?)",
-                [(record.path, record.signature, image, record.reason) for record, image in placed],
-            )
-            sketches = [(image, record.sketch) for record, image in identified if record.sketch]
-            sql.executemany("INSERT OR IGNORE INTO sketches VALUES (?, ?)", sketches)
-            sql.executemany("INSERT OR IGNORE INTO facts VALUES (?, ?, ?)", facts)
-            sql.executemany("DELETE FROM waiting_facts WHERE path = ?", [(record.path,) for record, _ in identified])
+            sql.executemany(_INSERT_FACT, facts)
         self._database.note_change()
-        self._image_of |= fresh
-        self.hashes += fresh
-        self.seeds.extend(map(_seed, fresh))
-        self.present += bytes(len(fresh))
-        self.path += [""] * len(fresh)
-        self.copies += [()] * len(fresh)
+
+        for record, image in identified:
+            self._remember(record, image)
         self._add_facts(facts)
         self._detach([*gone, *(record.path for record in found)])
         for record in found:
-            self._attach(record)
-        for record, _ in identified:
-            self.waiting.pop(record.path, None)
-            self.waiting_references.pop(record.path, None)
+            self._attach(FileRecord(record.path, record.signature, record.sha256, record.reason))
         self.version += 1
 
-    def set_facts(self, kind: FactKind, values: Sequence[tuple[str, str]], *, for_all: bool = False) -> None:
-        """By hash. They replace those of that kind that the same images had, or that all had."""
-        facts = list(dict.fromkeys((self._image_of[sha256], str(kind), value) for sha256, value in values))
+    def set_facts(self, kind: FactKind, values: Iterable[tuple[int, str]], *, for_all: bool = False) -> None:
+        """Give images facts of one kind, in place of those that the same images had, or `for_all` that any had."""
+        new = list(dict.fromkeys(values))
         earlier = self.facts[kind].pairs()
-        replaced = {(fact[0], str(kind)) for fact in (earlier if for_all else facts)}
+        replaced = {image for image, _ in (earlier if for_all else new)}
+        kept = [(image, value) for image, value in earlier if image not in replaced]
+
+        def remember() -> None:
+            self.facts[kind] = FactColumn()
+            self._add_facts((image, kind, value) for image, value in kept + new)
+            self.version += 1
+
         with self._database.transaction() as sql:
-            sql.executemany("DELETE FROM facts WHERE image = ? AND kind = ?", replaced)
-            sql.executemany("INSERT INTO facts VALUES (?, ?, ?)", facts)
+            sql.executemany("DELETE FROM facts WHERE image = ? AND kind = ?", [(image, kind) for image in replaced])
+            sql.executemany(_INSERT_FACT, [(image, kind, value) for image, value in new])
+            self._database.on_commit(remember)
         self._database.note_change()
-        self.facts[kind] = Values()
-        self._add_facts([(image, kind, value) for image, value in earlier if (image, kind) not in replaced])
-        self._add_facts(facts)
-        self.version += 1
 
-    def sketches(self) -> list[tuple[int, bytes]]:
-        return self._database.rows("SELECT image, content FROM sketches")
-
-    def link_twins(self, pairs: Sequence[tuple[int, int]], compared_below: int) -> None:
-        facts = [(image, str(FactKind.LIKENESS), str(pair[1])) for pair in pairs for image in pair]
-        with self._database.transaction() as sql:
-            sql.executemany("INSERT OR IGNORE INTO facts VALUES (?, ?, ?)", facts)
+    def link_near_duplicates(self, pairs: Sequence[tuple[int, int]], compared_below: int) -> None:
+        """Tie each pair of images together, and note how many images have now been searched."""
+        facts = [(image, str(FactKind.NEAR_DUPLICATE), str(pair[1])) for pair in pairs for image in pair]
+        with self._database.transaction(even_read_only=True) as sql:
+            sql.executemany(_INSERT_FACT, facts)
             sql.execute("UPDATE compared SET below = ?", (compared_below,))
         self._add_facts(facts)
         self.compared_below = compared_below
-        self.version += bool(facts)
+        if facts:
+            self.version += 1
 
-    def hash_by_path(self) -> dict[str, str]:
-        return {path: record.sha256 for path, record in self.files.items() if record.sha256}
+    def copy(self, database: Database) -> Self:
+        """Return a copy on another database, which later changes to this one do not reach."""
+        duplicate = super().copy(database)
+        duplicate.seeds = copy.copy(self.seeds)
+        duplicate.facts = {kind: column.copy() for kind, column in self.facts.items()}
+        return duplicate
 
-    def image_of(self, sha256: str | None) -> int | None:
-        return self._image_of.get(sha256 or "")
+    def _load(self) -> None:
+        rows = self._database.rows
+        for key, picture, path in rows("SELECT key, picture, last_path FROM images ORDER BY id"):
+            self._append(key, picture, path)
+        for path, signature, sha256, reason in rows("SELECT path, signature, sha256, reason FROM files"):
+            self._attach(FileRecord(path, signature, sha256, reason))
+        self._add_facts(rows("SELECT image, kind, value FROM facts ORDER BY rowid"))
+        for path, kind, value in rows("SELECT path, kind, value FROM waiting_facts"):
+            self.waiting_facts.setdefault(path, {})[FactKind(kind)] = value
+            if kind == FactKind.REFERENCE:
+                self.waiting_references[path] = value
 
-    def _add_facts(self, facts: Iterable[tuple[int, str, str]]) -> None:
-        by_name: dict[str, Values] = {str(kind): values for kind, values in self.facts.items()}
+    def _match(self, records: Iterable[FileRecord]) -> list[tuple[FileRecord, int]]:
+        """Pair each file with its image. Pictures that are new get the next numbers."""
+        new_images: dict[str | None, int] = {}
+        matched = []
+        for record in records:
+            image = self._known_image(record)
+            if image is None:
+                image = new_images.setdefault(record.picture, len(self.keys) + len(new_images))
+            matched.append((record, image))
+        return matched
+
+    def _known_image(self, record: FileRecord) -> int | None:
+        assert record.sha256 and record.picture
+        if record.sha256 in self._image_of_hash:
+            return self._image_of_hash[record.sha256]
+        # Format 1 took two files of one picture for two images, so an edited file first tries its own.
+        earlier_file = self.files.get(record.path)
+        if earlier_file and earlier_file.sha256:
+            earlier_image = self._image_of_hash[earlier_file.sha256]
+            if self._shows(earlier_image, record):
+                return earlier_image
+        return self._image_of_picture.get(record.picture)
+
+    def _shows(self, image: int, record: FileRecord) -> bool:
+        """Return whether the file holds that image's picture."""
+        if self.pictures[image]:
+            return self.pictures[image] == record.picture
+        # All that format 1 kept of a picture is its fingerprint, which is enough for a file under the same name.
+        query = "SELECT 1 FROM fingerprints WHERE image = ? AND content = ?"
+        return bool(self._database.rows(query, (image, record.fingerprint)))
+
+    def _facts_of(self, identified: Iterable[tuple[FileRecord, int]]) -> list[Fact]:
+        facts: list[Fact] = []
+        for record, image in identified:
+            facts += [(image, kind, value) for kind, value in self.waiting_facts.get(record.path, {}).items()]
+            if record.patient:
+                facts.append((image, FactKind.PATIENT, record.patient))
+        return facts
+
+    def _remember(self, record: FileRecord, image: int) -> None:
+        assert record.sha256 and record.picture
+        if image == len(self.keys):
+            self._append(record.sha256, record.picture, record.path)
+        self.pictures[image] = record.picture
+        self._image_of_picture.setdefault(record.picture, image)
+        self._image_of_hash[record.sha256] = image
+        self.waiting_facts.pop(record.path, None)
+        self.waiting_references.pop(record.path, None)
+
+    def _append(self, key: str, picture: str | None, path: str) -> None:
+        if picture:
+            self._image_of_picture.setdefault(picture, len(self.keys))
+        self.keys.append(key)
+        self.seeds.append(int.from_bytes(bytes.fromhex(key[:16]), "little"))
+        self.pictures.append(picture)
+        self.paths.append(path)
+        self.hashes.append(key)
+        self.copies.append(())
+        self.present.append(False)
+
+    def _add_facts(self, facts: Iterable[Fact]) -> None:
+        columns: dict[str, FactColumn] = {str(kind): column for kind, column in self.facts.items()}
         for image, kind, value in facts:
-            by_name[kind].add(image, value)
+            columns[kind].add(image, value)
 
     def _attach(self, record: FileRecord) -> None:
-        self.files[record.path] = record._replace(sketch=None) if record.sketch else record
+        self.files[record.path] = record
         if record.sha256:
-            image = self._image_of[record.sha256]
+            image = self._image_of_hash[record.sha256]
             self._set_copies(image, [*self.copies[image], record.path])
         else:
             self.skipped[record.path] = record.reason or ""
@@ -186,14 +281,31 @@ class Catalogue:
             record = self.files.pop(path, None)
             self.skipped.pop(path, None)
             if record and record.sha256:
-                image = self._image_of[record.sha256]
-                self._set_copies(image, [copy for copy in self.copies[image] if copy != path])
+                image = self._image_of_hash[record.sha256]
+                self._set_copies(image, [other for other in self.copies[image] if other != path])
 
     def _set_copies(self, image: int, paths: list[str]) -> None:
-        self.copies[image], self.present[image] = tuple(sorted(paths)), bool(paths)
+        self.copies[image] = tuple(sorted(paths))
+        self.present[image] = bool(paths)
         if paths:
-            self.path[image] = self.copies[image][0]
+            first = self.files[min(paths)]
+            assert first.sha256
+            self.paths[image] = first.path
+            self.hashes[image] = first.sha256
 
 
-def _seed(sha256: str) -> int:
-    return int.from_bytes(bytes.fromhex(sha256[:16]), "little")
+def _write_images(sql: sqlite3.Connection, identified: Sequence[tuple[FileRecord, int]]) -> None:
+    sql.executemany(
+        "INSERT INTO images (id, key, last_path, picture) VALUES (?, ?, ?, ?) "
+        "ON CONFLICT (id) DO UPDATE SET last_path = excluded.last_path, picture = excluded.picture",
+        [(image, record.sha256, record.path, record.picture) for record, image in identified],
+    )
+    sql.executemany(
+        "INSERT OR IGNORE INTO file_hashes (sha256, image) VALUES (?, ?)",
+        [(record.sha256, image) for record, image in identified],
+    )
+    sql.executemany(
+        "INSERT OR IGNORE INTO fingerprints (image, content) VALUES (?, ?)",
+        [(image, record.fingerprint) for record, image in identified if record.fingerprint],
+    )
+    sql.executemany("DELETE FROM waiting_facts WHERE path = ?", [(record.path,) for record, _ in identified])

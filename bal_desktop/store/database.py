@@ -1,148 +1,183 @@
-"""Opening the database safely, and turning SQLite's failures into messages."""
+"""Connecting to the database safely, writing in transactions, and turning SQLite's failures into messages."""
 
-import json
+import copy
 import sqlite3
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from bal_desktop.errors import InputError, StorageError, StudyDamagedError, StudyInUseError
-from bal_desktop.store import journal
-from bal_desktop.store.backups import Backups, is_sound
-from bal_desktop.store.schema import APPLICATION_ID, BACKUPS, FILE_NAME, FORMAT_VERSION, SCHEMA
+from bal_desktop.errors import InputError, NewerStudyError, StorageError, StudyDamagedError, StudyInUseError
+from bal_desktop.store.backups import Backups, connect_existing, fail_if_busy, is_sound
+from bal_desktop.store.journal import Entry, Journal
+from bal_desktop.store.schema import APPLICATION_ID, FILE_NAME, FORMAT_VERSION, SCHEMA
 
 BUSY_SECONDS = 10
+READ_ONLY = "The study was opened read-only."
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def is_study(folder: Path) -> bool:
-    return (folder / FILE_NAME).is_file() or (folder / BACKUPS / journal.FILE).is_file()
+    """Return whether a folder holds a study, be it a damaged one."""
+    return (folder / FILE_NAME).is_file() or Journal(folder).file.is_file()
 
 
 def require_study(folder: Path) -> None:
+    """Raise `InputError` unless the folder holds a study."""
     if not is_study(folder):
         raise InputError(f"{folder} is not a study: it holds no {FILE_NAME}. Choose a study's folder, or start one.")
 
 
 class Database:
-    def __init__(self, connection: sqlite3.Connection, folder: Path | None = None) -> None:
-        """Only the writer of a study's file has its `folder`."""
-        self._connection, self._in_transaction = connection, False
-        self._folder, self._backups = folder, Backups(folder) if folder else None
-        self._opened_at = connection.execute("PRAGMA data_version").fetchone()
+    """An open database of the present format. Only the study's writer has the `folder`, and with it the backups."""
+
+    def __init__(self, connection: sqlite3.Connection, folder: Path | None = None, *, refusal: str = "") -> None:
+        self.refusal = refusal
+        """Why nothing may be written, if that is so."""
+        self.journal = Journal(folder) if folder else None
+        self._connection = connection
+        self._backups = Backups(folder) if folder else None
+        self._on_commit: list[Callable[[], object]] | None = None
+        self._data_version = connection.execute("PRAGMA data_version").fetchone()
         connection.execute("PRAGMA foreign_keys = ON")
 
     @classmethod
-    def blank(cls) -> Self:
-        """A new study in memory, so that it reaches the disk complete or not at all."""
-        connection = sqlite3.connect(":memory:")
+    def blank(cls, *, refusal: str = "") -> Self:
+        """Create empty tables in memory, so that a new study reaches the disk complete or not at all."""
+        connection = sqlite3.connect(":memory:", check_same_thread=False)
         connection.executescript(SCHEMA)
-        return cls(connection)
+        return cls(connection, refusal=refusal)
 
-    @classmethod
-    def open(cls, folder: Path, *, detached: bool = False) -> Self:
-        """With `detached`, work on a copy in memory, which leaves the file to its writer."""
-        if not (folder / FILE_NAME).is_file():
-            raise damaged()
-        with _explained("read"):
-            connection = sqlite3.connect(folder / FILE_NAME, timeout=BUSY_SECONDS, check_same_thread=False)
-            try:
-                _check_format(connection)
-            except BaseException:
-                connection.close()
-                raise
-            if detached:
-                with closing(connection):
-                    copy = sqlite3.connect(":memory:", check_same_thread=False)
-                    connection.backup(copy)
-                return cls(copy)
-            # The rollback journal stays, as WAL does not work on network shares.
-            connection.execute("PRAGMA synchronous = EXTRA")
-            connection.execute("PRAGMA fullfsync = ON")
-            return cls(connection, folder)
+    def rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
+        """Run a query, and return all its rows."""
+        with explained("read"):
+            return self._connection.execute(query, parameters).fetchall()
 
-    def rows(self, query: str) -> list[Any]:
-        with _explained("read"):
-            return self._connection.execute(query).fetchall()
+    def check_writable(self) -> None:
+        """Raise `InputError` if the study is read-only or closed."""
+        if self.refusal:
+            raise InputError(f"{self.refusal} Open it again to change it.")
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        """One inside another joins it."""
-        if self._in_transaction:
+    def transaction(self, *, even_read_only: bool = False) -> Iterator[sqlite3.Connection]:
+        """Write all of a block or none of it. One transaction inside another joins it.
+
+        A read-only study is a copy in memory, and `even_read_only` lets a scan keep that copy true to the files.
+        """
+        if not (even_read_only and self.refusal == READ_ONLY):
+            self.check_writable()
+        if self._on_commit is not None:
             yield self._connection
             return
-        self._in_transaction = True
+        callbacks: list[Callable[[], object]] = []
+        self._on_commit = callbacks
         try:
-            with _explained("saved"), self._connection:
+            with explained("saved"), self._connection:
                 self._connection.execute("BEGIN IMMEDIATE")
-                # The last guard, for when the lock was taken over or a share did not pass it on.
-                if self._connection.execute("PRAGMA data_version").fetchone() != self._opened_at:
-                    raise StudyInUseError(
-                        "Another computer or program has since written to this study. Close it here, and open it again."
-                    )
+                self._check_sole_writer()
                 yield self._connection
         finally:
-            self._in_transaction = False
+            self._on_commit = None
+        for callback in callbacks:
+            callback()
 
-    def settings(self) -> dict[str, Any]:
-        return {name: json.loads(value) for name, value in self.rows("SELECT name, value FROM settings")}
+    def on_commit(self, callback: Callable[[], object]) -> None:
+        """Call `callback` once the open transaction is on disk, and never if it fails."""
+        assert self._on_commit is not None
+        self._on_commit.append(callback)
 
-    def save_settings(self, settings: Mapping[str, object]) -> None:
-        with self.transaction() as sql:
-            rows = [(name, json.dumps(value)) for name, value in settings.items()]
-            sql.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", rows)
-        self.note_change()
-
-    def copy_event(self, event: int) -> None:
-        """Into the journal."""
-        if self._folder and self._backups:
-            with suppress(sqlite3.Error):
-                journal.append_entry(self._folder / BACKUPS, self._entry(event))
-            if not self._in_transaction:
-                self._backups.note_event()
+    def note_event(self, entry: Entry) -> None:
+        """Copy a committed event into the journal, and make a backup if one is due."""
+        if self.journal and self._backups:
+            self.journal.append([entry])
+            self._backups.note_event()
 
     def note_change(self) -> None:
+        """Note a change that only a backup can keep."""
         if self._backups:
             self._backups.note_change()
 
     def back_up_now(self) -> None:
+        """Bring the backups up to date, and wait for that."""
         if self._backups:
             self._backups.finish()
 
-    def _entry(self, event: int) -> dict[str, Any]:
-        cursor = self._connection.execute("SELECT * FROM events WHERE id = ?", (event,))
-        entry = dict(zip([column[0] for column in cursor.description], cursor.fetchone(), strict=True))
-        if entry["question"]:
-            entry["image"], entry["sha256"], *question, prediction = self._connection.execute(
-                "SELECT last_path, sha256, questions.* FROM questions JOIN images ON image = images.id "
-                "WHERE questions.id = ?",
-                (entry["question"],),
-            ).fetchone()
-            entry["question"] = [*question, (prediction or b"").hex()]
-        return entry
-
     def to_bytes(self) -> bytes:
+        """Return the content that the database would have as a file."""
         return self._connection.serialize()
 
     def close(self) -> None:
+        """Make a last backup, and close the connection."""
+        self.refusal = "The study is closed."
         self.back_up_now()
         self._connection.close()
 
+    def _check_sole_writer(self) -> None:
+        """Guard against a lock that was taken over, or that a network share did not pass on."""
+        if self._connection.execute("PRAGMA data_version").fetchone() != self._data_version:
+            raise StudyInUseError(
+                "Another computer or program has since written to this study. Close it here, and open it again."
+            )
 
-def _check_format(connection: sqlite3.Connection) -> None:
-    if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+
+class LoadedTable:
+    """The base of the classes that hold a table in memory."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def copy(self, database: Database) -> Self:
+        """Return a copy on another database, which later changes to this one do not reach."""
+        duplicate = copy.copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, list | dict | set | bytearray):
+                setattr(duplicate, name, value.copy())
+        duplicate._database = database
+        return duplicate
+
+
+def connect(folder: Path) -> sqlite3.Connection:
+    """Connect to a study's file, of this format or an older one. Raise if it is damaged or newer."""
+    if not (folder / FILE_NAME).is_file():
         raise damaged()
-    version = connection.execute("PRAGMA user_version").fetchone()[0]
+    with explained("read"):
+        connection = connect_existing(folder / FILE_NAME, BUSY_SECONDS)
+        try:
+            if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+                raise damaged()
+            format_of(connection)
+            if not is_sound(connection):
+                raise damaged()
+            # The rollback journal stays, as WAL does not work on network shares.
+            connection.execute("PRAGMA synchronous = EXTRA")
+            connection.execute("PRAGMA fullfsync = ON")
+        except BaseException:
+            connection.close()
+            raise
+    return connection
+
+
+def copy_to_memory(connection: sqlite3.Connection) -> sqlite3.Connection:
+    """Return a copy of a database in memory, which leaves the file to its writer."""
+    in_memory = sqlite3.connect(":memory:", check_same_thread=False)
+    with explained("read"):
+        connection.backup(in_memory, progress=fail_if_busy)
+    return in_memory
+
+
+def format_of(connection: sqlite3.Connection) -> int:
+    """Return a database's format, or raise `NewerStudyError` if this version cannot read it."""
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > FORMAT_VERSION:
-        raise StorageError(
+        raise NewerStudyError(
             f"This study was saved by a newer BAL Desktop (format {version}; this one reads {FORMAT_VERSION}). "
             "Update the program to open it."
         )
-    if not is_sound(connection):
-        raise damaged()
+    return version
 
 
 def damaged() -> StudyDamagedError:
+    """Return the error for a damaged database."""
     return StudyDamagedError(
         f"The study's file {FILE_NAME} is damaged. It can be restored from its backups (bal-desktop repair), "
         "and the damaged file is kept."
@@ -150,15 +185,28 @@ def damaged() -> StudyDamagedError:
 
 
 @contextmanager
-def _explained(action: str) -> Iterator[None]:
+def explained(action: str) -> Iterator[None]:
+    """Turn the failures of the disk, and damage, into errors that say so. A fault of the program stays as it is."""
     try:
         yield
-    except sqlite3.ProgrammingError:
-        raise
-    except sqlite3.OperationalError as error:
+    except (OSError, sqlite3.OperationalError) as error:
         raise StorageError(
             f"The study could not be {action}: {error}. Check that its disk is connected, writable and not full, "
             "then try again."
         ) from error
     except sqlite3.DatabaseError as error:
+        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if primary_code in _DAMAGE_CODES:
+            raise damaged() from error
+        raise
+
+
+@contextmanager
+def values_checked() -> Iterator[None]:
+    """Report saved values that cannot be parsed as damage, which SQLite cannot see within a value."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise damaged() from error

@@ -1,35 +1,118 @@
-"""A second copy of the log, as lines of JSON, which brings a backup up to date."""
+"""A second copy of the log, as lines of JSON. It brings a backup, or an older database, up to date.
+
+Lines are only ever added. Each holds one event, and for an event about a question also that question and its image.
+"""
 
 import json
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from bal_desktop.store.access import like_its_folder, make_folder
+from bal_desktop.store.access import inherit_permissions, make_folder
+from bal_desktop.store.events import KINDS, Event, parse_body
+from bal_desktop.store.schema import BACKUPS
 
 FILE = "journal.jsonl"
+_WHOLE_LINE = re.compile(rb'\{"id": "(\w+)".*"end": true\}\s*')
 
 
-def append_entry(folder: Path, entry: dict[str, Any]) -> None:
-    """The answer is already safe in the database, so a failure here stops nothing."""
-    with suppress(OSError):
-        make_folder(folder)
-        with (folder / FILE).open("a", encoding="ascii") as file:
-            if file.tell() == 0:
-                like_its_folder(folder / FILE)
-            # Starting on a new line keeps an entry apart from one that a kill cut short.
-            file.write("\n" + json.dumps(entry))
+class JournalQuestion(NamedTuple):
+    """A question as the journal holds it, with enough to find its image in any copy of the study."""
+
+    key: str
+    batch: int
+    position: int
+    role: str
+    expected: str | None
+    reason: str | None
+    strategy: str | None
+    rank: int | None
+    turn: int
+    prediction: str
+    """In hexadecimal; empty where there was none."""
+    image: str
+    """The image's key."""
+    picture: str | None
+    path: str
 
 
-def read_entries(folder: Path) -> list[dict[str, Any]]:
-    """By rising id. Where ids start again, an older database was put in place, and the later entries hold."""
-    entries: list[dict[str, Any]] = []
-    with suppress(OSError), (folder / FILE).open("rb") as lines:
-        for line in lines:
-            with suppress(ValueError, KeyError, TypeError):
-                entry = json.loads(line)
-                number = int(entry["id"])
-                while entries and entries[-1]["id"] >= number:
-                    entries.pop()
-                entries.append(entry)
-    return entries
+class Entry(NamedTuple):
+    """One line of the journal."""
+
+    event: Event
+    question: JournalQuestion | None = None
+
+
+class Journal:
+    """The journal of one study."""
+
+    def __init__(self, study: Path) -> None:
+        self.file = study / BACKUPS / FILE
+
+    def append(self, entries: Iterable[Entry]) -> None:
+        """Add entries. Their events are already safe in the database, so a failure here stops nothing."""
+        with suppress(OSError):
+            make_folder(self.file.parent, parents=False)
+            with self.file.open("a", encoding="ascii") as file:
+                if file.tell() == 0:
+                    inherit_permissions(self.file)
+                for entry in entries:
+                    # Starting on a new line keeps an entry apart from one that a kill cut short.
+                    file.write("\n" + _to_line(entry))
+
+    def ids(self) -> set[str]:
+        """Return the id of every event, which is much quicker than reading them."""
+        matches = map(_WHOLE_LINE.fullmatch, self._lines())
+        return {match[1].decode() for match in matches if match}
+
+    def entries(self) -> list[Entry]:
+        """Return the entries in the order they were written. Damaged lines, and those of format 1, are passed over."""
+        entries = []
+        for record in self.records():
+            with suppress(KeyError, TypeError, AttributeError):
+                entries.append(_from_record(record))
+        return entries
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """Yield every line that is a JSON object, whatever its format."""
+        for line in self._lines():
+            with suppress(ValueError, TypeError):
+                yield dict(json.loads(line))
+
+    def _lines(self) -> Iterator[bytes]:
+        with suppress(OSError), self.file.open("rb") as lines:
+            yield from lines
+
+
+def _to_line(entry: Entry) -> str:
+    event = entry.event
+    # `_WHOLE_LINE` relies on the first and the last of these.
+    record = {
+        "id": event.id,
+        "parent": event.parent,
+        "position": event.position,
+        "time": event.time,
+        "author": event.author,
+        "kind": KINDS[type(event.body)],
+        "target": event.target,
+        "payload": vars(event.body),
+        "question": entry.question._asdict() if entry.question else None,
+        "end": True,
+    }
+    return json.dumps(record)
+
+
+def _from_record(record: dict[str, Any]) -> Entry:
+    event = Event(
+        position=record["position"],
+        id=record["id"],
+        parent=record["parent"],
+        time=record["time"],
+        author=record["author"],
+        target=record["target"],
+        body=parse_body(record["kind"], record["payload"]),
+    )
+    question = JournalQuestion(**record["question"]) if record["question"] else None
+    return Entry(event, question)

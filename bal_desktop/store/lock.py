@@ -14,12 +14,14 @@ import filelock
 
 from bal_desktop.atomic import write_whole
 from bal_desktop.errors import OpenElsewhereError, StorageError, StudyInUseError
-from bal_desktop.store.access import like_its_folder
+from bal_desktop.store.access import inherit_permissions
 
 
 @contextmanager
 def lock_study(folder: Path, *, take_over: bool = False) -> Iterator[None]:
-    lock_file, note = folder / "study.lock", folder / "study.holder"
+    """Hold the study's lock, or raise `StudyInUseError`. `take_over` takes it from another computer."""
+    lock_file = folder / "study.lock"
+    note = folder / "study.holder"
     computer, login = _holder(note)
     lock = filelock.FileLock(lock_file, thread_local=False)
     try:
@@ -32,8 +34,9 @@ def lock_study(folder: Path, *, take_over: bool = False) -> Iterator[None]:
             lock_file.unlink(missing_ok=True)
         lock.acquire(blocking=False)
     except filelock.Timeout:
+        whose = f" of {login}" if login else ""
         raise StudyInUseError(
-            f"The study {folder.name} is already open in another window or program{f' of {login}' * bool(login)}. "
+            f"The study {folder.name} is already open in another window or program{whose}. "
             "Close it there, then try again."
         ) from None
     except OSError as error:
@@ -44,7 +47,7 @@ def lock_study(folder: Path, *, take_over: bool = False) -> Iterator[None]:
         with suppress(StorageError, OSError, KeyError):
             write_whole(note, json.dumps([socket.gethostname(), getpass.getuser()]).encode())
         for file in (lock_file, note):
-            like_its_folder(file)
+            inherit_permissions(file)
         yield
     finally:
         with suppress(OSError):

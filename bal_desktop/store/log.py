@@ -1,54 +1,62 @@
 """The answer log: events that are only ever added, and the state that replaying them gives."""
 
-import json
 from collections.abc import Mapping
-from datetime import datetime
-from enum import StrEnum
 from typing import NamedTuple
 
-from bal_desktop.store.database import Database
-
-
-class Kind(StrEnum):
-    SITTING = "sitting"
-    ANSWER = "answer"
-    UNDO = "undo"
-    REDO = "redo"
-    FLAG = "flag"
-    NOTE = "note"
-    FEEDBACK = "feedback"
-    DECISION = "decision"
-    DISCARD = "discard"
-    RESTORE = "restore"
-    RETIRE = "retire"
-    REINSTATE = "reinstate"
-    SETTING = "setting"
-    RENAME = "rename"
-    REVEAL = "reveal"
+from bal_desktop.store import events
+from bal_desktop.store.blobs import to_blob
+from bal_desktop.store.catalogue import Catalogue
+from bal_desktop.store.database import Database, LoadedTable
+from bal_desktop.store.events import Body, Event
+from bal_desktop.store.journal import Entry, JournalQuestion
+from bal_desktop.store.questions import Questions
+from bal_desktop.store.settings import apply_settings_change
 
 
 class Answer(NamedTuple):
+    """An answer or a decision."""
+
     order: int
+    """Its place among all answers, from 1."""
+    id: str
+    """The id of its event."""
     question: int
     value: str
+    as_given: str
+    """`value` follows a class when it is renamed or merged, and this does not."""
     expert: str
     sitting: int
     time: str
     seconds: float | None
-    as_given: str
-    """`value` follows a class when it is renamed or merged; this does not."""
+    blind: bool
 
 
-class FeedbackEvent(NamedTuple):
-    """Control answers as they stood when the expert was told about them. Later changes do not reach it."""
+class FeedbackRecord(NamedTuple):
+    """The answers on controls that an expert was told about together."""
 
     answers_so_far: int
     expert: str
-    controls: tuple[Answer, ...]
+    controls: tuple[int, ...]
+    """Their orders. An answer that replaces one of them later does not change the feedback."""
+
+
+class Discard(NamedTuple):
+    """Answers that were set aside together."""
+
+    id: str
+    """The id of its event."""
+    orders: frozenset[int]
+
+
+class Part(NamedTuple):
+    """A batch or a sitting, by its number."""
+
+    batch: int | None
+    sitting: int | None
 
 
 class Change(NamedTuple):
-    """Of one setting."""
+    """A change of one setting."""
 
     time: str
     answers_so_far: int
@@ -58,160 +66,236 @@ class Change(NamedTuple):
     after: object
 
 
-class AnswerLog:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+class AnswerLog(LoadedTable):
+    """The events table, replayed. Questions go by their ids here, images by their numbers, answers by their orders."""
+
+    def __init__(self, database: Database, questions: Questions, catalogue: Catalogue) -> None:
+        super().__init__(database)
+        self._questions = questions
+        self._catalogue = catalogue
+        self.version = 0
+
         self.answers: list[Answer] = []
         """Every answer ever given, withdrawn ones too."""
-        self.standing: dict[int, Answer] = {}
-        """The answer that counts, by question."""
         self.stands = bytearray()
-        """The same as a flag for each answer."""
-        self.undone: list[int] = []
+        """For each of them, whether it is the one that counts for its question."""
+        self.undoable: list[int] = []
+        self.redoable: list[int] = []
+        """Both are the present reader's, with the next step last."""
+        self.reopened: list[int] = []
         """The question of every undo."""
-        self.undoable: list[Answer] = []
-        self.redoable: list[Answer] = []
+        self.discards: dict[Part, Discard] = {}
+        self.feedback: list[FeedbackRecord] = []
+
         self.flagged: set[int] = set()
         self.notes: dict[int, str] = {}
         self.touched: dict[int, str] = {}
-        """Questions with any event, and whose it was. The name is empty before anyone has signed in."""
-        self.feedback: list[FeedbackEvent] = []
-        self.discards: dict[str, frozenset[int]] = {}
-        """The orders of the answers set aside, under a name such as "batch 3"."""
+        """The author of each question that has any event."""
+
         self.retired: set[int] = set()
-        """Images that are no longer asked as controls."""
-        self.revealed: dict[tuple[str, int], int] = {}
-        """By expert and image: how many answers had been given when they first saw its prediction or its label."""
+        """Images that were taken out of the controls."""
+        self.revealed: set[tuple[str, int]] = set()
+        """Pairs of a reader and an image whose prediction or label they were shown."""
         self.exposed: set[int] = set()
-        """References whose class has been shown. They are never controls again."""
-        self.changes: list[Change] = []
-        self.last_active: str | None = None
+        """References whose class has been shown to anybody."""
+
         self.expert = ""
+        """Who signed in last."""
         self.experts: dict[str, int] = {}
-        """Numbered in the order they first signed in."""
+        """Every reader's number, in the order they first signed in."""
         self.only_disputed = False
-        self.sitting = 0
-        self.decisions = 0
-        self.version = 0
-        self._replaced: dict[int, Answer | None] = {}
-        for row in database.rows("SELECT time, kind, question, value, seconds FROM events ORDER BY id"):
-            self._apply(*row)
+        self.sitting_ids: list[str] = []
+        self.last_active: str | None = None
+        self.changes: list[Change] = []
 
-    def record(self, kind: Kind, question: int | None = None, value: str = "", seconds: float | None = None) -> None:
-        """On disk when this returns."""
-        event = (datetime.now().astimezone().isoformat(timespec="milliseconds"), kind, question, value, seconds)
-        with self._database.transaction() as sql:
-            number = sql.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)", event).lastrowid or 0
-        self._database.copy_event(number)
-        self._apply(*event)
-
-    def rename(self, classes: Mapping[str, str]) -> None:
-        if classes:
-            self.record(Kind.RENAME, value=json.dumps(classes))
-
-    def was_blind(self, answer: Answer, image: int) -> bool:
-        return answer.order <= self.revealed.get((answer.expert, image), answer.order)
+        self._last: Event | None = None
+        self._order_of_id: dict[str, int] = {}
+        self._sitting_of_id: dict[str, int] = {}
+        self._given: dict[int, tuple[int, ...]] = {}
+        """For each answered question, its answers that are not withdrawn. The last one counts."""
+        self._decisions = 0
+        self._replay()
 
     @property
-    def not_for_controls(self) -> set[int]:
-        return self.retired | self.exposed | {image for expert, image in self.revealed if expert == self.expert}
+    def sitting(self) -> int:
+        """The number of the present sitting. The first is 1."""
+        return len(self.sitting_ids)
 
     @property
     def count(self) -> int:
-        """Questions answered: the expert's effort, whatever became of the answers."""
-        return len(self.standing) - self.decisions
+        """The number of questions answered: the experts' effort, whatever became of the answers."""
+        return len(self._given) - self._decisions
 
     @property
     def discarded(self) -> frozenset[int]:
-        return frozenset().union(*self.discards.values())
+        """The orders of all answers that are set aside."""
+        return frozenset().union(*(discard.orders for discard in self.discards.values()))
 
-    def _apply(self, time: str, kind: str, question: int | None, value: str, seconds: float | None) -> None:
+    def answer(self, order: int) -> Answer:
+        """Return the answer with that order."""
+        return self.answers[order - 1]
+
+    def standing(self, question: int) -> Answer | None:
+        """Return the answer that counts for a question, if it has one."""
+        given = self._given.get(question)
+        return self.answer(given[-1]) if given else None
+
+    def record(self, body: Body, *, target: str = "", author: str | None = None) -> None:
+        """Add an event, by default by the present reader. It is on disk when the transaction ends."""
+        event = Event.following(self._last, body, author=self.expert if author is None else author, target=target)
+        with self._database.transaction() as sql:
+            events.insert_event(sql, event)
+            if isinstance(body, events.SettingsChanged):
+                apply_settings_change(sql, body)
+            self._database.on_commit(lambda: self._apply(event))
+            self._database.on_commit(lambda: self._database.note_event(self._entry(event)))
+
+    def _replay(self) -> None:
+        """Apply the saved events, and give the journal any that it lacks, as after a kill or a migration."""
+        saved = [Event.from_row(row) for row in self._database.rows(events.SELECT_EVENTS)]
+        for event in saved:
+            self._apply(event)
+        if journal := self._database.journal:
+            written = journal.ids()
+            journal.append(self._entry(event) for event in saved if event.id not in written)
+
+    def _entry(self, event: Event) -> Entry:
+        if event.target not in self._questions.id_of_key:
+            return Entry(event)
+        question = self._questions.by_id[self._questions.id_of_key[event.target]]
+        described = JournalQuestion(
+            key=question.key,
+            batch=question.batch,
+            position=question.position,
+            role=question.role,
+            expected=question.expected,
+            reason=question.reason,
+            strategy=question.strategy,
+            rank=question.rank,
+            turn=question.turn,
+            prediction="" if question.prediction is None else to_blob(question.prediction).hex(),
+            image=self._catalogue.keys[question.image],
+            picture=self._catalogue.pictures[question.image],
+            path=self._catalogue.paths[question.image],
+        )
+        return Entry(event, described)
+
+    def _apply(self, event: Event) -> None:
+        self._last = event
         self.version += 1
-        if kind in (Kind.SITTING, Kind.ANSWER):
-            self.last_active = time
-        if question is None:
-            self._apply_to_study(time, kind, value)
-            return
-        self.touched[question] = self.expert
-        match kind:
-            case Kind.ANSWER | Kind.DECISION:
-                answer = Answer(len(self.answers) + 1, question, value, self.expert, self.sitting, time, seconds, value)
-                self.answers.append(answer)
-                self.stands.append(kind == Kind.DECISION)
-                if kind == Kind.DECISION:
-                    self.standing[question] = answer
-                    self.decisions += 1
-                else:
-                    self.redoable.clear()
-                    self._stand(answer)
-            case Kind.UNDO:
-                self._withdraw(self.undoable.pop())
-            case Kind.REDO:
-                self._stand(self.redoable.pop())
-            case Kind.FLAG if value:
-                self.flagged.add(question)
-            case Kind.FLAG:
-                self.flagged.discard(question)
-            case Kind.NOTE:
-                self.notes[question] = value
+        match body := event.body:
+            case events.Answered():
+                self._add_answer(event, body)
+            case events.Decided():
+                self._stand(self._append(event, body.value, body.sitting, seconds=None, blind=False))
+                self._decisions += 1
+            case events.Undone():
+                self._undo(self._order_of_id[event.target])
+            case events.Redone():
+                self._redo(self._order_of_id[event.target])
+            case events.Flagged():
+                _set_membership(self.flagged, self._touch(event), member=body.flagged)
+            case events.Noted():
+                self.notes[self._touch(event)] = body.text
+            case events.SittingBegan():
+                self._begin_sitting(event, body)
+            case events.FeedbackGiven():
+                controls = tuple(self._order_of_id[answer] for answer in body.answers)
+                self.feedback.append(FeedbackRecord(self.count, event.author, controls))
+            case events.Discarded():
+                part = Part(body.batch, self._sitting_of_id[body.sitting] if body.sitting else None)
+                orders = frozenset(self._order_of_id[answer] for answer in body.answers)
+                self.discards[part] = Discard(event.id, orders)
+            case events.DiscardLifted():
+                self.discards = {part: discard for part, discard in self.discards.items() if discard.id != event.target}
+            case events.Retired():
+                _set_membership(self.retired, self._image(event.target), member=body.retired)
+            case events.Revealed():
+                self.revealed.update((event.author, self._image(key)) for key in body.images)
+                self.exposed.update(self._image(key) for key in body.references)
+            case events.SettingsChanged():
+                for name, (before, after) in body.changes.items():
+                    self.changes.append(Change(event.time, self.count, event.author, name, before, after))
+                self._rename(body.renamed)
 
-    def _apply_to_study(self, time: str, kind: str, value: str) -> None:
-        match kind:
-            case Kind.SITTING:
-                expert, self.only_disputed = json.loads(value)
-                if expert != self.expert:
-                    self.undoable.clear()
-                    self.redoable.clear()
-                self.expert = expert
-                self.experts.setdefault(expert, len(self.experts))
-                self.sitting += 1
-            case Kind.DISCARD:
-                name, orders = json.loads(value)
-                self.discards[name] = frozenset(orders)
-            case Kind.RESTORE:
-                self.discards.pop(value, None)
-            case Kind.RETIRE:
-                self.retired.add(int(value))
-            case Kind.REINSTATE:
-                self.retired.discard(int(value))
-            case Kind.SETTING:
-                self.changes += [
-                    Change(time, self.count, self.expert, name, *both) for name, both in json.loads(value).items()
-                ]
-            case Kind.REVEAL:
-                images, references = json.loads(value)
-                for image in images:
-                    self.revealed.setdefault((self.expert, image), len(self.answers))
-                self.exposed.update(references)
-            case Kind.RENAME:
-                self._apply_names(json.loads(value))
-            case Kind.FEEDBACK:
-                controls = tuple(self.answers[int(order) - 1] for order in value.split())
-                self.feedback.append(FeedbackEvent(self.count, self.expert, controls))
+    def _begin_sitting(self, event: Event, body: events.SittingBegan) -> None:
+        if event.author != self.expert:
+            self.undoable.clear()
+            self.redoable.clear()
+        self.expert = event.author
+        self.experts.setdefault(event.author, len(self.experts))
+        self.only_disputed = body.only_disputed
+        self.sitting_ids.append(event.id)
+        self._sitting_of_id[event.id] = self.sitting
+        self.last_active = event.time
 
-    def _apply_names(self, classes: Mapping[str, str]) -> None:
-        self.answers = [answer._replace(value=classes.get(answer.value, answer.value)) for answer in self.answers]
+    def _add_answer(self, event: Event, body: events.Answered) -> None:
+        answer = self._append(event, body.value, body.sitting, seconds=body.seconds, blind=body.blind)
+        self._stand(answer)
+        self.undoable.append(answer.order)
+        self.redoable.clear()
+        self.last_active = event.time
 
-        def renamed(answer: Answer) -> Answer:
-            return self.answers[answer.order - 1]
-
-        self.standing = {key: renamed(answer) for key, answer in self.standing.items()}
-        self.undoable, self.redoable = list(map(renamed, self.undoable)), list(map(renamed, self.redoable))
-        self._replaced = {order: answer and renamed(answer) for order, answer in self._replaced.items()}
-        self.feedback = [event._replace(controls=tuple(map(renamed, event.controls))) for event in self.feedback]
+    def _append(self, event: Event, value: str, sitting: str, *, seconds: float | None, blind: bool) -> Answer:
+        answer = Answer(
+            order=len(self.answers) + 1,
+            id=event.id,
+            question=self._touch(event),
+            value=value,
+            as_given=value,
+            expert=event.author,
+            sitting=self._sitting_of_id[sitting],
+            time=event.time,
+            seconds=seconds,
+            blind=blind,
+        )
+        self.answers.append(answer)
+        self.stands.append(False)
+        self._order_of_id[event.id] = answer.order
+        return answer
 
     def _stand(self, answer: Answer) -> None:
-        if earlier := self.standing.get(answer.question):
-            self.stands[earlier.order - 1] = False
-        self._replaced[answer.order], self.stands[answer.order - 1] = earlier, True
-        self.standing[answer.question] = answer
-        self.undoable.append(answer)
+        earlier = self._given.get(answer.question, ())
+        self._set_given(answer.question, (*earlier, answer.order))
 
-    def _withdraw(self, answer: Answer) -> None:
-        self.undone.append(answer.question)
-        self.stands[answer.order - 1] = False
-        if earlier := self._replaced[answer.order]:
-            self.standing[answer.question], self.stands[earlier.order - 1] = earlier, True
-        else:
-            del self.standing[answer.question]
-        self.redoable.append(answer)
+    def _undo(self, order: int) -> None:
+        question = self.answer(order).question
+        self._set_given(question, tuple(other for other in self._given[question] if other != order))
+        self.reopened.append(question)
+        self.undoable.remove(order)
+        self.redoable.append(order)
+
+    def _redo(self, order: int) -> None:
+        self._stand(self.answer(order))
+        self.redoable.remove(order)
+        self.undoable.append(order)
+
+    def _set_given(self, question: int, orders: tuple[int, ...]) -> None:
+        for order in self._given.pop(question, ()):
+            self.stands[order - 1] = False
+        if orders:
+            self._given[question] = orders
+            self.stands[orders[-1] - 1] = True
+
+    def _rename(self, classes: Mapping[str, str]) -> None:
+        if classes:
+            self.answers = [answer._replace(value=classes.get(answer.value, answer.value)) for answer in self.answers]
+
+    def _touch(self, event: Event) -> int:
+        """Return the id of the event's question, which is now its author's."""
+        question = self._questions.id_of_key[event.target]
+        self.touched[question] = event.author
+        return question
+
+    def _image(self, key: str) -> int:
+        image = self._catalogue.image_of(key)
+        if image is None:
+            raise LookupError("an event names an image that the study lacks")
+        return image
+
+
+def _set_membership(members: set[int], item: int, *, member: bool) -> None:
+    if member:
+        members.add(item)
+    else:
+        members.discard(item)

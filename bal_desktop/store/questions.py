@@ -1,13 +1,19 @@
 """The questions that have been chosen, answered or not."""
 
-from collections.abc import Collection, Sequence
+import sqlite3
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from bal_desktop.store.database import Database
+from bal_desktop.store.blobs import Halves, from_blob, to_blob
+from bal_desktop.store.database import Database, LoadedTable
+from bal_desktop.store.events import new_id
 
 
 class Role(StrEnum):
+    """What a question is for."""
+
     NEW = "new"
     REPEAT = "repeat"
     CONTROL = "control"
@@ -16,76 +22,145 @@ class Role(StrEnum):
     """A dispute decided openly, outside any batch."""
 
 
-class Slot(NamedTuple):
-    """A question before it is saved."""
+class Reason(StrEnum):
+    """Why a new question or a repeat was chosen."""
+
+    STRATEGY = "strategy"
+    UNCERTAIN = "uncertain"
+    RANDOM = "random"
+    TIRED = "tired"
+    UNEXPECTED = "unexpected"
+    SPLIT = "split"
+    SECOND_OPINION = "second-opinion"
+    REQUESTED = "requested"
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """A question before it has a place in a batch."""
 
     image: int
     role: Role
     expected: str | None = None
     """For a control, the class that the study knew when it chose the question."""
-    reason: str | None = None
-    """Why it was chosen, unless it is a control or a check."""
+    reason: Reason | None = None
+    strategy: str | None = None
+    rank: int | None = None
+    """For `Reason.STRATEGY`: which strategy chose it, and as which of its picks, from 1."""
     turn: int = 0
-    prediction: bytes | None = None
-    """The model's class probabilities when the question was chosen, as little-endian float16."""
+    prediction: Halves | None = None
+    """The model's class probabilities before the question was shown."""
 
 
-class QuestionRecord(NamedTuple):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class QuestionRecord(Slot):
+    """A saved question."""
+
     id: int
+    """Its number in this copy of the study."""
+    key: str
+    """Its id in every copy, which events name."""
     batch: int
     position: int
-    image: int
-    role: Role
-    expected: str | None
-    reason: str | None
-    turn: int
-    prediction: bytes | None
 
 
-class Questions:
+class Placement(NamedTuple):
+    """A slot, and where it is to go."""
+
+    batch: int
+    position: int
+    slot: Slot
+
+
+_COLUMNS = ("key", "batch", "position", "image", "role", "expected", "reason", "strategy", "rank", "turn", "prediction")
+
+
+class Questions(LoadedTable):
+    """The questions table."""
+
     def __init__(self, database: Database) -> None:
-        self._database = database
-        self.questions: dict[int, QuestionRecord] = {}
+        super().__init__(database)
+        self.by_id: dict[int, QuestionRecord] = {}
+        self.id_of_key: dict[str, int] = {}
         self.added: list[int] = []
-        """Every question that there has been since opening, replaced ones too."""
+        """The id of every question that there has been since opening, replaced ones too."""
         self.controls: set[int] = set()
         self.version = 0
-        self._members: dict[int, dict[int, QuestionRecord]] = {}
-        for key, batch, position, image, role, *rest in database.rows("SELECT * FROM questions"):
-            self._add(QuestionRecord(key, batch, position, image, Role(role), *rest))
+        self._batches: dict[int, frozenset[int]] = {}
+        self._add(_from_row(row) for row in database.rows(f"SELECT id, {', '.join(_COLUMNS)} FROM questions"))
 
     @property
-    def last(self) -> int:
-        """The number of the newest batch; the first is 1."""
-        return max(self._members, default=0)
+    def last_batch(self) -> int:
+        """The number of the newest batch. The first is 1."""
+        return max(self._batches, default=0)
 
-    def members(self, batch: int) -> list[QuestionRecord]:
-        return [question for _, question in sorted(self._members.get(batch, {}).items())]
+    def in_batch(self, batch: int) -> list[QuestionRecord]:
+        """Return a batch's questions in order."""
+        members = (self.by_id[question_id] for question_id in self._batches.get(batch, ()))
+        return sorted(members, key=lambda question: question.position)
 
-    def save(
-        self, placed: Sequence[tuple[int, int, Slot]], replacing: Collection[QuestionRecord] = ()
-    ) -> list[QuestionRecord]:
-        """Put slots at (batch, position). A question that has an event cannot be replaced: its key is in the log."""
+    def save(self, placements: Sequence[Placement], replacing: Collection[QuestionRecord] = ()) -> list[QuestionRecord]:
+        """Add questions in place of others, and return them. A question that has an event cannot be replaced."""
+        if not placements and not replacing:
+            return []
         saved = []
         with self._database.transaction() as sql:
             sql.executemany("DELETE FROM questions WHERE id = ?", [(question.id,) for question in replacing])
-            for batch, position, slot in placed:
-                cursor = sql.execute(
-                    "INSERT INTO questions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", (batch, position, *slot)
-                )
-                saved.append(QuestionRecord(cursor.lastrowid or 0, batch, position, *slot))
-        for question in replacing:
-            del self.questions[question.id], self._members[question.batch][question.position]
-            if not self._members[question.batch]:
-                del self._members[question.batch]
-        for question in saved:
-            self._add(question)
-        self.version += 1
+            for batch, position, slot in placements:
+                values: dict[str, Any] = vars(slot) | {"key": new_id(), "batch": batch, "position": position}
+                question_id = insert_question(sql, values | {"prediction": _encoded(slot.prediction)})
+                saved.append(QuestionRecord(id=question_id, **values))
+        self._remove(replacing)
+        self._add(saved)
         return saved
 
-    def _add(self, question: QuestionRecord) -> None:
-        self.questions[question.id] = question
-        self.added.append(question.id)
-        if question.role == Role.CONTROL:
-            self.controls.add(question.id)
-        self._members.setdefault(question.batch, {})[question.position] = question
+    def set_predictions(self, predictions: Mapping[int, Halves | None]) -> None:
+        """Replace the predictions of questions that nobody has seen yet, by their ids."""
+        if not predictions:
+            return
+        rows = [(_encoded(prediction), question_id) for question_id, prediction in predictions.items()]
+        with self._database.transaction() as sql:
+            sql.executemany("UPDATE questions SET prediction = ? WHERE id = ?", rows)
+        for question_id, prediction in predictions.items():
+            self.by_id[question_id] = replace(self.by_id[question_id], prediction=prediction)
+        self.version += 1
+
+    def _add(self, questions: Iterable[QuestionRecord]) -> None:
+        joining: dict[int, list[int]] = {}
+        for question in questions:
+            self.by_id[question.id] = question
+            self.id_of_key[question.key] = question.id
+            self.added.append(question.id)
+            if question.role == Role.CONTROL:
+                self.controls.add(question.id)
+            joining.setdefault(question.batch, []).append(question.id)
+        for batch, ids in joining.items():
+            self._batches[batch] = self._batches.get(batch, frozenset()).union(ids)
+        self.version += 1
+
+    def _remove(self, questions: Iterable[QuestionRecord]) -> None:
+        for question in questions:
+            del self.by_id[question.id]
+            del self.id_of_key[question.key]
+            self.controls.discard(question.id)
+            self._batches[question.batch] -= {question.id}
+            if not self._batches[question.batch]:
+                del self._batches[question.batch]
+
+
+def insert_question(sql: sqlite3.Connection, values: Mapping[str, object]) -> int:
+    """Add a row from its values by column, and return its id."""
+    placeholders = ", ".join(f":{column}" for column in _COLUMNS)
+    return sql.execute(f"INSERT INTO questions ({', '.join(_COLUMNS)}) VALUES ({placeholders})", values).lastrowid or 0
+
+
+def _encoded(prediction: Halves | None) -> bytes | None:
+    return None if prediction is None else to_blob(prediction)
+
+
+def _from_row(row: Sequence[Any]) -> QuestionRecord:
+    values = dict(zip(("id", *_COLUMNS), row, strict=True))
+    values["role"] = Role(values["role"])
+    values["reason"] = Reason(values["reason"]) if values["reason"] else None
+    values["prediction"] = from_blob(values["prediction"]) if values["prediction"] else None
+    return QuestionRecord(**values)

@@ -1,9 +1,9 @@
-"""The tables of a study. docs/files.md describes them."""
+"""The tables of a study in the present format. docs/files.md describes them, and `migrations` brings older ones here."""
 
 FILE_NAME = "study.sqlite"
 BACKUPS = "backups"
 APPLICATION_ID = 0x42414C44  # "BALD"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 SCHEMA = f"""
 PRAGMA application_id = {APPLICATION_ID};
@@ -11,11 +11,13 @@ PRAGMA user_version = {FORMAT_VERSION};
 
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 
-CREATE TABLE images (id INTEGER PRIMARY KEY, sha256 TEXT NOT NULL UNIQUE, last_path TEXT NOT NULL);
-CREATE TABLE sketches (image INTEGER PRIMARY KEY REFERENCES images, content BLOB NOT NULL);
+CREATE TABLE images (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, last_path TEXT NOT NULL, picture TEXT);
+CREATE TABLE file_hashes (sha256 TEXT PRIMARY KEY, image INTEGER NOT NULL REFERENCES images);
+CREATE TABLE files (path TEXT PRIMARY KEY, signature TEXT NOT NULL, sha256 TEXT REFERENCES file_hashes, reason TEXT);
+CREATE TABLE fingerprints (image INTEGER PRIMARY KEY REFERENCES images, content BLOB NOT NULL);
 CREATE TABLE compared (below INTEGER NOT NULL);
-INSERT INTO compared VALUES (0);
-CREATE TABLE files (path TEXT PRIMARY KEY, signature TEXT NOT NULL, image INTEGER REFERENCES images, reason TEXT);
+INSERT INTO compared (below) VALUES (0);
+
 CREATE TABLE facts (
     image INTEGER NOT NULL REFERENCES images, kind TEXT NOT NULL, value TEXT NOT NULL, UNIQUE (image, kind, value)
 );
@@ -30,20 +32,29 @@ CREATE TABLE questions (
     expected TEXT,
     reason TEXT,
     turn INTEGER NOT NULL,
-    prediction BLOB
+    prediction BLOB,
+    key TEXT,
+    strategy TEXT,
+    rank INTEGER
 );
+CREATE UNIQUE INDEX questions_by_key ON questions (key);
 
 CREATE TABLE events (
-    id INTEGER PRIMARY KEY,
+    position INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    parent TEXT NOT NULL,
     time TEXT NOT NULL,
+    author TEXT NOT NULL,
     kind TEXT NOT NULL,
-    question INTEGER REFERENCES questions,
-    value TEXT,
-    seconds REAL
+    target TEXT NOT NULL,
+    payload TEXT NOT NULL
 );
-CREATE INDEX events_by_question ON events (question);
+CREATE INDEX events_by_target ON events (target);
 CREATE TRIGGER events_are_never_changed BEFORE UPDATE ON events BEGIN SELECT RAISE(ABORT, 'events are final'); END;
 CREATE TRIGGER events_are_never_deleted BEFORE DELETE ON events BEGIN SELECT RAISE(ABORT, 'events are final'); END;
+CREATE TRIGGER targets_are_never_deleted BEFORE DELETE ON questions
+WHEN EXISTS (SELECT 1 FROM events WHERE target = old.key)
+BEGIN SELECT RAISE(ABORT, 'the question has events'); END;
 
 CREATE TABLE rounds (id INTEGER PRIMARY KEY, summary TEXT NOT NULL);
 CREATE TABLE predictions (id INTEGER PRIMARY KEY CHECK (id = 1), content BLOB NOT NULL);

@@ -1,6 +1,71 @@
-"""The loop: the one door that the window, the commands and the simulator all use."""
+"""The one door to a study. The window and the commands use what is named here, and nothing behind it.
 
+Besides `Study`, these are the types that its methods take and return. Importing them loads neither Qt nor torch.
+"""
+
+from typing import TYPE_CHECKING
+
+from bal_desktop.core.classes import MAX_NAME, NoClass, checked_classes, full_name, presets, spellings
+from bal_desktop.core.clinical_metadata import MAX_VIEWS, Objection
+from bal_desktop.core.keys import FLAG_KEY, NOTE_KEY, answer_keys
+from bal_desktop.core.labels import Status, word
+from bal_desktop.core.scanning import Skipped, list_images
+from bal_desktop.core.settings import MAX_BATCH, Settings
+from bal_desktop.core.snapshot import Round
+from bal_desktop.evaluation import MIN_CASES, Estimate, proportion
+from bal_desktop.expert import POLICIES
+from bal_desktop.expert.metrics import Confusion
+from bal_desktop.exports import EXPORTS
+from bal_desktop.reports.cases import Case
+from bal_desktop.reports.expert import ExpertReport, Sitting
+from bal_desktop.reports.stopping import outlook
+from bal_desktop.reports.summary import Summary
 from bal_desktop.scheduling.queue import Question
+from bal_desktop.store.database import is_study
+from bal_desktop.store.questions import Role
+from bal_desktop.study.jobs import DeferredRunner, Job, Runner
+from bal_desktop.study.listener import Listener
 from bal_desktop.study.study import Study
 
-__all__ = ["Question", "Study"]
+if TYPE_CHECKING:
+    from bal_desktop.training.results import Results as Results
+
+__all__ = [
+    "EXPORTS",
+    "FLAG_KEY",
+    "MAX_BATCH",
+    "MAX_NAME",
+    "MAX_VIEWS",
+    "MIN_CASES",
+    "NOTE_KEY",
+    "POLICIES",
+    "Case",
+    "Confusion",
+    "DeferredRunner",
+    "Estimate",
+    "ExpertReport",
+    "Job",
+    "Listener",
+    "NoClass",
+    "Objection",
+    "Question",
+    "Role",
+    "Round",
+    "Runner",
+    "Settings",
+    "Sitting",
+    "Skipped",
+    "Status",
+    "Study",
+    "Summary",
+    "answer_keys",
+    "checked_classes",
+    "full_name",
+    "is_study",
+    "list_images",
+    "outlook",
+    "presets",
+    "proportion",
+    "spellings",
+    "word",
+]

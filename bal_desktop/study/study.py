@@ -1,18 +1,20 @@
-"""The public door. Each method hands its work to the module that owns it."""
+"""`Study`, the public door. Each method hands its work to the module that owns it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
-from functools import partialmethod
+from enum import Enum
+from functools import partial
+from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from bal_desktop import exports
-from bal_desktop.core import scanning, sittings
+from bal_desktop.core import blinding, scanning, sittings
 from bal_desktop.core.classes import checked_answer
 from bal_desktop.core.clinical_metadata import ClinicalMetadata
-from bal_desktop.core.settings import Settings
-from bal_desktop.core.snapshot import Round, curve_of
+from bal_desktop.core.settings import Settings, validate_changes
+from bal_desktop.core.snapshot import Round, Snapshot, curve_of
 from bal_desktop.core.state import State
 from bal_desktop.errors import InputError, StudyDamagedError
 from bal_desktop.expert.advice import Condition
@@ -20,22 +22,23 @@ from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress, silent
 from bal_desktop.reports.expert import ExpertReport, report_on
 from bal_desktop.reports.inspection import Inspection
-from bal_desktop.reports.inspection.image_details import uncertainty_history
 from bal_desktop.reports.stopping import Outlook, outlook
 from bal_desktop.reports.summary import Summary, summarise
-from bal_desktop.scheduling.feedback import Feedback, feedback_so_far, give_feedback
-from bal_desktop.scheduling.monitor import Watch
-from bal_desktop.scheduling.queue import Question, QuestionQueue
+from bal_desktop.scheduling.feedback import Feedback, feedback_so_far
+from bal_desktop.scheduling.queue import Question
+from bal_desktop.store import events
 from bal_desktop.store.access import share
-from bal_desktop.store.database import Database, require_study
+from bal_desktop.store.database import require_study
 from bal_desktop.store.lock import lock_study
-from bal_desktop.store.log import Answer, Change, Kind
-from bal_desktop.store.recovery import Restored, restore
-from bal_desktop.study.background import Background
-from bal_desktop.study.changing import checked_changes
-from bal_desktop.study.creation import prepare_study
+from bal_desktop.store.log import Change
+from bal_desktop.store.recovery import Recovery, open_database, restore
+from bal_desktop.store.rounds import Uncertainty
+from bal_desktop.study.creation import first_settings, write_study
 from bal_desktop.study.editing import Editing
-from bal_desktop.study.review import Review
+from bal_desktop.study.jobs import Job
+from bal_desktop.study.learning import LazyTrainer
+from bal_desktop.study.loop import LOOK_AHEAD, Loop
+from bal_desktop.study.review import Review, checked_images
 from bal_desktop.tables.writing import check_target
 
 if TYPE_CHECKING:
@@ -43,28 +46,100 @@ if TYPE_CHECKING:
     from bal_desktop.training.results import Results
     from bal_desktop.training.trainer import Trainer
 
+Result = TypeVar("Result")
+
+
+class Unchanged(Enum):
+    """The default for a setting for which None is a value of its own."""
+
+    UNCHANGED = "unchanged"
+
 
 class Study:
-    """One labelling job. Use it from one thread at a time, and close it to let others write."""
+    """One labelling job. Use it from one thread at a time, and close it to let others write.
 
-    def __init__(self, state: State, resources: ExitStack, read_only: bool) -> None:
+    Get one from `create` or `open`. Every method raises a `BalError` for a failure that the user can act on.
+    """
+
+    def __init__(self, state: State, resources: ExitStack, trainer: LazyTrainer, *, is_frozen: bool = False) -> None:
         self._state = state
         self._resources = resources
-        self._watch = Watch(state)
-        self._asking = QuestionQueue(state, self._watch)
-        self._trainer: Trainer | None = None
-        self.review = Review(state, self._follow_review, lambda: self._asking.drop_plans(keep_batch=True))
-        self.edit = Editing(state, self._follow_review)
-        self.background = Background(state, self._asking, self._watch)
-        state.refusal = "The study was opened read-only." if read_only else ""
-        state.request_scan = lambda: scanning.rescan(state)
+        self._trainer = trainer
+        self._is_frozen = is_frozen
+        self.loop = Loop(state, trainer)
+        """Scans, assesses and, once it is started, retrains."""
+        self.review = Review(state, self.loop)
+        """Decides disputes, discards answers and looks after the controls."""
+        self.edit = Editing(state, self.loop)
+        """Adds images and tables, and changes the classes."""
+        self._queue = self.loop.queue
+
+    # Opening and closing
 
     @classmethod
     def create(
-        cls, path: PathLike, images: PathLike, classes: Sequence[str], *, progress: Progress = silent, **options: Any
+        cls,
+        path: PathLike,
+        images: PathLike,
+        classes: Sequence[str],
+        *,
+        reference: PathLike | None = None,
+        groups: PathLike | None = None,
+        seed: int | None = None,
+        strategy: str | None = None,
+        learner: str | None = None,
+        backbone: PathLike | None = None,
+        device: str | None = None,
+        batch_size: int | None = None,
+        cache: PathLike | None = None,
+        turn_repeats: bool | None = None,
+        expert: str | None = None,
+        policy: str | None = None,
+        checks: bool = True,
+        synthetic: bool = False,
+        rescan: bool = True,
+        progress: Progress = silent,
     ) -> Self:
-        """Options: `reference` and `groups` (tables), `seed`, `cache`, `expert`, and those of `change`."""
-        return cls.open(prepare_study(path, images, classes, progress=progress, **options), progress=progress)
+        """Start a study in a new or empty folder, and open it. An option that is None gets its default.
+
+        Args:
+            path: The study's folder.
+            images: The folder of images, which is only ever read.
+            classes: The names of the classes.
+            reference: A table of confirmed diagnoses.
+            groups: A table of lesion or patient ids.
+            seed: Decides every random choice.
+            strategy: How images are chosen.
+            learner: What is trained.
+            backbone: A timm model's name, or its folder.
+            device: "auto" or "cpu".
+            batch_size: How many questions are chosen together.
+            cache: A folder of features that studies share.
+            turn_repeats: Whether an image comes back mirrored or flipped. By default it does for known skin lesions.
+            expert: The first reader's name.
+            policy: How answers become labels. Any but the default is for comparisons.
+            checks: Whether random images measure the model where references cannot.
+            synthetic: Whether the images are the practice lesions.
+            rescan: Whether to identify the images now. Otherwise the loop does once it is started.
+            progress: Hears how far it has come.
+        """
+        folder = absolute(path)
+        chosen = {
+            "seed": seed,
+            "strategy": strategy,
+            "learner": learner,
+            "backbone": backbone,
+            "device": device,
+            "batch_size": batch_size,
+            "turn_repeats": turn_repeats,
+            "expert": expert,
+            "policy": policy,
+            "checks": checks,
+            "synthetic": synthetic,
+        }
+        settings = first_settings(folder, images, classes, cache, chosen)
+        write_study(folder, settings, reference=reference, groups=groups, progress=progress)
+        return cls.open(folder, rescan=rescan, progress=progress)
 
     @classmethod
     def open(
@@ -76,34 +151,57 @@ class Study:
         take_over: bool = False,
         progress: Progress = silent,
     ) -> Self:
-        """A read-only study sees the answers so far, and works while another program is writing."""
+        """Open a study. One of an older format is migrated, and answers that its database lacks are brought back.
+
+        Args:
+            path: The study's folder.
+            read_only: See the answers so far and change nothing. This works while another program is writing.
+            rescan: Whether to look for renamed, added and replaced files now.
+            take_over: Take the study from another computer that has not closed it.
+            progress: Hears how far the scan has come.
+        """
         folder = absolute(path)
         require_study(folder)
         with ExitStack() as resources:
             if not read_only:
                 resources.enter_context(lock_study(folder, take_over=take_over))
-            state = State(folder, resources.enter_context(closing(Database.open(folder, detached=read_only))))
+            database, recovery = open_database(folder, read_only=read_only)
+            resources.enter_context(closing(database))
+            study = cls(State(folder, database, recovery), ExitStack(), LazyTrainer())
             if rescan:
-                scanning.rescan(state, progress)
-            return cls(state, resources.pop_all(), read_only)
+                study.loop.scanner.scan(progress=progress)
+            study._resources = resources.pop_all()
+        return study
 
     @staticmethod
-    def restore(path: PathLike, *, take_over: bool = False) -> Restored:
-        """Put the newest sound backup in place of a damaged database, which is kept."""
-        require_study(folder := absolute(path))
+    def restore(path: PathLike, *, take_over: bool = False) -> Recovery:
+        """Put the newest sound backup in place of a damaged database, which is kept, and add the later answers."""
+        folder = absolute(path)
+        require_study(folder)
         with lock_study(folder, take_over=take_over):
             with suppress(StudyDamagedError), Study.open(folder, read_only=True, rescan=False):
                 raise InputError("The study is not damaged, so nothing was restored.")
             return restore(folder)
 
+    @property
+    def recovery(self) -> Recovery | None:
+        """What opening the study had to bring back or leave out, if its database was not the newest."""
+        return self._state.recovery
+
     def share(self, group: str | None = None) -> None:
-        """With a group of logins, or with everybody who can log in."""
+        """Let a group of logins open the study, or without one everybody who can log in."""
         share(self.path, group)
 
+    def relocate(self, images: PathLike) -> None:
+        """Say where the image folder is now."""
+        scanning.list_images(absolute(images))
+        self._state.relocate(absolute(images))
+
     def close(self) -> None:
+        """Make a backup and release the study. Every answer is already on disk."""
         self._resources.close()
-        self._state.refusal = "The study is closed."
-        self._trainer = None
+        if not self._is_frozen:
+            self._trainer.drop()
 
     def __enter__(self) -> Self:
         return self
@@ -111,257 +209,389 @@ class Study:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
+    # Settings
+
     @property
     def path(self) -> Path:
+        """The study's folder."""
         return self._state.folder
 
     @property
     def settings(self) -> Settings:
+        """How the study is set up. `change` and `edit` alter that."""
         return self._state.settings
 
     @property
     def classes(self) -> tuple[str, ...]:
+        """The names of the classes."""
         return self.settings.classes
 
-    def change(self, **settings: Any) -> None:
-        """Any of `CHANGEABLE`. Each change is logged."""
-        self._state.check_writable()
-        self._state.change_settings(checked_changes(self._state, settings))
-        self._follow_review()
+    def change(
+        self,
+        *,
+        strategy: str | None = None,
+        learner: str | None = None,
+        backbone: PathLike | None = None,
+        device: str | None = None,
+        batch_size: int | None = None,
+        turn_repeats: bool | None = None,
+        test_references: bool | None = None,
+        keys: Mapping[str, str] | None = None,
+        mix: str | Mapping[str, float] | None = None,
+        operating_point: tuple[str, float] | Unchanged | None = Unchanged.UNCHANGED,
+        shown_columns: Sequence[str] | None = None,
+        show_views: bool | None = None,
+    ) -> None:
+        """Change the settings that are given, all or none, and log that. The first six are as in `create`.
+
+        Args:
+            test_references: Keep the references from training, as a test set.
+            keys: A new key for each answer named.
+            mix: The class mix that probabilities assume: "equal", "pool", or a share for each class.
+            operating_point: A class and the sensitivity wanted for it, or None for the most probable class.
+            shown_columns: Which of the columns from `edit.add_columns` stand beside a question.
+            show_views: Whether the lesion's other views do.
+        """
+        given = {
+            "strategy": strategy,
+            "learner": learner,
+            "backbone": backbone,
+            "device": device,
+            "batch_size": batch_size,
+            "turn_repeats": turn_repeats,
+            "test_references": test_references,
+            "keys": keys,
+            "mix": mix,
+            "shown_columns": shown_columns,
+            "show_views": show_views,
+        }
+        wanted: dict[str, object] = {name: value for name, value in given.items() if value is not None}
+        if operating_point is not Unchanged.UNCHANGED:
+            wanted["operating_point"] = operating_point
+        state = self._state
+        changes = validate_changes(
+            state.settings,
+            wanted,
+            columns=state.metadata.columns if shown_columns else (),
+            can_test_references=state.pool.measured_on_references,
+        )
+        state.change_settings(changes)
+        self.loop.revise()
 
     @property
     def changes(self) -> list[Change]:
+        """Every change of a setting so far, oldest first."""
         return list(self._state.log.changes)
 
-    # Asking
+    # Readers
 
-    def begin_sitting(self, expert: str | None = None, *, only_disputed: bool | None = None) -> None:
-        """The expert is rested. Without a name, it is whoever answered last."""
-        self._state.check_writable()
-        before = self.expert, self.only_disputed
-        first = not self._state.log.sitting
+    def begin_sitting(self, expert: str | None = None, only_disputed: bool | None = None) -> None:
+        """Start a new sitting, in which the reader counts as rested.
+
+        Args:
+            expert: Who answers from now on. Without a name, it is whoever answered last.
+            only_disputed: Whether they are given just the disputed images, for a second opinion.
+        """
+        log = self._state.log
+        earlier_reader = log.expert
+        was_only_disputed = log.only_disputed
         sittings.begin_sitting(self._state, expert, only_disputed)
-        if (self.expert != before[0] and not first) or self.only_disputed != before[1]:
-            self._watch.forget()
-            self._asking.drop_plans(keep_batch=False)
+        if earlier_reader not in ("", log.expert) or log.only_disputed != was_only_disputed:
+            self.loop.revise(keep_batch=False)
 
     @property
     def expert(self) -> str:
+        """The name of the present reader."""
         return self._state.log.expert or self.settings.expert
 
     @property
     def experts(self) -> list[str]:
+        """Everybody who has signed in, in the order that they first did."""
         return list(self._state.log.experts)
 
     @property
     def only_disputed(self) -> bool:
+        """Whether the present reader is given just the disputed images."""
         return self._state.log.only_disputed
 
     @property
     def break_advised(self) -> bool:
+        """Whether the reader seems tired. It stays true until the next sitting or a dismissal."""
         return self.break_advice() is not None
 
     def break_advice(self) -> Condition | None:
-        """The grounds for a break, if one is advised."""
-        return None if sittings.has_rested(self._state.log) else self._watch.advice()
+        """Return the grounds for a break, if one is advised."""
+        return self.loop.break_advice()
 
     def dismiss_break_advice(self) -> None:
-        self._watch.dismiss()
+        """Withdraw the advice, and give none for the next 60 answers of this sitting."""
+        self.loop.advisor.dismiss()
+
+    # Asking
 
     def next_question(self) -> Question | None:
-        """The same question until it is answered. Never waits for a round; None only when nothing is left to ask."""
-        self._state.check_writable()
-        question = self._asking.next()
-        if question is None or not any(map(self.answer_to, self.batch_of(question))):
-            give_feedback(self._state)
-        return question
+        """Return the question to ask, the same one until it is answered, or None when nothing is left.
 
-    def upcoming(self, count: int) -> list[Question]:
-        """The next questions as things stand, so that their images can be loaded ahead."""
-        self._state.check_writable()
-        return self._asking.upcoming(count)
+        It never waits for a round. With a started loop, None is final only once `loop.is_catching_up` is false.
+        """
+        record = self.loop.next_question()
+        return self._queue.to_question(record) if record else None
+
+    def upcoming(self) -> list[Question]:
+        """Return the next few questions that are planned, so that their images can be loaded ahead."""
+        return [self._queue.to_question(record) for record in self._queue.askable()[:LOOK_AHEAD]]
 
     def batch_of(self, question: Question) -> list[Question]:
-        return self._asking.batch(question.batch)
+        """Return the questions of the same batch that the present reader may see, in order."""
+        return [self._queue.to_question(record) for record in self._queue.batch(question.batch)]
 
-    def ask_next(self, images: Sequence[int]) -> int:
-        """Put images, numbered as in an inspection, before all other questions. Returns how many were queued."""
-        self._state.check_writable()
-        return self._asking.put_first(images)
+    def ask_next(self, images: Iterable[int]) -> int:
+        """Put images, numbered as in an inspection, before all other questions, and return how many were queued."""
+        self._state.database.check_writable()
+        return self.loop.put_first(checked_images(self._state, images))
 
     @property
-    def context(self) -> ClinicalMetadata:
-        return self._state.context
+    def metadata(self) -> ClinicalMetadata:
+        """The columns that could be shown with a question, and why some must not be."""
+        return self._state.metadata
 
     def metadata_for(self, question: Question) -> tuple[list[tuple[str, str]], list[Question]]:
-        """The columns and the lesion's other views that the study shows with a question."""
-        record, settings = self._asking.record(question), self.settings
-        details = self.context.details(record.image, settings.shown_columns) if settings.shown_columns else []
-        views = self.context.other_views(record.image) if settings.show_views else []
-        return details, [self._asking.public(record._replace(image=view)) for view in views]
+        """Return the columns with their cells, and the lesion's other views, that are shown with a question."""
+        record = self._queue.record_of(question)
+        settings = self.settings
+        cells = self.metadata.cells(record.image, settings.shown_columns) if settings.shown_columns else []
+        views = self.metadata.other_views(record.image) if settings.show_views else []
+        return cells, [self._queue.to_question(record, image) for image in views]
 
     # Answering
 
     def answer(self, question: Question, answer: str, seconds: float | None = None) -> None:
-        """A class, "other", "unsure" or "unusable". On disk when this returns. It replaces any earlier answer."""
-        record, value = self._asking.record(question), checked_answer(self.classes, answer)
-        if seconds is not None and not (math.isfinite(seconds) and seconds >= 0):
-            raise InputError(f"seconds must be 0 or more, not {seconds}.")
-        self._state.check_writable()
-        sittings.rest_if_paused(self._state, seconds)
-        self._record(Kind.ANSWER, record.id, value, None if seconds is None else float(seconds))
+        """Record an answer in place of any earlier one. It is on disk when this returns.
+
+        Args:
+            question: One of the present reader's questions.
+            answer: A class, "other", "unsure" or "unusable".
+            seconds: How long the reader looked at the image.
+        """
+        state = self._state
+        record = self._queue.record_of(question)
+        value = checked_answer(self.classes, answer)
+        seconds = _checked_seconds(seconds)
+        sitting = sittings.current_sitting(state, seconds)
+        blind = blinding.is_blind(state.log, record.image)
+        state.log.record(events.Answered(value, seconds, sitting, blind=blind), target=record.key)
+        self.loop.wake()
 
     def undo(self) -> Question | None:
-        """Withdraw the last answer and return its question, if there is one."""
-        return self._step(Kind.UNDO, self._state.log.undoable)
+        """Withdraw the reader's last answer and return its question, if there is one."""
+        return self._take_back_or_again(events.Undone(), self._state.log.undoable)
 
     def redo(self) -> Question | None:
-        return self._step(Kind.REDO, self._state.log.redoable)
+        """Let the answer that was last undone count again, and return its question, if there is one."""
+        return self._take_back_or_again(events.Redone(), self._state.log.redoable)
 
     @property
     def can_undo(self) -> bool:
+        """Whether the reader has an answer to withdraw."""
         return bool(self._state.log.undoable)
 
     @property
     def can_redo(self) -> bool:
+        """Whether an answer was undone and none has been given since."""
         return bool(self._state.log.redoable)
 
     def flag(self, question: Question, flagged: bool = True) -> None:
-        self._record(Kind.FLAG, self._asking.record(question).id, "1" if flagged else "")
+        """Flag a question for follow-up, or clear its flag."""
+        self._state.log.record(events.Flagged(flagged=bool(flagged)), target=self._queue.record_of(question).key)
 
     def note(self, question: Question, text: str) -> None:
-        self._record(Kind.NOTE, self._asking.record(question).id, text.strip())
+        """Write a question's note, in place of any earlier one."""
+        self._state.log.record(events.Noted(text.strip()), target=self._queue.record_of(question).key)
 
     def answer_to(self, question: Question) -> str | None:
-        answer = self._state.log.standing.get(question.id)
+        """Return the answer that counts for a question, if it has one."""
+        answer = self._state.log.standing(question.id)
         return answer.value if answer else None
 
     def is_flagged(self, question: Question) -> bool:
+        """Return whether a question is flagged."""
         return question.id in self._state.log.flagged
 
     def note_on(self, question: Question) -> str:
+        """Return a question's note, which may be empty."""
         return self._state.log.notes.get(question.id, "")
 
     # Learning
 
     def retrain(self, progress: Progress = silent) -> Round:
-        """One round, blocking. First computes any missing features."""
-        self._state.check_writable()
-        snapshot = self.background.snapshot(keep_batch=False)
+        """Run one round now, first extracting any missing features. Questions not yet asked come from its model.
+
+        This is for a script that decides for itself when to retrain, and so has not started the loop.
+        """
+        self._state.database.check_writable()
+        snapshot = self._queue.snapshot_for_round(keep_batch=False)
         self.trainer.extract_features(snapshot, progress)
         result = self.trainer.run_round(snapshot, progress)
-        self.background.apply_round(result, keep_batch=False)
+        self._queue.apply_round(result, keep_batch=False)
         return result.round
 
-    def files(self) -> list[str]:
-        """The paths that a table can name."""
-        return list(self._state.catalogue.hash_by_path())
+    @property
+    def trainer(self) -> "Trainer":
+        """What fits the model. Asking for it loads torch."""
+        return self._trainer.get()
 
-    def relocate(self, images: PathLike) -> None:
-        """Say where the image folder is now."""
-        self._state.check_writable()
-        scanning.list_images(absolute(images), silent)
-        self._state.relocate(absolute(images))
+    def snapshot(self) -> Snapshot:
+        """Return the study's arrays as they are now. They are not blinded, so they are for simulations, not pages."""
+        return self._state.snapshot()
 
-    # Results
+    def submit(
+        self,
+        key: Hashable,
+        work: Callable[["Study", Progress], Result],
+        done: Callable[[Result], object],
+        failed: Callable[[Exception], object],
+        *,
+        uses_model: bool = False,
+        rescan: bool = False,
+    ) -> None:
+        """Have the loop's runner do slow work on a read-only copy of the study, while this one goes on.
+
+        Args:
+            key: A newer job with the same key cancels this one, and so does `cancel`.
+            work: Gets the copy, perhaps on another thread. It must use nothing else that can change.
+            done: Gets its result, on this thread.
+            failed: Gets its error, on this thread.
+            uses_model: The work needs the model, so it runs between rounds, once the pool has its features.
+            rescan: Look for changed files first, as before an export.
+        """
+
+        def make_job() -> Job[Result]:
+            frozen = Study(self._state.frozen(), ExitStack(), self._trainer, is_frozen=True)
+            progress = self.loop.listener.progressed
+            return Job(key, partial(work, frozen), done, failed, progress, uses_model=uses_model)
+
+        self.loop.submit(key, make_job, uses_model=uses_model, rescan=rescan)
+
+    def cancel(self, key: Hashable) -> None:
+        """Cancel the job that was submitted with that key, if it has not ended."""
+        self.loop.cancel(key)
+
+    # Reports
 
     @property
     def answers(self) -> int:
+        """The number of questions answered."""
         return self._state.log.count
 
     @property
     def has_references(self) -> bool:
+        """Whether controls measure proficiency. Otherwise they measure consistency."""
         return self._state.pool.has_references
 
     @property
     def can_predict(self) -> bool:
-        return self._state.snapshot().can_predict
+        """Whether the model has labels of two classes to train on."""
+        return self.snapshot().can_predict
+
+    def files(self) -> list[str]:
+        """List the paths that a table can name."""
+        return list(self._state.catalogue.hash_by_path())
+
+    def summary(self, *, whole_batches: bool = False) -> Summary:
+        """Count the images, answers and labels. With `whole_batches` the counts give no control away to a reader."""
+        return summarise(self._state, self.snapshot(), whole_batches=whole_batches)
 
     def rounds(self) -> list[Round]:
+        """Return the points of the live plots, by rising count of answers."""
         return curve_of(self._state.rounds.summaries)
 
     def outlook(self) -> Outlook:
-        """Whether more labelling still helps."""
+        """Judge from the rounds so far whether more labelling still helps."""
         return outlook(self.rounds())
 
     def feedback(self) -> list[Feedback]:
+        """Return what the present reader has been told about their controls, oldest first."""
         return feedback_so_far(self._state, self.expert)
 
-    def summary(self) -> Summary:
-        return summarise(self._state, self._state.snapshot())
-
     def expert_report(self, expert: str | None = None) -> ExpertReport:
+        """Report on a reader's skill, fatigue and repeats. Without a name, it is the present one."""
         if expert and expert not in (self.expert, *self.experts):
             raise InputError(f"Nobody called “{expert}” has signed in to this study.")
         return report_on(self._state, expert or self.expert)
 
+    def results(self, progress: Progress = silent) -> "Results":
+        """Measure the model of every answer so far, on the references or else on the checks."""
+        return self.trainer.with_model(self.snapshot(), progress, lambda trained: trained.results)
+
     def inspect(self) -> Inspection:
-        """The pool as it is now, to sort and filter. It can go to another thread."""
+        """Return what is known of each image, to sort and filter. Its `with_model` adds the model's scores."""
         return Inspection.of(self._state)
 
-    def uncertainty_history(self, image: int) -> list[tuple[int, float, float]]:
-        return uncertainty_history(self._state, image)
-
-    def results(self, progress: Progress = silent) -> "Results":
-        return self.trainer.with_model(self._state.snapshot(), progress, lambda trained: trained.results)
+    def uncertainty_history(self, image: int) -> list[Uncertainty]:
+        """Return an image's uncertainty in earlier rounds. Images are numbered as in an inspection."""
+        (number,) = checked_images(self._state, [image])
+        return self._state.rounds.uncertainty_of(number)
 
     # Taking it away
 
     def export(self, kind: str, target: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> str:
-        """One of `EXPORTS`. It returns anything that the user should know."""
+        """Write an export, and return anything that the user should know about it.
+
+        Args:
+            kind: One of `EXPORTS`, such as "labels" or "report".
+            target: The file or folder to write. An earlier export of the same kind is replaced.
+            overwrite: Whether another file of the same type is replaced too.
+            progress: Hears how far it has come.
+        """
         if kind not in exports.EXPORTS:
             raise InputError(f"There is no export “{kind}”. Choose from: {', '.join(exports.EXPORTS)}.")
-        scanning.rescan(self._state, progress)
-        return exports.writer(kind)(
-            exports.Job(self._state, lambda: self.trainer, absolute(target), overwrite, progress)
-        )
+        if not self._is_frozen:
+            self.loop.scanner.scan(progress=progress)
+        job = exports.Job(self._state, self._trainer.get, absolute(target), overwrite=overwrite, progress=progress)
+        return exports.writer(kind)(job)
 
-    export_labels = partialmethod(export, "labels")
-    export_answers = partialmethod(export, "answers")
-    export_scores = partialmethod(export, "scores")
+    def export_labels(self, target: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> str:
+        """Write the labels as CSV. See `export`."""
+        return self.export("labels", target, overwrite=overwrite, progress=progress)
+
+    def export_answers(self, target: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> str:
+        """Write every answer as CSV. See `export`."""
+        return self.export("answers", target, overwrite=overwrite, progress=progress)
+
+    def export_scores(self, target: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> str:
+        """Write the model's scores for the pool as CSV. See `export`."""
+        return self.export("scores", target, overwrite=overwrite, progress=progress)
 
     def predict(
         self, folder: PathLike, out: PathLike, *, overwrite: bool = False, progress: Progress = silent
     ) -> "Predicted":
-        from bal_desktop.training.predict import columns_for, write_predictions
+        """Write the model's predictions for a folder of images as CSV, and return what was predicted and skipped."""
+        from bal_desktop.training.predict import columns_for, write_predictions  # Loads torch.
 
         check_target(absolute(out), columns_for(self.classes), overwrite)
         return write_predictions(self.probabilities(folder, progress), absolute(out), overwrite)
 
     def probabilities(self, folder: PathLike | scanning.Folder, progress: Progress = silent) -> "Predictions":
-        """What `predict` writes, as arrays."""
-        from bal_desktop.training.predict import predict
+        """Return the model's predictions for a folder of images, as arrays."""
+        from bal_desktop.training.predict import predict  # Loads torch.
 
         images = folder if isinstance(folder, scanning.Folder) else scanning.identify_folder(absolute(folder), progress)
         return self.trainer.with_model(
-            self._state.snapshot(),
-            progress,
-            lambda trained: predict(trained.predictor, trained.decision, images, progress),
+            self.snapshot(), progress, lambda trained: predict(trained.predictor, trained.decision, images, progress)
         )
 
-    @property
-    def trainer(self) -> "Trainer":
-        from bal_desktop.training.trainer import Trainer  # Loads torch, which takes seconds.
-
-        self._trainer = self._trainer or Trainer()
-        return self._trainer
-
-    @trainer.setter
-    def trainer(self, trainer: "Trainer") -> None:
-        """A read-only copy can borrow the trainer of the thread that it is on, with its features and its model."""
-        self._trainer = trainer
-
-    def _follow_review(self) -> None:
-        self._watch.forget()
-        self._asking.drop_plans(keep_batch=True)
-
-    def _step(self, kind: Kind, answers: list[Answer]) -> Question | None:
-        if not answers:
+    def _take_back_or_again(self, body: events.Undone | events.Redone, orders: list[int]) -> Question | None:
+        if not orders:
             return None
-        key = answers[-1].question
-        self._record(kind, key)
-        return self._asking.public(self._state.batches.questions[key])
+        answer = self._state.log.answer(orders[-1])
+        self._state.log.record(body, target=answer.id)
+        self.loop.wake()
+        return self._queue.to_question(self._state.questions.by_id[answer.question])
 
-    def _record(self, kind: Kind, question: int | None = None, value: str = "", seconds: float | None = None) -> None:
-        self._state.check_writable()
-        self._state.log.record(kind, question, value, seconds)
+
+def _checked_seconds(seconds: object) -> float | None:
+    if seconds is None:
+        return None
+    if not (isinstance(seconds, Real) and 0 <= float(seconds) < math.inf):
+        raise InputError(f"seconds must be 0 or more, not {seconds}.")
+    return float(seconds)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bal_desktop.core.classes import NoClass, full_name
+from bal_desktop.core.clinical_metadata import Objection
 from bal_desktop.core.snapshot import Round
 from bal_desktop.evaluation import MIN_CASES, Estimate
 from bal_desktop.evaluation.diagnostics import Cases
@@ -13,10 +14,25 @@ from bal_desktop.reports.stopping import Outlook, Verdict
 from bal_desktop.reports.summary import Summary
 from bal_desktop.scheduling.feedback import MIN_POOLED, Feedback
 from bal_desktop.store.log import Change
-from bal_desktop.store.recovery import Restored
+from bal_desktop.store.questions import Reason
+from bal_desktop.store.recovery import Recovery
 
 NAMED_AT_MOST = 4
 NO_CLASS_TITLES = {NoClass.OTHER: "Other diagnosis", NoClass.UNSURE: "Can't tell", NoClass.UNUSABLE: "Unusable image"}
+_REASONS = {
+    Reason.UNCERTAIN: "among the most uncertain",
+    Reason.RANDOM: "random order",
+    Reason.TIRED: "a tired stretch",
+    Reason.UNEXPECTED: "an unexpected answer",
+    Reason.SPLIT: "answers that differed",
+    Reason.SECOND_OPINION: "another reader's doubt",
+    Reason.REQUESTED: "asked for on the Inspect page",
+}
+_OBJECTIONS = {
+    Objection.GIVES_CLASS_AWAY: "it gives the class away",
+    Objection.MAY_IDENTIFY: "it may identify a patient or a lesion",
+    Objection.MARKS_CONTROLS: "it would show which images are controls",
+}
 
 
 def percent(estimate: Estimate) -> str:
@@ -39,16 +55,28 @@ def accuracy_detail(last: Round | None) -> str:
     return f"Balanced, on {last.accuracy.cases} {basis}.{missing}"
 
 
-def restored_line(restored: Restored) -> str:
+def restored_line(restored: Recovery) -> str:
     last = f", the last from {restored.last_answer[:19].replace('T', ' at ')}" if restored.last_answer else ""
     missing = {None: "Any later answers are missing.", 0: "No answer is known to be missing."}.get(
         restored.missing, f"Up to {restored.missing} later answers are missing, and their images can be asked again."
     )
-    tables = "The newest backup was damaged too, so tables added lately are missing. " * (not restored.from_newest)
+    tables = "Tables that were added lately may be missing. " if restored.tables_missing else ""
     return (
         f"The study is restored, with {restored.answers:,} answers{last}. {missing} {tables}"
         f"The damaged file is kept in {restored.kept_in}."
     )
+
+
+def reason_phrase(reason: Reason | None, strategy: str | None = None, rank: int | None = None) -> str:
+    """Say why a question was chosen. It is empty where its role says that."""
+    if reason == Reason.STRATEGY:
+        return f"choice {rank} of the {strategy} strategy"
+    return _REASONS[reason] if reason else ""
+
+
+def objection_phrase(objection: Objection) -> str:
+    """Say why a column, or the other views, must stay hidden."""
+    return _OBJECTIONS[objection]
 
 
 def change_line(change: Change) -> str:

@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from bal_desktop.doctor import check_up
 from bal_desktop.gui.widgets.basics import button, column, row, text
-from bal_desktop.gui.workers import Task
+from bal_desktop.gui.workers import JobRunner
+from bal_desktop.study import Job
 
 
 class CheckupDialog(QDialog):
@@ -19,14 +20,13 @@ class CheckupDialog(QDialog):
         note = text("It names no person, study or file, so it is safe to send to IT.", "quiet")
         self.setLayout(column(self.output, row(note, None, copy, button("Close", self.reject)), margin=12))
         self.resize(min(860, parent.width()), 320)
-        self._task = Task(check_up, self)
-        self._task.succeeded.connect(self._show)
+        self._runner = JobRunner(self)
         self.finished.connect(self._end)
-        self._task.start()
+        self._runner.submit(Job("check", check_up, self._show, self._show))
 
     def _show(self, checkup: object) -> None:
         self.output.setPlainText(str(checkup))
 
     def _end(self) -> None:
-        self._task.stop()
+        self._runner.close()
         self.deleteLater()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
@@ -13,9 +12,6 @@ from bal_desktop.gui.widgets.table_dialog import TABLE_FILES, TableDialog
 from bal_desktop.progress import Progress
 from bal_desktop.study import Study
 from bal_desktop.tables import TableFile
-
-if TYPE_CHECKING:
-    from bal_desktop.training.trainer import Trainer
 
 
 class FileActions:
@@ -47,7 +43,7 @@ class FileActions:
 
     def add_images(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self._parent, "Folder of more images"):
-            self._live.attempt(lambda: self._live.study.edit.add_images(folder))
+            self._live.try_action(lambda: self._live.study.edit.add_images(folder))
 
     def add_references(self) -> None:
         self._take_table("Confirmed diagnoses", self._live.study.edit.add_references)
@@ -61,7 +57,7 @@ class FileActions:
     def share(self) -> None:
         question = "Group of logins that may open the study.\nLeave it empty for everybody who can log in."
         group, agreed = QInputDialog.getText(self._parent, "Share with colleagues", question)
-        if agreed and self._live.attempt(lambda: self._live.study.share(group.strip() or None)):
+        if agreed and self._live.try_action(lambda: self._live.study.share(group.strip() or None)):
             self._live.notice.emit(
                 "The study is shared. Colleagues must also be able to reach its place and its images."
             )
@@ -69,37 +65,28 @@ class FileActions:
     def choose_weights(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self._parent, "Folder that holds model.safetensors"):
             preferences.remember_weights_folder(Path(folder))
-            self._live.try_again()
+            self._live.study.loop.try_again()
 
     def locate_images(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self._parent, "Where the study's images are now"):
-            self._live.attempt(lambda: self._live.study.relocate(folder))
-            self._live.try_again()
+            self._live.try_action(lambda: self._live.study.relocate(folder))
+            self._live.study.loop.try_again()
 
     def _take_table(self, title: str, take: Callable[[TableFile], int], *, of_ids: bool = False) -> None:
         live, paths = self._live, self._live.study.files()
         if file := QFileDialog.getOpenFileName(self._parent, title, "", TABLE_FILES)[0]:
             dialog = TableDialog(TableFile(file), lambda: paths, None if of_ids else live.study.classes, self._parent)
             dialog.taken.connect(
-                lambda table: live.revise(lambda: live.notice.emit(f"{title}: taken for {take(table):,} images."))
+                lambda table: live.try_action(lambda: live.notice.emit(f"{title}: taken for {take(table):,} images."))
             )
             dialog.open()
 
     def _on_a_copy(self, job: Callable[[Study, Progress], str], *, needs_model: bool) -> None:
         """Off the window's thread. The file dialog has already asked about overwriting."""
-        live, path = self._live, self._live.study.path
-
-        def run(trainer: "Trainer | None", progress: Progress) -> str:
-            with Study.open(path, read_only=True, rescan=False) as copy:
-                if trainer:
-                    copy.trainer = trainer
-                return job(copy, progress)
-
+        live = self._live
         if needs_model:
             live.notice.emit("The model does that once the pool has been read. You can go on labelling.")
-            live.errand(run, live.notice.emit)
-        else:
-            live.run(lambda progress: run(None, progress), live.notice.emit)
+        live.submit(object(), job, live.notice.emit, uses_model=needs_model, rescan=True)
 
     def _ask_target(self, title: str, name: str, suffix: str) -> Path | None:
         """Without a suffix, a new folder is named in the same way as a file."""

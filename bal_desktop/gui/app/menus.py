@@ -46,7 +46,7 @@ class Menus:
         self._on_study(file, "&Close", lambda _: window.show_welcome(), "Ctrl+W")
         file.addSeparator()
         self._on_study(file, "Add a &folder of images…", lambda space: space.files.add_images())
-        self._on_study(file, "Loo&k for new images", lambda space: space.live.rescan(), "F5")
+        self._on_study(file, "Loo&k for new images", lambda space: space.study.loop.scanner.scan(), "F5")
         self._on_study(file, "Add &references…", lambda space: space.files.add_references())
         self._on_study(file, "Add &lesion or patient ids…", lambda space: space.files.add_groups())
         self._on_study(file, "&Import labels…", lambda space: space.files.import_labels())

@@ -24,7 +24,6 @@ class ReaderActions(QObject):
         self.button.setToolTip("Who is answering. Click to change reader.")
         self._show_name()
         space.live.assessed.connect(self._advise)
-        space.live.answered.connect(self._advise)
         space.rest.ended.connect(self._end_break)
 
     def sign_in(self) -> None:
@@ -35,7 +34,7 @@ class ReaderActions(QObject):
             name, only_disputed = dialog.name.currentText().strip(), dialog.only_disputed.isChecked()
             # Confirming one's own name is no rest.
             if (name or study.expert, only_disputed) != (study.expert, study.only_disputed):
-                self._space.live.revise(lambda: study.begin_sitting(name, only_disputed=only_disputed))
+                self._space.live.try_action(lambda: study.begin_sitting(name, only_disputed=only_disputed))
                 self._show_name()
                 self._advise()
                 self._space.desk.setCurrentWidget(self._space.label)
@@ -52,7 +51,7 @@ class ReaderActions(QObject):
 
     def _end_break(self, rested: bool) -> None:
         if rested:
-            self._space.live.attempt(self._study.begin_sitting)
+            self._space.live.try_action(self._study.begin_sitting)
         elif self._study.break_advised:
             self._study.dismiss_break_advice()
         self._advise()

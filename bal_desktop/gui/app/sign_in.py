@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QWidget
 
-from bal_desktop.core.settings import MAX_NAME
 from bal_desktop.gui.widgets.basics import button, column, row, text
+from bal_desktop.study import MAX_NAME
 
 
 class SignIn(QDialog):

@@ -20,11 +20,11 @@ from bal_desktop.gui.pages.start.welcome import WelcomePage
 from bal_desktop.gui.problems import explain
 from bal_desktop.gui.widgets.banner import Banner, Remedies
 from bal_desktop.gui.widgets.basics import column, holding
-from bal_desktop.gui.workers import Task
+from bal_desktop.gui.workers import JobRunner
 from bal_desktop.paths import absolute
 from bal_desktop.progress import Progress
 from bal_desktop.store.database import is_study
-from bal_desktop.study import Study
+from bal_desktop.study import Job, Study
 from bal_desktop.text.wording import restored_line
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.workspace: Workspace | None = None
-        self._preparing: Task | None = None
+        self._runner = JobRunner(self)
         self._arriving: Study | None = None
         self.banner, self.welcome, self.new_study = Banner(), WelcomePage(), NewStudyPage()
         self.pages = QStackedWidget()
@@ -89,7 +89,7 @@ class Window(QMainWindow):
         def open_it(progress: Progress) -> None:
             import_module("bal_desktop.gui.app.workspace")  # The welcome page need not wait for the plotting library.
             self._arriving = Study.open(folder, rescan=False, take_over=take_over)
-            self._arriving.background.warm_up()
+            self._arriving.loop.prepare()
 
         self._start(
             open_it,
@@ -110,7 +110,7 @@ class Window(QMainWindow):
         self.pages.setCurrentWidget(self.workspace)
         self.setWindowTitle(f"{study.path.name} – {TITLE}")
         self._menus.update()
-        self.workspace.live.reshaped.connect(self._rebuild, Qt.ConnectionType.QueuedConnection)
+        self.workspace.live.reload_needed.connect(self._rebuild, Qt.ConnectionType.QueuedConnection)
         self.workspace.live.problem.connect(self._offer_backups)
         self.workspace.start()
         with suppress(BalError):
@@ -173,21 +173,12 @@ class Window(QMainWindow):
     ) -> None:
         """One job at a time: a new one ends the last."""
         self._stop_preparing()
-        self._preparing = task = Task(job, self)
-        task.progressed.connect(self.welcome.activity.report)
-        self._done, self._not_done = done, failed
-        task.succeeded.connect(self._succeeded)
-        task.failed.connect(self._failed)
-        task.start()
 
-    def _succeeded(self, result: object) -> None:
-        if self._preparing and self.sender() is self._preparing:
-            self._done(result)
-
-    def _failed(self, error: Exception) -> None:
-        if self._preparing and self.sender() is self._preparing:
+        def fail(error: Exception) -> None:
             self._stop_preparing()
-            self._not_done(error)
+            failed(error)
+
+        self._runner.submit(Job("open", job, done, fail, self.welcome.activity.report))
 
     def _prepared(self, folder: Path) -> None:
         self.new_study.show_problem("")
@@ -200,10 +191,9 @@ class Window(QMainWindow):
             self.new_study.resolve(error)
 
     def _stop_preparing(self) -> None:
-        if self._preparing:
-            self._preparing.stop()
-            self._preparing.deleteLater()
-            self._preparing = None
+        self._runner.close()
+        self._runner.deleteLater()
+        self._runner = JobRunner(self)
         if self._arriving:
             self._arriving.close()
             self._arriving = None

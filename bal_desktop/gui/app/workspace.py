@@ -8,7 +8,6 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from bal_desktop.arrays import Ints
-from bal_desktop.core.scanning import has_files
 from bal_desktop.errors import ImagesMissingError, WeightsMissingError
 from bal_desktop.gui.app import layout_memory
 from bal_desktop.gui.app.file_actions import FileActions
@@ -28,7 +27,6 @@ from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.activity import Activity
 from bal_desktop.gui.widgets.banner import Banner
 from bal_desktop.gui.widgets.basics import button, column, row, text
-from bal_desktop.progress import Progress
 from bal_desktop.study import Study
 
 AFTER_PAINT_MS, LOOK_AGAIN_MS = 50, 2000
@@ -103,22 +101,22 @@ class Workspace(QWidget):
         self.pages.setCurrentWidget(page)
 
     def _connect(self) -> None:
-        live, learning = self.live, self.live.learning
+        live = self.live
         self.tabs.currentChanged.connect(self._turn_to)
         # Figures follow whole batches: a count that stood still after one answer would mark a control.
         self.label.batch_changed.connect(self._refresh_soon.start)
         self._refresh_soon.timeout.connect(self._show_plots)
-        self._look_again.timeout.connect(lambda: live.run(self._folder_is_back, self._go_on))
+        self._look_again.timeout.connect(lambda: self.study.loop.scanner.scan())
         live.revised.connect(self.label.start_afresh)
         live.revised.connect(self._refresh_soon.start)
         live.round_applied.connect(self._show_plots)
-        live.scan_progressed.connect(self.activity.report)
+        live.progressed.connect(self.activity.report)
         live.scan_ended.connect(self._scan_ended)
         live.notice.connect(self._banner.show_notice)
         live.problem.connect(self._show_problem)
-        learning.progressed.connect(self.activity.report)
-        learning.idle.connect(self._rest)
-        learning.device_found.connect(self._show_device)
+        live.pool_changed.connect(self._go_on)
+        live.model_idle.connect(self._rest)
+        live.device_found.connect(self._show_device)
 
     def start(self) -> None:
         self.live.start()
@@ -149,7 +147,7 @@ class Workspace(QWidget):
     def toggle_pause(self) -> None:
         self.paused = not self.paused
         self.pause.setText("Resume learning" if self.paused else "Pause learning")
-        self.live.learning.set_paused(self.paused)
+        self.study.loop.set_paused(self.paused)
 
     def _show_queued(self, count: int) -> None:
         if count:
@@ -172,25 +170,24 @@ class Workspace(QWidget):
             show()
 
     def _show_problem(self, error: Exception) -> None:
-        remedies = {"Try again": self.live.try_again} if self.live.model_failed or self.label.question is None else {}
+        remedies = (
+            {"Try again": self.study.loop.try_again}
+            if self.study.loop.model_has_failed or self.label.question is None
+            else {}
+        )
         if isinstance(error, WeightsMissingError):
             remedies["Weights folder…"] = self.files.choose_weights
         if isinstance(error, ImagesMissingError):
-            remedies |= {"Try again": self.live.try_again, "Locate images…": self.files.locate_images}
+            remedies |= {"Try again": self.study.loop.try_again, "Locate images…": self.files.locate_images}
             self._look_again.start()
             self._missing = explain(error)
         self._banner.show_problem(explain(error), remedies)
 
-    def _folder_is_back(self, progress: Progress) -> bool:
-        """On another thread, as a share that has gone can take long to say so."""
-        return has_files(self.study.settings.image_folder(self.study.path))
-
-    def _go_on(self, folder_is_back: bool) -> None:
-        if folder_is_back and self._look_again.isActive():
+    def _go_on(self) -> None:
+        if self._look_again.isActive():
             self._look_again.stop()
             if self._banner.message.text() == self._missing:
                 self._banner.hide()
-            self.live.try_again()
 
     def _show_device(self, name: str, reason: str) -> None:
         line = f"{name}: {reason}" if reason else name
@@ -199,15 +196,15 @@ class Workspace(QWidget):
 
     def _scan_ended(self) -> None:
         self.activity.rest("Learning is paused." if self.paused else "Starting the model…")
-        if self._first_scan and ((summary := self.study.background.summary()).skipped or summary.warnings):
+        if self._first_scan and ((summary := self.study.summary(whole_batches=True)).skipped or summary.warnings):
             skipped = [f"Skipped files: {len(summary.skipped):,}. The Progress page says why."] * bool(summary.skipped)
             self._banner.show_notice(" ".join(skipped + summary.warnings[:1]))
         self._first_scan = False
 
     def _rest(self) -> None:
-        if self.live.model_failed:
+        if self.study.loop.model_has_failed:
             self.activity.rest("The model is not running. Labelling goes on.")
-        elif not self.live.scanning:
+        elif not self.study.loop.scanner.is_busy:
             self.activity.rest("Learning is paused." if self.paused else "The model is ready.")
 
     def _show_plots(self) -> None:

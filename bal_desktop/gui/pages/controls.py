@@ -45,7 +45,7 @@ class ControlsPage(QWidget):
 
     def _show_case(self) -> None:
         case, classes = self.list.chosen(self._cases), self._study.classes
-        shown = case if case and case.contradicted else None
+        shown = case if case and not case.blinded else None
         self.viewer.show_case(shown, HIDDEN if self._cases else NO_REFERENCES)
         self.details.clear()
         if shown:
@@ -56,7 +56,7 @@ class ControlsPage(QWidget):
 
     def _toggle_retired(self) -> None:
         if case := self.list.chosen(self._cases):
-            self._live.revise(lambda: self._study.review.retire(case, not case.retired))
+            self._live.try_action(lambda: self._study.review.retire(case, not case.retired))
 
     def _list_again(self) -> None:
         if self.isVisible():

@@ -40,7 +40,7 @@ class ProgressPage(QWidget):
     def _refresh(self) -> None:
         if self.isVisible():
             self.plots.show_study(self._study)
-            self._live.consult(lambda study: study.background.summary(fresh=True), self._show_summary)
+            self._live.submit(self, lambda study, _: study.summary(whole_batches=True), self._show_summary)
 
     def _show_summary(self, summary: Summary) -> None:
         names, values = zip(*wording.count_lines(summary), strict=True)

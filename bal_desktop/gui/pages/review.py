@@ -50,10 +50,10 @@ class ReviewPage(KeyPage):
             self.list.selectRow(self.list.currentIndex().row() + (1 if event.key() == Qt.Key.Key_Down else -1))
 
     def _list_cases(self) -> None:
-        self._live.consult(lambda study: (study.review.disputed(), study.review.decided()), self._show_cases)
+        self._live.submit(self, lambda study, _: (study.review.disputed(), study.review.decided()), self._show_cases)
 
     def _show_cases(self, cases: tuple[list[Case], list[Case]]) -> None:
-        disputed = [case for case in cases[0] if not self._awaits_reader(case)]
+        disputed = cases[0]
         self._cases, self._disputed = disputed + cases[1], len(disputed)
         decisions = ["To decide"] * len(disputed)
         decisions += [
@@ -67,10 +67,6 @@ class ReviewPage(KeyPage):
         else:
             self._show_case()
 
-    def _awaits_reader(self, case: Case) -> bool:
-        """A second reader must answer blind before they see what others said."""
-        return self._study.only_disputed and all(answer.expert != self._study.expert for answer in case.answers)
-
     def _show_case(self) -> None:
         case = self.list.chosen(self._cases)
         self.viewer.show_case(case, ANSWER_FIRST if self._study.only_disputed else NOTHING_DISPUTED)
@@ -80,7 +76,7 @@ class ReviewPage(KeyPage):
 
     def _decide(self, answer: str) -> None:
         case = self.list.chosen(self._cases)
-        if case and self.viewer.shown_at and self._live.revise(lambda: self._study.review.decide(case, answer)):
+        if case and self.viewer.shown_at and self._live.try_action(lambda: self._study.review.decide(case, answer)):
             self._list_cases()
         else:
             self._show_case()

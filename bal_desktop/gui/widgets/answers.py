@@ -127,9 +127,9 @@ class AnswerPanel(QWidget):
         super().__init__()
         self.buttons = AnswerButtons(settings)
         self.setFixedWidth(self.buttons.wanted_width)
-        self.flag = KeyButton(keys.FLAG, "Flag for follow-up", 30)
+        self.flag = KeyButton(keys.FLAG_KEY, "Flag for follow-up", 30)
         self.flag.setCheckable(True)
-        self.note = QLineEdit(placeholderText=f"Note on this image ({keys.NOTE})", maxLength=2000)
+        self.note = QLineEdit(placeholderText=f"Note on this image ({keys.NOTE_KEY})", maxLength=2000)
         self.note.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.undo, self.redo = QPushButton("Undo"), QPushButton("Redo")
         for step in (self.undo, self.redo):

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QFormLayout, QScrol
 from bal_desktop.core.classes import full_name, spellings
 from bal_desktop.gui.problems import explain, without_command_hints
 from bal_desktop.gui.widgets.basics import button, choice, column, holding, row, text
-from bal_desktop.gui.workers import Task
+from bal_desktop.gui.workers import JobRunner
+from bal_desktop.study import Job
 from bal_desktop.tables import TableFile
 from bal_desktop.tables.preview import Preview, preview
 
@@ -57,23 +58,20 @@ class TableDialog(QDialog):
         self.skip.toggled.connect(lambda skips: self._read(replace(self.source, skip_ambiguous=skips)))
         self.accepted.connect(lambda: self.taken.emit(self.source))
         self.finished.connect(self._end)
+        self._runner = JobRunner(self)
         self._read(source)
 
     def _read(self, source: TableFile) -> None:
         self.source, known = source, spellings(self._classes) if self._classes else None
         self.ok.setEnabled(False)
-        task = Task(lambda _: (source, preview(source, self._paths(), known)), self)
-        task.succeeded.connect(self._show)
-        task.failed.connect(self._show_failure)
-        task.start()
+        self._runner.submit(
+            Job("preview", lambda _: preview(source, self._paths(), known), self._show, self._show_failure)
+        )
 
     def _show_failure(self, error: Exception) -> None:
         self.problem.setText(explain(error))
 
-    def _show(self, result: tuple[TableFile, Preview]) -> None:
-        source, seen = result
-        if source is not self.source:
-            return
+    def _show(self, seen: Preview) -> None:
         self.summary.setText(seen.summary)
         self.problem.setText(without_command_hints(seen.problem))
         self.ok.setEnabled(not seen.problem)
@@ -109,6 +107,5 @@ class TableDialog(QDialog):
         self._read(replace(self.source, mapping={**self.source.mapping, value: name}))
 
     def _end(self) -> None:
-        for task in self.findChildren(Task):
-            task.stop()
+        self._runner.close()
         self.deleteLater()

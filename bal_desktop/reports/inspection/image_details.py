@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bal_desktop.core.classes import full_name
-from bal_desktop.core.history import PREDICTION_TYPE
 from bal_desktop.core.labels import Source, Status, word
-from bal_desktop.core.state import State
 from bal_desktop.reports.inspection.overview import Inspection
 from bal_desktop.store.log import Answer
 from bal_desktop.store.questions import QuestionRecord, Role
@@ -51,18 +49,6 @@ def image_details(seen: Inspection, image: int) -> ImageDetails:
     )
 
 
-def uncertainty_history(state: State, image: int) -> list[tuple[int, float, float]]:
-    """Answers so far, entropy and BALD, in nats."""
-    size = 2 * PREDICTION_TYPE.itemsize
-    rounds = (
-        (answers, np.frombuffer(content, PREDICTION_TYPE))
-        for answers, content in state.rounds.uncertainty_of(image * size, size)
-    )
-    return [
-        (answers, float(both[0]), float(both[1])) for answers, both in rounds if len(both) and not np.isnan(both[0])
-    ]
-
-
 def _label(seen: Inspection, image: int) -> str:
     labels, assessment = seen.snapshot.labels, seen.snapshot.assessment
     status, source = Status(labels.status[image]), Source(labels.source[image])
@@ -81,9 +67,9 @@ def _label(seen: Inspection, image: int) -> str:
 
 
 def _reason(seen: Inspection, question: QuestionRecord) -> str:
-    why = question.reason or _WHY.get(question.role, "the last images left")
+    why = (question.reason and str(question.reason)) or _WHY.get(question.role, "the last images left")
     line = f"Batch {question.batch}, {question.role}: {why}."
-    probs = np.frombuffer(question.prediction or b"", PREDICTION_TYPE)
+    probs = np.empty(0) if question.prediction is None else question.prediction
     if question.role == Role.NEW and len(probs) and not np.isnan(probs[0]):
         line += (
             f" The model then gave {', '.join(f'{seen.classes[i]} {probs[i]:.0%}' for i in np.argsort(-probs)[:2])}."

@@ -56,7 +56,7 @@ class Inspection:
     @classmethod
     def of(cls, state: State) -> Self:
         log = state.log
-        records = tuple(log.answers), dict(state.batches.questions), dict(log.notes), frozenset(log.flagged)
+        records = tuple(log.answers), dict(state.questions.by_id), dict(log.notes), frozenset(log.flagged)
         return cls(state.snapshot(), *records, tuple(log.experts), frozenset(log.exposed))
 
     def with_model(self, trainer: "Trainer", progress: Progress = silent, earlier: ModelView | None = None) -> Self:

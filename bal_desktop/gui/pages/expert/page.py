@@ -83,7 +83,7 @@ class ExpertPage(QWidget):
 
     def _show_report(self, keep: tuple[int, int] | None) -> None:
         name = self.reader.currentText()
-        self._live.consult(lambda study: study.expert_report(name), lambda report: self._show(report, keep))
+        self._live.submit(self, lambda study, _: study.expert_report(name), lambda report: self._show(report, keep))
 
     def _show(self, report: ExpertReport, keep: tuple[int, int] | None) -> None:
         for labels, words in zip(self.figures, wording.expert_figures(report), strict=True):
@@ -107,7 +107,12 @@ class ExpertPage(QWidget):
     def _show_repeats(self, report: ExpertReport) -> None:
         self.repeats.show_rows(
             [
-                [str(repeat.order), repeat.reason, repeat.status, ", ".join(map(self._title, repeat.answers))]
+                [
+                    str(repeat.order),
+                    wording.reason_phrase(repeat.reason),
+                    repeat.status,
+                    ", ".join(map(self._title, repeat.answers)),
+                ]
                 for repeat in reversed(report.repeats)
             ]
         )
@@ -146,5 +151,5 @@ class ExpertPage(QWidget):
     def _toggle_discard(self) -> None:
         review, part = self._study.review, self._chosen_part()
         change = review.restore if review.is_discarded(**part) else review.discard
-        self._live.revise(lambda: change(**part))
+        self._live.try_action(lambda: change(**part))
         self._show_report((self.sitting.currentIndex(), self.batch.currentIndex()))

@@ -19,14 +19,14 @@ from bal_desktop.gui.pages.inspect.spread import Spread
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import button, column, holding, row, scrolling, text
 from bal_desktop.gui.widgets.chart import Chart, bits, set_points
-from bal_desktop.gui.workers import Interrupted
-from bal_desktop.progress import Progress, Stage
+from bal_desktop.progress import Progress
 from bal_desktop.reports.inspection import Inspection
 from bal_desktop.reports.inspection.image_details import Given, image_details
+from bal_desktop.study import Study
 from bal_desktop.text import wording
 
 if TYPE_CHECKING:
-    from bal_desktop.training.trainer import Trained, Trainer
+    from bal_desktop.training.trainer import Trained
 
 VEILED = "This lesion has a reference, and serves as a control. Its class and its prediction are hidden."
 HEAT_KEY = "Yellow places speak for the predicted class, and blue ones against it. The model sees only the square."
@@ -158,15 +158,10 @@ class Details(QWidget):
         showing = self._showing
         assert showing
 
-        def errand(trainer: "Trainer", progress: Progress) -> Floats:
-            def while_wanted(stage: Stage, done: int, total: int) -> None:
-                if self._showing is not showing:
-                    raise Interrupted
-                progress(Stage.INSPECTING, done, total)
+        def work(study: Study, progress: Progress) -> Floats:
+            return study.trainer.with_model(showing[0].snapshot, progress, job)
 
-            return trainer.with_model(showing[0].snapshot, while_wanted, job)
-
-        self._live.errand(errand, lambda found: show(found) if self._showing is showing else None)
+        self._live.submit(show, work, lambda found: show(found) if self._showing is showing else None, uses_model=True)
 
     def _follow(self, grid: Grid) -> None:
         if grid.current is not None:

@@ -84,11 +84,11 @@ class InspectPage(QWidget):
 
     def unveil(self, images: Iterable[int]) -> None:
         images = list(images)
-        if self._live.attempt(lambda: self._live.study.review.reveal(images, with_references=True)):
+        if self._live.try_action(lambda: self._live.study.review.reveal(images, with_references=True)):
             self.source.unveil(images)
 
     def log_shown(self) -> None:
-        if self._unlogged and self._live.attempt(lambda: self._live.study.review.reveal(self._unlogged)):
+        if self._unlogged and self._live.try_action(lambda: self._live.study.review.reveal(self._unlogged)):
             self._unlogged.clear()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -144,7 +144,7 @@ class InspectPage(QWidget):
         counts: list[int] = []
         self._note_shown(self.grid.selected)  # The filter that found them says as much as their captions.
         self.log_shown()
-        if self._live.revise(lambda: counts.append(self._live.study.ask_next(self.grid.selected.tolist()))):
+        if self._live.try_action(lambda: counts.append(self._live.study.ask_next(self.grid.selected.tolist()))):
             self.queued.emit(counts[0])
 
     def _tile(self, image: int) -> Tile:

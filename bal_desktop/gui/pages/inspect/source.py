@@ -11,9 +11,10 @@ from bal_desktop.gui.problems import explain
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.progress import Progress
 from bal_desktop.reports.inspection import Inspection
+from bal_desktop.study import Study
 
 if TYPE_CHECKING:
-    from bal_desktop.training.trainer import Trainer
+    pass
 
 
 class InspectionSource(QObject):
@@ -35,20 +36,26 @@ class InspectionSource(QObject):
         self._newest = fresh = self._live.study.inspect()
         earlier = self.seen.model if self.seen else None
 
-        def with_model(trainer: "Trainer", progress: Progress) -> Inspection:
-            return fresh.with_model(trainer, progress, earlier).prepared()
+        def with_model(study: Study, progress: Progress) -> Inspection:
+            return fresh.with_model(study.trainer, progress, earlier).prepared()
 
         def show_answers(_: object) -> None:
             # The scores of a moment ago stay until the new ones are there, if they still fit the pool.
             fits = earlier and len(earlier.bald_n) == len(fresh.snapshot.pool)
             self._show(fresh, replace(fresh, model=earlier) if fits else fresh, "The model is working out its scores…")
             if fresh is self._newest:
-                self._live.errand(with_model, show_model, lambda error: self._show(fresh, fresh, explain(error)))
+                self._live.submit(
+                    self,
+                    with_model,
+                    show_model,
+                    lambda error: self._show(fresh, fresh, explain(error)),
+                    uses_model=True,
+                )
 
         def show_model(seen: Inspection) -> None:
             self._show(fresh, seen, seen.model.decision.note() if seen.model else "")
 
-        self._live.run(lambda _: fresh.prepared(), show_answers)
+        self._live.submit(self, lambda *_: fresh.prepared(), show_answers)
 
     def unveil(self, images: Sequence[int]) -> None:
         self._unveiled += images

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSizePolicy
 
 from bal_desktop import preferences
 from bal_desktop.core.classes import NoClass
-from bal_desktop.core.keys import FLAG, NOTE
+from bal_desktop.core.keys import FLAG_KEY, NOTE_KEY
 from bal_desktop.demo.practice import GUIDE
 from bal_desktop.gui import keys
 from bal_desktop.gui.image_loader import ImageLoader, Wanted, full_picture, thumbnail
@@ -23,7 +23,6 @@ from bal_desktop.gui.widgets.viewer import Viewer
 from bal_desktop.study import Question
 from bal_desktop.text import wording
 
-LOOK_AHEAD = 3
 SAVE_NOTE_MS = 800
 FEEDBACK_SHOWN_FOR = 3
 PLOTS_WIDTH, PLOTS_NEED_WIDTH = 300, 916
@@ -79,6 +78,8 @@ class LabelPage(KeyPage):
         self._after_paint.timeout.connect(self._catch_up)
         self._live.round_applied.connect(self._after_paint.start)
         self._live.pool_changed.connect(self._pool_changed)
+        self._live.assessed.connect(self._pool_changed)
+        self._live.model_idle.connect(self._after_paint.start)
         self._live.scan_ended.connect(self._pool_changed)
 
     def shut(self) -> None:
@@ -87,10 +88,7 @@ class LabelPage(KeyPage):
         self._after_paint.stop()
 
     def advance(self) -> None:
-        if self._live.attempt(lambda: self._show(self._study.next_question())):
-            if self.question is None and not self._live.scanning and self._study.answers:
-                self._live.retrain_if_stale()
-        else:
+        if not self._live.try_action(lambda: self._show(self._study.next_question())):
             self._show(None)
             self.viewer.show_message("Labelling goes on once the problem above is solved.")
 
@@ -108,7 +106,7 @@ class LabelPage(KeyPage):
         seen = shown_at is not None and (self.viewer.picture.levels or answer == NoClass.UNUSABLE)
         if question and shown_at and seen and self._save_note():
             seconds = round(time.monotonic() - shown_at, 3)
-            if self._live.attempt(lambda: self._study.answer(question, answer, seconds)):
+            if self._live.try_action(lambda: self._study.answer(question, answer, seconds)):
                 self.advance()
                 return
         # A click that gave no answer has still checked its button.
@@ -116,21 +114,21 @@ class LabelPage(KeyPage):
 
     def undo(self) -> None:
         if self._study.can_undo and self._save_note():
-            self._live.attempt(lambda: self._show(self._study.undo()))
+            self._live.try_action(lambda: self._show(self._study.undo()))
 
     def redo(self) -> None:
-        if self._study.can_redo and self._save_note() and self._live.attempt(self._study.redo):
+        if self._study.can_redo and self._save_note() and self._live.try_action(self._study.redo):
             self.advance()
 
     def toggle_flag(self) -> None:
         if question := self.question:
-            self._live.attempt(lambda: self._study.flag(question, not self._study.is_flagged(question)))
+            self._live.try_action(lambda: self._study.flag(question, not self._study.is_flagged(question)))
             self._show_state()
 
     def toggle_plots(self) -> None:
         self._plots_wanted = self.plots.isHidden()
         self.plots.setVisible(self._plots_wanted)
-        self._live.attempt(lambda: preferences.remember_layout({"plots": "on" * bool(self._plots_wanted)}))
+        self._live.try_action(lambda: preferences.remember_layout({"plots": "on" * bool(self._plots_wanted)}))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.plots.setVisible(
@@ -154,7 +152,7 @@ class LabelPage(KeyPage):
             self.viewer.zoom_by(-1 if key == Qt.Key.Key_Minus else 1)
         elif answer := self.panel.buttons.answer_of(name):
             self.answer(answer)
-        elif action := {FLAG: self.toggle_flag, NOTE: self.panel.note.setFocus}.get(name):
+        elif action := {FLAG_KEY: self.toggle_flag, NOTE_KEY: self.panel.note.setFocus}.get(name):
             action()
         elif not name:
             self._navigate(key)
@@ -201,7 +199,7 @@ class LabelPage(KeyPage):
             self.batch_changed.emit()
 
     def _nothing_to_ask(self) -> str:
-        if self._live.scanning:
+        if self._study.loop.is_catching_up:
             return "Finding images…"
         if self._study.only_disputed:
             return NO_DISPUTES
@@ -254,11 +252,11 @@ class LabelPage(KeyPage):
 
     def _catch_up(self) -> None:
         """The work that can wait until the image is on screen."""
-        if self.question and self._live.attempt(self._look_ahead):
-            self._live.answers_changed()
+        if self.question:
+            self._look_ahead()
 
     def _look_ahead(self) -> None:
-        self._upcoming = self._study.upcoming(LOOK_AHEAD)
+        self._upcoming = self._study.upcoming()
         self._load_ahead()
 
     def _load_ahead(self) -> None:
@@ -275,4 +273,4 @@ class LabelPage(KeyPage):
         question, note = self.question, self.panel.note.text().strip()
         if question is None or note == self._study.note_on(question):
             return True
-        return self._live.attempt(lambda: self._study.note(question, note))
+        return self._live.try_action(lambda: self._study.note(question, note))

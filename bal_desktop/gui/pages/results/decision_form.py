@@ -61,4 +61,4 @@ class DecisionForm(QWidget):
         own = {name: share.value() for name, share in self.shares.items()}
         mix, name = own if self.mix.currentData() == "own" else self.mix.currentData(), self.point.currentData()
         point = None if name is None else (name, self.sensitivity.value() / 100)
-        self._live.revise(lambda: self._live.study.change(mix=mix, operating_point=point))
+        self._live.try_action(lambda: self._live.study.change(mix=mix, operating_point=point))

@@ -16,11 +16,11 @@ from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import button, column, holding, row, scrolling, text
 from bal_desktop.gui.widgets.confusion import ConfusionTable
 from bal_desktop.progress import Progress
+from bal_desktop.study import Study
 from bal_desktop.text import wording
 
 if TYPE_CHECKING:
     from bal_desktop.training.results import Results
-    from bal_desktop.training.trainer import Trainer
 
 PLOT_DPI = 200
 
@@ -33,7 +33,6 @@ class ResultsPage(QWidget):
         super().__init__()
         self._live, self._study = live, live.study
         self.results: Results | None = None
-        self._asked = 0
         self.headline, self.basis = text(look="heading", wrap=True), text(look="quiet", wrap=True)
         self.table = ConfusionTable(self._study.classes, ("Cases", "Sensitivity", "Specificity", "AUC"))
         self.roc, self.reliability, self.form = FigureView(), FigureView(), DecisionForm(live)
@@ -62,22 +61,18 @@ class ResultsPage(QWidget):
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        self._asked = asked = self._asked + 1
-        snapshot = self._study.background.snapshot()
         self.headline.setText("Measuring the model…")
         self._figures.setEnabled(False)
 
-        def measure(trainer: "Trainer", progress: Progress) -> tuple["Results", list[QImage]]:
+        def measure(study: Study, progress: Progress) -> tuple["Results", list[QImage]]:
             from bal_desktop.exports.description import case_plots
             from bal_desktop.figures.style import recolour, rendered
 
-            results = trainer.with_model(snapshot, progress, lambda trained: trained.results)
+            results = study.results(progress)
             plots = (recolour(plot, theme.WINDOW, theme.TEXT) for plot in case_plots(results).values())
             return results, [QImage.fromData(rendered(plot, "png", PLOT_DPI)) for plot in plots]
 
-        self._live.errand(
-            measure, lambda found: self._show(*found) if asked == self._asked else None, self._show_problem
-        )
+        self._live.submit(self, measure, lambda found: self._show(*found), self._show_problem, uses_model=True)
 
     def _show(self, results: "Results", plots: list[QImage]) -> None:
         self.results, cases = results, results.cases

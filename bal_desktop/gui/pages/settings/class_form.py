@@ -69,4 +69,4 @@ class ClassForm(QWidget):
         box.open()
 
     def _change(self, change: Callable[[], object]) -> None:
-        self._live.reshape(change)
+        self._live.apply_and_reload(change)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import button, column, row, text
 from bal_desktop.gui.widgets.table_dialog import TABLE_FILES
+from bal_desktop.text import wording
 
 ADVICE = "Columns such as age and site can stand beside the image. What would give a control away stays hidden."
 
@@ -23,12 +24,14 @@ class MetadataForm(QWidget):
         self._show()
 
     def _show(self) -> None:
-        context, settings = self._study.context, self._study.settings
+        context, settings = self._study.metadata, self._study.settings
         while self.boxes:
             self.boxes.popitem()[1].deleteLater()
         for name in (None, *context.columns):
             title, objection = name or "The lesion's other views", context.objection(name)
-            box = self.boxes[name] = QCheckBox((title + f" (hidden: {objection})" * bool(objection)).replace("&", "&&"))
+            box = self.boxes[name] = QCheckBox(
+                (title + (f" (hidden: {wording.objection_phrase(objection)})" if objection else "")).replace("&", "&&")
+            )
             box.setChecked(name in settings.shown_columns if name else settings.show_views)
             box.setEnabled(not objection or box.isChecked())
             box.toggled.connect(self._apply)
@@ -36,9 +39,11 @@ class MetadataForm(QWidget):
 
     def _load(self) -> None:
         if table := QFileDialog.getOpenFileName(self, "Table with a row for each image", "", TABLE_FILES)[0]:
-            self._live.revise(lambda: self._study.edit.add_columns(table))
+            self._live.try_action(lambda: self._study.edit.add_columns(table))
             self._show()
 
     def _apply(self) -> None:
         columns = [name for name, box in self.boxes.items() if name and box.isChecked()]
-        self._live.revise(lambda: self._study.change(shown_columns=columns, show_views=self.boxes[None].isChecked()))
+        self._live.try_action(
+            lambda: self._study.change(shown_columns=columns, show_views=self.boxes[None].isChecked())
+        )

@@ -58,11 +58,9 @@ class MethodForm(QWidget):
         chosen |= {"batch_size": self.batch_size.value(), "turn_repeats": self.turn.isChecked()}
         chosen["test_references"] = self.test_references.isChecked()
         chosen["backbone"] = self.backbone.text().strip() or DEFAULT_BACKBONE
-        if self._live.revise(lambda: self._study.change(**chosen)):
+        if self._live.try_action(lambda: self._study.change(**chosen)):
             self._show()
             self._live.notice.emit("The settings are saved. They hold from the next batch on.")
-            if self._live.model_failed:
-                self._live.try_again()
 
 
 def _described(options: Mapping[str, str]) -> QComboBox:

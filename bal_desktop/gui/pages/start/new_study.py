@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -16,8 +15,8 @@ from bal_desktop.errors import AmbiguousTableError
 from bal_desktop.gui.widgets.basics import button, centred, column, field, row, text
 from bal_desktop.gui.widgets.table_dialog import TABLE_FILES, TableDialog
 from bal_desktop.paths import absolute
-from bal_desktop.progress import silent
-from bal_desktop.study.creation import prepare_study
+from bal_desktop.progress import Progress, silent
+from bal_desktop.study import Study
 from bal_desktop.tables import TableFile
 
 TYPED = "My own classes"
@@ -97,16 +96,22 @@ class NewStudyPage(QWidget):
         self.show_problem("")
         self.start.setEnabled(False)
         self.start.setText("Looking through the folder…")
-        job = partial(
-            prepare_study,
-            folder,
-            images,
-            classes,
-            reference=reference,
-            groups=groups,
-            turn_repeats=self.turn.isChecked(),
-            expert=self.expert.text(),
-        )
+        turn_repeats, expert = self.turn.isChecked(), self.expert.text()
+
+        def job(progress: Progress) -> Path:
+            with Study.create(
+                folder,
+                images,
+                classes,
+                reference=reference,
+                groups=groups,
+                turn_repeats=turn_repeats,
+                expert=expert,
+                rescan=False,
+                progress=progress,
+            ) as study:
+                return study.path
+
         self.start_asked.emit(lambda progress: job(progress=progress))
 
     def resolve(self, error: AmbiguousTableError) -> None:

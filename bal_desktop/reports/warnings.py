@@ -1,0 +1,62 @@
+"""The sentences of a summary's warnings."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bal_desktop.store.recovery import Recovery
+
+
+def recovery_line(recovery: Recovery) -> str:
+    """Say what opening a study found in its journal and backups that its database lacked."""
+    sentences = []
+    if recovery.recovered:
+        sentences.append(
+            "The study's file was older than its journal, as when a sync program puts an old copy back. "
+            f"Answers that were brought back: {recovery.recovered:,}."
+        )
+    if recovery.missing:
+        sentences.append(
+            f"The journal holds up to {recovery.missing:,} answers that do not follow on from the study's file, as "
+            "when two copies were worked on apart. They are not in the study, and their images can be asked again."
+        )
+    if recovery.tables_missing:
+        sentences.append("Tables that were added lately are missing from the study's file. Add them again.")
+    if recovery.kept_in:
+        sentences.append(f"The files as they were found are kept in {recovery.kept_in}.")
+    return " ".join(sentences)
+
+
+def conflicting_references(paths: Sequence[str]) -> str:
+    """Say that files of one picture were given different diagnoses."""
+    return (
+        f"{' and '.join(paths)} are the same picture with different confirmed diagnoses, "
+        "so neither is used as a reference."
+    )
+
+
+def contradicted_references(paths: Sequence[str]) -> str:
+    """Say that the answers keep contradicting these references."""
+    return f"References that the answers keep contradicting: {len(paths)}, such as {paths[0]}."
+
+
+def lost_images(paths: Sequence[str]) -> str:
+    """Say that these answered images have no file any more."""
+    return (
+        f"Answered images that are no longer in the folder: {len(paths)}, such as {paths[0]}. "
+        "Their answers are kept, and their labels are exported again once the files return."
+    )
+
+
+def missing_folder(folder: Path) -> str:
+    """Say that the image folder is gone."""
+    return f"The image folder {folder} is missing or empty. Files are named as they were last seen."
+
+
+def unknown_strategy(name: str) -> str:
+    """Say that the study's strategy is not installed."""
+    return f"The strategy “{name}” is not installed here. Install its package, or choose another strategy."
+
+
+def unknown_settings(names: Sequence[str]) -> str:
+    """Say that the study has settings that this version does not know."""
+    return f"This version of BAL Desktop keeps these settings of the study, but does not use them: {', '.join(names)}."

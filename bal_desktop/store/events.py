@@ -1,0 +1,238 @@
+"""The events of a study's log: what can happen, and how it is written down.
+
+An event names things only by ids that are the same in every copy of the study: another event's `id`, a question's
+`key` or an image's `key`. It never depends on its place in the log to say who acted, or on what.
+"""
+
+import json
+import sqlite3
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import Any, NamedTuple, Self
+
+from bal_desktop.errors import NewerStudyError
+
+
+@dataclass(frozen=True)
+class Created:
+    """The study was created. The id of this first event identifies the study in all its copies."""
+
+
+@dataclass(frozen=True)
+class SittingBegan:
+    """The author signed in, or came back rested."""
+
+    only_disputed: bool
+
+
+@dataclass(frozen=True)
+class Answered:
+    """The author answered the target question."""
+
+    value: str
+    seconds: float | None
+    sitting: str
+    """The id of the event that began the sitting."""
+    blind: bool
+    """Whether the author had never been shown the image's prediction or label."""
+
+
+@dataclass(frozen=True)
+class Decided:
+    """The author settled the target question's image, knowing the answers about it."""
+
+    value: str
+    sitting: str
+
+
+@dataclass(frozen=True)
+class Undone:
+    """The target answer was withdrawn."""
+
+
+@dataclass(frozen=True)
+class Redone:
+    """The target answer, which had been withdrawn, counts again."""
+
+
+@dataclass(frozen=True)
+class Flagged:
+    """The target question's flag was set or cleared."""
+
+    flagged: bool
+
+
+@dataclass(frozen=True)
+class Noted:
+    """The target question's note was written."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class FeedbackGiven:
+    """The author was told how these answers on controls went."""
+
+    answers: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Discarded:
+    """These answers were set aside. They were those of the batch, or of the sitting with that event's id."""
+
+    answers: Sequence[str]
+    batch: int | None = None
+    sitting: str | None = None
+
+
+@dataclass(frozen=True)
+class DiscardLifted:
+    """The answers of the target discard count again."""
+
+
+@dataclass(frozen=True)
+class Retired:
+    """The target image was taken out of the controls, or put back."""
+
+    retired: bool
+
+
+@dataclass(frozen=True)
+class Revealed:
+    """The author was shown the predictions or labels of `images`, and the confirmed classes of `references`."""
+
+    images: Sequence[str]
+    references: Sequence[str]
+
+
+@dataclass(frozen=True)
+class SettingsChanged:
+    """Settings changed, each from its first value to its second. `renamed` maps old class names to new ones."""
+
+    changes: Mapping[str, Sequence[Any]]
+    renamed: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class TableAdded:
+    """A table's facts of one kind were added. The facts themselves are in the backup that follows, not in the log."""
+
+    facts: str
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """These events were found beside the study, but belong to another history of it or follow a gap."""
+
+    events: Sequence[str]
+
+
+Body = (
+    Created
+    | SittingBegan
+    | Answered
+    | Decided
+    | Undone
+    | Redone
+    | Flagged
+    | Noted
+    | FeedbackGiven
+    | Discarded
+    | DiscardLifted
+    | Retired
+    | Revealed
+    | SettingsChanged
+    | TableAdded
+    | LeftOut
+)
+KINDS: dict[type[Body], str] = {
+    Created: "created",
+    SittingBegan: "sitting",
+    Answered: "answer",
+    Decided: "decision",
+    Undone: "undo",
+    Redone: "redo",
+    Flagged: "flag",
+    Noted: "note",
+    FeedbackGiven: "feedback",
+    Discarded: "discard",
+    DiscardLifted: "lift-discard",
+    Retired: "retire",
+    Revealed: "reveal",
+    SettingsChanged: "settings",
+    TableAdded: "table",
+    LeftOut: "left-out",
+}
+"""The name under which each type is saved."""
+
+SELECT_EVENTS = "SELECT position, id, parent, time, author, kind, target, payload FROM events ORDER BY position"
+
+_TYPES = {kind: body_type for body_type, kind in KINDS.items()}
+_FIELDS = {kind: {part.name for part in fields(body_type)} for body_type, kind in KINDS.items()}
+
+
+class Event(NamedTuple):
+    """One entry of the log."""
+
+    position: int
+    """Its place in the log, from 1."""
+    id: str
+    parent: str
+    """The id of the event before it, or empty. The chain of parents tells one history from another."""
+    time: str
+    author: str
+    """The reader's name. It is empty until somebody has signed in."""
+    target: str
+    """The question, event or image that it is about. It is empty for an event about the whole study."""
+    body: Body
+
+    @classmethod
+    def following(cls, last: "Event | None", body: Body, *, author: str = "", target: str = "") -> Self:
+        """Make an event that happens now, after `last`."""
+        return cls(
+            position=last.position + 1 if last else 1,
+            id=new_id(),
+            parent=last.id if last else "",
+            time=datetime.now().astimezone().isoformat(timespec="milliseconds"),
+            author=author,
+            target=target,
+            body=body,
+        )
+
+    @classmethod
+    def from_row(cls, row: Sequence[Any]) -> Self:
+        """Make an event from a row of `SELECT_EVENTS`."""
+        position, event_id, parent, time, author, kind, target, payload = row
+        return cls(position, event_id, parent, time, author, target, parse_body(kind, json.loads(payload)))
+
+    @property
+    def is_answer(self) -> bool:
+        """Whether it is a row of the answers export."""
+        return isinstance(self.body, Answered | Decided)
+
+
+def new_id() -> str:
+    """Return an id that nothing else has, in any copy of any study."""
+    return uuid.uuid4().hex
+
+
+def parse_body(kind: str, payload: Mapping[str, Any]) -> Body:
+    """Return the typed body of a saved event. One that this version does not know is refused, never passed over."""
+    if kind not in _TYPES or not payload.keys() <= _FIELDS[kind]:
+        raise NewerStudyError(
+            f"This study holds a kind of event (“{kind}”) that only a newer BAL Desktop knows. "
+            "Update the program to open it."
+        )
+    return _TYPES[kind](**payload)
+
+
+def insert_event(sql: sqlite3.Connection, event: Event) -> None:
+    """Add an event to the end of the log."""
+    columns = event._asdict() | {"kind": KINDS[type(event.body)], "payload": json.dumps(vars(event.body))}
+    sql.execute(
+        "INSERT INTO events (position, id, parent, time, author, kind, target, payload) "
+        "VALUES (:position, :id, :parent, :time, :author, :kind, :target, :payload)",
+        columns,
+    )
