@@ -12,6 +12,7 @@ from bal_desktop.reports.cases import Case
 from bal_desktop.reports.expert import ExpertReport
 from bal_desktop.reports.stopping import Outlook, Verdict
 from bal_desktop.reports.summary import Summary
+from bal_desktop.reports.warnings import recovery_line as recovery_line
 from bal_desktop.scheduling.feedback import MIN_POOLED, Feedback
 from bal_desktop.store.log import Change
 from bal_desktop.store.questions import Reason
