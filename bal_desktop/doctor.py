@@ -1,4 +1,4 @@
-"""Whether the program works on this computer. What it says names no person, computer or path."""
+"""Checking that the program works on this computer. What the check says names no person, computer or path."""
 
 import os
 import platform
@@ -15,73 +15,94 @@ from bal_desktop.progress import Progress, silent
 from bal_desktop.study import Study
 
 LIBRARIES = ("torch", "torchvision", "timm", "numpy", "pillow", "pi-heif", "pydicom", "PySide6-Essentials")
-IMAGES, ANSWERS, RIGHT_AT_LEAST = 48, 32, 0.6
+IMAGES = 48
+ANSWERS = 32
+MIN_SHARE_RIGHT = 0.6
 
 
 class Checkup(NamedTuple):
+    """What was checked, as pairs of a title and a finding. As text, it is a table that ends in the verdict."""
+
     lines: list[tuple[str, str]]
     healthy: bool
 
     def __str__(self) -> str:
-        lines = [
-            *self.lines,
-            ("Result", "Everything works." if self.healthy else "Something does not work; see above."),
-        ]
-        return "\n".join(f"{name:<12} {value}" for name, value in lines)
+        verdict = "Everything works." if self.healthy else "Something does not work; see above."
+        return "\n".join(f"{title:<12} {finding}" for title, finding in [*self.lines, ("Result", verdict)])
+
+
+class _WrongResultError(Exception):
+    """A check ran, but its result cannot be right."""
 
 
 def check_up(progress: Progress = silent) -> Checkup:
+    """List the versions, then check the device, the weights and a real round, stopping at the first that fails."""
     lines = [
         ("BAL Desktop", version("bal-desktop")),
         ("System", f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}"),
         ("Libraries", ", ".join(f"{name} {version(name)}" for name in LIBRARIES)),
     ]
-    checks: dict[str, Callable[[Progress], str]] = {"Device": _device, "Weights": _weights, "Round": _round}
-    for name, check in checks.items():
+    checks: dict[str, Callable[[Progress], str]] = {
+        "Device": _check_device,
+        "Weights": _check_weights,
+        "Round": _check_round,
+    }
+    for title, check in checks.items():
         try:
-            lines.append((name, check(progress)))
+            lines.append((title, check(progress)))
         except Exception as error:
-            # Other messages can hold a path, and so a login's name.
-            cause = str(error) if isinstance(error, _Wrong) else type(error).__name__
-            if isinstance(error, WeightsMissingError):
-                cause = "missing or damaged; install the program again, or connect to the internet once"
-            return Checkup([*lines, (name, f"FAILED: {cause}")], healthy=False)
+            lines.append((title, f"FAILED: {_safe_cause(error)}"))
+            return Checkup(lines, healthy=False)
     return Checkup(lines, healthy=True)
 
 
-class _Wrong(Exception):
-    """It ran, but its result cannot be right."""
+def _safe_cause(error: Exception) -> str:
+    if isinstance(error, WeightsMissingError):
+        return "missing or damaged; install the program again, or connect to the internet once"
+    if isinstance(error, _WrongResultError):
+        return str(error)
+    # Other messages can hold a path, and so a login's name.
+    return type(error).__name__
 
 
-def _device(progress: Progress) -> str:
-    from bal_desktop.learners.device import Device
+def _check_device(progress: Progress) -> str:
+    from bal_desktop.learners.device import FLOAT32_VARIABLE, Device, float32_is_forced  # Loads torch.
 
     device = Device.named("auto")
-    return f"{device.name}, {str(device.precision).removeprefix('torch.')}" + f"; {device.reason}" * bool(device.reason)
+    precision = str(device.precision).removeprefix("torch.")
+    finding = f"{device.name}, {precision}"
+    if float32_is_forced():
+        finding += f", as {FLOAT32_VARIABLE} is set"
+    if device.reason:
+        finding += f"; {device.reason}"
+    return finding
 
 
-def _weights(progress: Progress) -> str:
+def _check_weights(progress: Progress) -> str:
     from bal_desktop.learners.weights import find_weights
 
     find_weights(progress)
     return "present, and their checksum is right"
 
 
-def _round(progress: Progress) -> str:
+def _check_round(progress: Progress) -> str:
+    """Label some demo images, run a round, and predict the others."""
     with tempfile.TemporaryDirectory() as scratch:
-        truth = draw_practice_images(images := Path(scratch, "images"), IMAGES)
+        images = Path(scratch, "images")
+        truth = draw_practice_images(images, IMAGES)
         with Study.create(Path(scratch, "study"), images, CLASSES, policy="trust", checks=False) as study:
-            unseen = set(truth)
+            unasked = set(truth)
             while study.answers < ANSWERS and (question := study.next_question()):
                 study.answer(question, truth[question.path.name])
-                unseen.discard(question.path.name)
+                unasked.discard(question.path.name)
             start = time.perf_counter()
             study.retrain(progress)
-            seconds, found = time.perf_counter() - start, study.probabilities(images, progress)
-            predicted = dict(zip(found.paths, found.decision.labels(found.probs_nc), strict=True))
-            right = sum(CLASSES[predicted[name]] == truth[name] for name in unseen)
+            seconds = time.perf_counter() - start
+            predictions = study.probabilities(images, progress)
             device = study.trainer.device.name
-    line = f"{IMAGES} demo images in {seconds:.1f} s on {device}; {right} of {len(unseen)} unseen are right"
-    if right < RIGHT_AT_LEAST * len(unseen):
-        raise _Wrong(line)
-    return line
+    predicted = dict(zip(predictions.paths, predictions.decision.labels(predictions.probs_nc), strict=True))
+    right = sum(CLASSES[predicted[name]] == truth[name] for name in unasked)
+    finding = f"{IMAGES} demo images in {seconds:.1f} s on {device}; {right} of {len(unasked)} unseen are right"
+    if right < MIN_SHARE_RIGHT * len(unasked):
+        raise _WrongResultError(finding)
+    return finding

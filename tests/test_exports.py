@@ -54,7 +54,7 @@ def test_an_exported_model_predicts_the_same_by_itself(
 ):
     for name in ("CNN_SCHEDULE", "FINETUNE_SCHEDULE"):
         monkeypatch.setattr(learners, name, getattr(learners, name)._replace(steps=(3, 3)))
-    monkeypatch.setattr("bal_desktop.learners.finetuning._balanced_accuracy", lambda *_: 1)
+    monkeypatch.setattr("bal_desktop.learners.finetuning._trial_score", lambda *_: 1)
     backbone = None if learner == "default" else shutil.copytree(tiny_backbone, tmp_path / "backbone")
     study = create(learner=learner, backbone=backbone, cache=cache, policy="trust", checks=False)
     answer_truly(study, truth, 110)

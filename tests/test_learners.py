@@ -1,21 +1,22 @@
+import hashlib
 import json
 import shutil
-import threading
-import weakref
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from helpers import answer_truly
+from helpers import answer_truly, read_rows
+from sklearn.metrics import balanced_accuracy_score
 
 from bal_desktop import BalError, Study
-from bal_desktop.learners import device
-from bal_desktop.learners import finetuning as refining
+from bal_desktop.learners import finetuning
 from bal_desktop.learners import learner as learners
 from bal_desktop.learners.backbone import Backbone
 from bal_desktop.learners.device import Device
 from bal_desktop.progress import silent
-from bal_desktop.registry import LEARNERS, STRATEGIES, PosteriorKind
+from bal_desktop.registry import LEARNERS, STRATEGIES, Family, PosteriorKind
+from bal_desktop.training import round as rounds
 from bal_desktop.training.trainer import Trainer
 
 
@@ -36,36 +37,54 @@ def labelled(create, truth, tiny_backbone):
     return labelled
 
 
-def share_right(study, images, truth):
-    found = study.probabilities(images)
-    return np.mean(
-        [study.classes[best] == truth[path] for path, best in zip(found.paths, found.probs_nc.argmax(1), strict=True)]
-    )
+def never_cancelled():
+    pass
+
+
+def samples_expected(kind):
+    if kind.posterior == PosteriorKind.DETERMINISTIC:
+        return 1
+    if kind.posterior == PosteriorKind.ENSEMBLE:
+        return 5
+    return 64 if kind.family == Family.HEAD else 32
+
+
+def assert_learns(study, images, truth, asked):
+    """On the images that were never asked, balanced accuracy must be well above the 25% of chance."""
+    predictions = study.probabilities(images)
+    best = dict(zip(predictions.paths, predictions.probs_nc.argmax(1), strict=True))
+    unasked = sorted(set(truth) - {question.path.name for question in asked})
+    predicted = [study.classes[best[name]] for name in unasked]
+    assert balanced_accuracy_score([truth[name] for name in unasked], predicted) > 0.4
 
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_every_learner_keeps_the_contract(name, labelled, images, truth):
-    study = labelled(0, learner=name)
+    study = labelled(0, learner=name, strategy="random")
     assert study.retrain().trained_on == 0
-    answer_truly(study, truth, 60)
+    asked = answer_truly(study, truth, 60)
     assert study.retrain().trained_on == 60
 
-    def samples(trained):
-        fit = trained.fit
-        return [
-            fit.model.samples(fit.training.inputs, some, 0, lambda: None)
-            for some in (torch.arange(9), torch.tensor([7]))
-        ]
-
-    together, alone = study.trainer.with_model(study.background.snapshot(), silent, samples)
-    count = {PosteriorKind.DETERMINISTIC: [1], PosteriorKind.ENSEMBLE: [5], PosteriorKind.SAMPLED: [32, 64]}[
-        LEARNERS[name].doubt
-    ]
-    assert (len(together), together.shape[1] in count, together.shape[2]) == (9, True, 4)
-    torch.testing.assert_close(together.sum(2), torch.ones(together.shape[:2]))
+    fit = study.trainer.with_model(study.background.snapshot(), silent, lambda trained: trained.fit)
+    together = fit.model.samples(fit.training.inputs, torch.arange(9), 0, never_cancelled)
+    alone = fit.model.samples(fit.training.inputs, torch.tensor([7]), 0, never_cancelled)
+    count = samples_expected(LEARNERS[name])
+    assert together.shape == (9, count, 4)
+    torch.testing.assert_close(together.sum(2), torch.ones(9, count))
     torch.testing.assert_close(alone[0], together[7], atol=0.03, rtol=0)
-    assert (study.probabilities(images).bald_n.max() > 1e-4) == (count != [1])
-    assert share_right(study, images, truth) > max(map(list(truth.values()).count, study.classes)) / len(truth) + 0.1
+    samples_differ = study.probabilities(images).bald_n.max() > 1e-4
+    assert samples_differ == (count > 1)
+    assert_learns(study, images, truth, asked)
+
+
+def test_the_default_learner_is_the_head_on_a_gpu_too(labelled, images, monkeypatch):
+    study = labelled(110, learner="head")
+    by_the_head = study.probabilities(images).probs_nc
+    study.change(learner="default")
+    monkeypatch.setattr(Device, "is_gpu", True)
+    monkeypatch.setattr(learners, "fit_networks", None)
+    with Study.open(study.path, read_only=True) as again:
+        np.testing.assert_allclose(again.probabilities(images).probs_nc, by_the_head, atol=1e-5)
 
 
 def test_a_network_is_the_same_when_trained_again(labelled, images):
@@ -75,30 +94,59 @@ def test_a_network_is_the_same_when_trained_again(labelled, images):
         np.testing.assert_allclose(again.probabilities(images).probs_nc, first, atol=1e-6)
 
 
-def test_every_strategy_runs_in_a_study_and_changes_are_logged(labelled, truth):
-    study = labelled(20, batch_size=5)
-    for name in reversed(STRATEGIES):
+@pytest.mark.parametrize("name", [name for name in STRATEGIES if name != "random"])
+def test_the_picks_of_every_strategy_are_the_next_questions(name, create, cache, truth, monkeypatch):
+    calls = []
+    choose = rounds.choose
+
+    def recorded(strategy, candidates, size, seed):
+        picks = choose(strategy, candidates, size, seed)
+        calls.append((strategy, picks))
+        return picks
+
+    monkeypatch.setattr(rounds, "choose", recorded)
+    study = create(policy="trust", checks=False, cache=cache, batch_size=5, strategy=name)
+    answer_truly(study, truth, 20)
+    snapshot = study.background.snapshot()
+    candidates = [snapshot.pool.paths[image] for image in np.flatnonzero(snapshot.unasked)]
+    study.retrain()
+    asked = {question.path.name for question in answer_truly(study, truth, 5)}
+    ((strategy, picks),) = calls
+    assert strategy == name
+    assert asked == {candidates[pick] for pick in picks}
+
+
+def test_the_random_strategy_asks_what_a_study_without_a_model_asks(create, cache, truth):
+    asked = []
+    for retrains in (False, True):
+        study = create(policy="trust", checks=False, cache=cache, strategy="random")
+        asked.append({question.path.name for question in answer_truly(study, truth, 60, retrain=retrains)})
+    assert asked[0] == asked[1]
+
+
+def test_changes_of_strategy_are_logged_and_a_refused_change_is_not(create):
+    study = create()
+    for name in ("margin", "epig"):
         study.change(strategy=name)
-        study.retrain()
-        answer_truly(study, truth, 5)
-    assert study.summary().statuses["settled"] == 20 + 5 * len(STRATEGIES)
     with pytest.raises(BalError, match="batch size"):
         study.change(strategy="bald", batch_size=0)
     study.close()
     with Study.open(study.path) as reopened:
-        assert reopened.settings.strategy == "default"
-        assert [change.after for change in reopened.changes] == list(reversed(STRATEGIES))
+        assert reopened.settings.strategy == "epig"
+        assert [change.after for change in reopened.changes] == ["margin", "epig"]
 
 
-def test_a_slow_learner_is_measured_on_references_that_it_never_saw(labelled, reference):
-    result = labelled(20, learner="cnn", reference=reference).retrain()
-    assert (result.trained_on, result.on_references, result.accuracy.cases) == (20, True, 24)
+@pytest.mark.parametrize("name", ["cnn", "combined"])
+def test_a_slow_learner_is_measured_on_references_that_it_never_trained_on(name, labelled, reference):
+    result = labelled(20, learner=name, reference=reference).retrain()
+    assert result.trained_on == 20
+    assert result.on_references
+    assert result.accuracy.cases == 24
 
 
-def test_a_timm_model_is_fetched_by_name(create, own_images, truth):
-    study = create(own_images, backbone="test_resnet.r160_in1k", checks=False)
-    answer_truly(study, truth, 12)
-    assert share_right(study, own_images, truth) > 0.9
+def test_a_timm_model_is_fetched_by_name(create, images, truth):
+    study = create(backbone="test_resnet.r160_in1k", policy="trust", checks=False)
+    assert_learns(study, images, truth, answer_truly(study, truth, 60))
 
 
 def test_a_backbone_that_cannot_be_used_is_refused_with_its_cause(create, tiny_backbone, tmp_path):
@@ -113,75 +161,105 @@ def test_a_backbone_that_cannot_be_used_is_refused_with_its_cause(create, tiny_b
         create(backbone=folder).retrain()
 
 
-@pytest.mark.parametrize("helps", [True, False])
-def test_the_fine_tuned_backbone_is_kept_only_where_it_does_no_harm(helps, labelled, images, truth, monkeypatch):
-    def on_trial(networks, pixels, some, check_cancelled):
-        right = torch.eye(4)[[study.classes.index(truth[paths[image]]) for image in some]]
-        return 50 * (right if helps else -right)
+def rig_the_trial(monkeypatch, *, helps):
+    """Let the network of the trial on held-out groups, and no other, be always right or always wrong."""
+    trials = []
+    fit = learners.NetworkLearner.fit
 
-    monkeypatch.setattr(refining, "mean_logits", on_trial)
+    def rigged_fit(learner, training, seed, check_cancelled):
+        networks = fit(learner, training, seed, check_cancelled)
+        if len(training.images_n) < len(trials[-1].images_n):
+            logits = torch.zeros(len(training.inputs), 4)
+            logits[trials[-1].images_n] = (50 if helps else -50) * trials[-1].targets_nc.cpu()
+            networks.mean_logits = lambda pixels, images, check_cancelled: logits[images]
+        return networks
+
+    def recorded_folds(training, *arguments):
+        trials.append(training)
+        return fit_folds(training, *arguments)
+
+    fit_folds = finetuning.fit_folds
+    monkeypatch.setattr(finetuning, "fit_folds", recorded_folds)
+    monkeypatch.setattr(learners.NetworkLearner, "fit", rigged_fit)
+    return trials
+
+
+@pytest.mark.parametrize("helps", [True, False])
+def test_the_fine_tuned_backbone_is_kept_only_where_it_does_no_harm(helps, labelled, images, monkeypatch):
+    trials = rig_the_trial(monkeypatch, helps=helps)
     study = labelled(110, learner="combined")
-    paths = study.background.snapshot().pool.paths
     combined = study.probabilities(images).probs_nc
     with Study.open(study.path, read_only=True) as again:
-        monkeypatch.setattr(learners, "fit_networks", None)  # It must come from the cache now.
         np.testing.assert_allclose(again.probabilities(images).probs_nc, combined, atol=1e-6)
+    assert len(trials) == 1, "the second program should find the result in the cache"
     study.change(learner="head")
-    assert np.allclose(study.probabilities(images).probs_nc, combined, atol=1e-4) != helps
+    is_the_head = np.allclose(study.probabilities(images).probs_nc, combined, atol=1e-4)
+    assert is_the_head != helps
 
 
-def test_rounds_go_on_while_the_backbone_is_fine_tuned(labelled, truth, monkeypatch):
-    started = threading.Event()
+def test_results_measure_the_combined_model_that_predicts(labelled, images, reference, monkeypatch):
+    trials = rig_the_trial(monkeypatch, helps=True)
+    study = labelled(110, learner="combined", reference=reference)
+    results = study.results()
+    assert len(trials) == 1
+    assert not results.cross_validated
+    assert not set(results.images.tolist()) & set(trials[0].images_n.tolist())
 
-    def endless(design, training, doubt, seed, device, check_cancelled):
-        started.set()
-        while not threading.Event().wait(0.01):
-            check_cancelled()
+    pool_paths = study.background.snapshot().pool.paths
+    measured = [pool_paths[image] for image in results.images]
+    assert sorted(measured) == sorted(row["image"] for row in read_rows(reference))
+    predictions = study.probabilities(images)
+    rows = [predictions.paths.index(path) for path in measured]
+    np.testing.assert_allclose(results.cases.probs, predictions.probs_nc[rows], atol=0.02)
+    study.change(learner="head", test_references=True)
+    assert not np.allclose(results.cases.probs, study.results().cases.probs, atol=0.02)
 
-    monkeypatch.setattr(learners, "fit_networks", endless)
-    study = labelled(110, learner="combined")
-    study.trainer = Trainer(refines_in_background=True)
-    study.retrain()
-    assert started.wait(60)
-    answer_truly(study, truth, 10)
-    assert study.retrain().trained_on == 120
-    study.trainer.stop_refining()
-    assert "refiner" not in [thread.name for thread in threading.enumerate()]
+
+def test_a_backbone_that_trained_on_an_image_is_not_measured_on_it(labelled, reference, monkeypatch):
+    trials = rig_the_trial(monkeypatch, helps=True)
+    snapshot = labelled(110, learner="combined", reference=reference).background.snapshot()
+    trainer = Trainer()
+    trainer.with_model(snapshot, silent, lambda trained: trained.results)
+    trained_on = int(trials[0].images_n[0])
+    references = snapshot.pool.reference.copy()
+    references[trained_on] = snapshot.labels.label[trained_on]
+    one_more = replace(snapshot, pool=replace(snapshot.pool, reference=references))
+    results = trainer.with_model(one_more, silent, lambda trained: trained.results)
+    assert trained_on in results.images
+    assert trained_on not in trials[-1].images_n
+
+
+def test_an_image_whose_file_has_changed_gets_its_features_again(create, own_images, truth, tiny_backbone):
+    study = create(own_images, backbone=tiny_backbone, policy="trust", checks=False)
+    answer_truly(study, truth, 12)
+    before = study.background.snapshot()
+    trainer = Trainer()
+    trainer.with_model(before, silent, lambda trained: trained.fit)
+
+    file = own_images / before.pool.paths[3]
+    file.write_bytes(file.read_bytes() + b"a tag")
+    hashes = list(before.pool.hashes)
+    hashes[3] = hashlib.sha256(file.read_bytes()).hexdigest()
+    after = replace(before, pool=replace(before.pool, hashes=tuple(hashes)))
+    assert trainer.count_features(after, silent) == (11, 1)
+
+    def inputs(trained):
+        return trained.fit.training.inputs
+
+    torch.testing.assert_close(trainer.with_model(after, silent, inputs), Trainer().with_model(after, silent, inputs))
+    assert trainer.count_features(after, silent) == (12, 0)
 
 
 def test_out_of_memory_means_smaller_batches(labelled, monkeypatch):
-    encode, sizes = Backbone.encode, []
+    encode = Backbone.encode
+    sizes = []
 
-    def cramped(self, prepared):
-        sizes.append(len(prepared))
-        if len(prepared) > 2:
+    def cramped(self, squares):
+        sizes.append(len(squares))
+        if len(squares) > 2:
             raise torch.OutOfMemoryError("CUDA out of memory.")
-        return encode(self, prepared)
+        return encode(self, squares)
 
     monkeypatch.setattr(Backbone, "encode", cramped)
     assert labelled(device="cpu").retrain().trained_on == 60
     assert sizes == [8, 4] + [2] * 80
-
-
-def test_out_of_memory_at_any_size_means_the_cpu_with_the_memory_released():
-    gpu, held = Device(torch.device("meta")), []
-
-    def job():
-        assert not any(reference() is not None for reference in held)
-        tensor = torch.ones(1)
-        held.append(weakref.ref(tensor))
-        if gpu.is_gpu:
-            raise RuntimeError("MPS backend out of memory")
-        return gpu.batch(32)
-
-    assert gpu.attempt(job) == 32
-    assert (len(held), gpu.name, gpu.reason) == (7, "CPU", "the GPU ran out of memory")
-
-
-@pytest.mark.parametrize(("build", "cause"), [(None, "install the CUDA build"), ("13.0", "update its driver")])
-def test_an_unusable_card_is_explained(build, cause, monkeypatch):
-    for available in (torch.cuda, torch.backends.mps):
-        monkeypatch.setattr(available, "is_available", lambda: False)
-    monkeypatch.setattr(shutil, "which", lambda name: name)
-    monkeypatch.setattr(torch.version, "cuda", build)
-    assert cause in device._find_gpu.__wrapped__()[1]

@@ -114,5 +114,5 @@ def test_the_default_prefers_the_class_with_fewer_labels():
 
 
 def test_an_unknown_strategy_is_named():
-    with pytest.raises(BalError, match="Choose from: default, random"):
+    with pytest.raises(BalError, match="choose another strategy: default, random"):
         choose("best", pool()[1], 1)

@@ -1,6 +1,10 @@
-"""Every strategy, behind one call."""
+"""The built-in strategies. `registry.STRATEGIES` finds the one called `core-set` here as `choose_core_set`.
 
-from collections.abc import Callable
+Like a plug-in, each takes the candidates, the size of the batch and a random generator, and returns indices into the
+candidates, best first.
+
+Axes: N candidates, K posterior samples, C classes, M target images.
+"""
 
 import torch
 from torch import Generator, Tensor
@@ -8,83 +12,121 @@ from torch import Generator, Tensor
 from bal_desktop.acquisition import scores, spreading
 from bal_desktop.acquisition.candidates import Candidates
 from bal_desktop.acquisition.greedy import batchbald
-from bal_desktop.errors import InputError
 
 JOINT_SAMPLES = 1024
-SHORTLIST, DEFAULT_SHORTLIST = 600, 150
-"""A joint choice is made among this many, or five times the batch."""
-COVER_LABELS, SEARCH_LABELS, FEW_LABELS = 10, 100, 5
-RARITY = 0.5
-EPIG_CANDIDATES, EPIG_TARGETS = 5000, 200
+BATCHBALD_SHORTLIST = 600
+DEFAULT_SHORTLIST = 150
+SHORTLIST_PER_PICK = 5
+"""A shortlist grows to this many times the batch."""
+COVER_LABELS = 10
+"""With fewer labels than this, the default covers the pool."""
+SEARCH_LABELS = 100
+FEW_LABELS = 5
+"""Up to `SEARCH_LABELS` labels in all, the default searches for any class that has fewer than this."""
+RARITY_EXPONENT = 0.5
+EPIG_CANDIDATES = 5000
+EPIG_TARGETS = 200
+EPIG_CHUNK = 1000
 NO_INFORMATION = 1e-6
 
-Strategy = Callable[[Candidates, int, Generator], list[int]]
+
+def choose_default(candidates: Candidates, size: int, generator: Generator) -> list[int]:
+    """Cover the pool, then search for classes with few labels, then run BatchBALD with a lean towards rare classes."""
+    counts_c = candidates.counts_c
+    if counts_c.sum() < COVER_LABELS:
+        return spreading.cover(candidates.features_nd, candidates.group_n, size, generator)
+    if counts_c.sum() < SEARCH_LABELS and counts_c.min() < FEW_LABELS:
+        # The model has no opinion yet on a class that it has hardly seen. Such classes lie far from the rest.
+        return choose_core_set(candidates, size, generator)
+    # Balanced accuracy gains most from the classes that have fewest labels.
+    rarity_n = candidates.scores.mean_nc @ (counts_c + 1) ** -RARITY_EXPONENT
+    information_n = _information(candidates)
+    if not information_n.any():
+        entropy_n = scores.entropy(candidates.scores.mean_nc)
+        return candidates.best(entropy_n * rarity_n, size, generator).tolist()
+    return _choose_jointly(candidates, size, generator, score_n=information_n * rarity_n, shortlist=DEFAULT_SHORTLIST)
 
 
-@torch.inference_mode()
-def choose(strategy: str, candidates: Candidates, size: int, seed: int = 0) -> list[int]:
-    """`size` of the candidates, best first and one a group; fewer only where the groups run out."""
-    if strategy not in _STRATEGIES:
-        raise InputError(f"There is no strategy “{strategy}”. Choose from: {', '.join(_STRATEGIES)}.")
-    if size < 0:
-        raise InputError("size must be 0 or more.")
-    if size == 0 or len(candidates) == 0:
-        return []
-    return _STRATEGIES[strategy](candidates, size, Generator().manual_seed(seed))
+def choose_random(candidates: Candidates, size: int, generator: Generator) -> list[int]:
+    """Draw images with equal chances."""
+    weight_n = torch.ones_like(candidates.scores.bald_n)
+    return candidates.best(spreading.add_gumbel_noise(weight_n, generator), size, generator).tolist()
 
 
-def _highest(score: Callable[[Candidates, Generator], Tensor]) -> Strategy:
-    return lambda pool, size, random: pool.best(score(pool, random), size, random).tolist()
+def choose_max_entropy(candidates: Candidates, size: int, generator: Generator) -> list[int]:
+    """Take the images whose mean probabilities have the highest entropy."""
+    return candidates.best(scores.entropy(candidates.scores.mean_nc), size, generator).tolist()
 
 
-def _information(pool: Candidates) -> Tensor:
-    """BALD without its rounding errors, which would pass for a ranking where all samples are the same."""
-    return pool.scores.bald_n * (pool.scores.bald_n > NO_INFORMATION)
+def choose_variation_ratios(candidates: Candidates, size: int, generator: Generator) -> list[int]:
+    """Take the images whose best class is least probable."""
+    return candidates.best(scores.variation_ratio(candidates.scores.mean_nc), size, generator).tolist()
 
 
-def _jointly(pool: Candidates, score_n: Tensor, shortlist: int, size: int, random: Generator) -> list[int]:
-    images = pool.best(score_n, max(shortlist, 5 * size), random)
+def choose_mean_std(candidates: Candidates, size: int, generator: Generator) -> list[int]:
+    """Take the images whose samples spread most widely."""
+    return candidates.best(candidates.scores.mean_std_n, size, generator).tolist()
+
+
+def choose_bald(candidates: Candidates, size: int, generator: Generator) -> list[int]:
+    """Take the images that each tell most about the weights."""
+    return candidates.best(_information(candidates), size, generator).tolist()
+
+
+def choose_batchbald(candidates: Candidates, size: int, generator: Generator) -> list[int]:
+    """Take the images that together tell most about the weights."""
+    return _choose_jointly(candidates, size, generator, score_n=_information(candidates), shortlist=BATCHBALD_SHORTLIST)
+
+
+def choose_margin(candidates: Candidates, size: int, generator: Generator) -> list[int]:
+    """Take the images whose best class leads the second by least."""
+    return candidates.best(-scores.margin(candidates.scores.mean_nc), size, generator).tolist()
+
+
+def choose_powerbald(candidates: Candidates, size: int, generator: Generator) -> list[int]:
+    """Draw images in proportion to their BALD."""
+    score_n = spreading.add_gumbel_noise(_information(candidates), generator)
+    return candidates.best(score_n, size, generator).tolist()
+
+
+def choose_core_set(candidates: Candidates, size: int, generator: Generator) -> list[int]:
+    """Take the images that lie farthest from the labelled ones and from each other."""
+    return spreading.core_set(candidates.features_nd, candidates.labelled_ld, candidates.group_n, size)
+
+
+def choose_badge(candidates: Candidates, size: int, generator: Generator) -> list[int]:
+    """Draw images whose gradients are large and unlike each other."""
+    return spreading.badge(
+        candidates.scores.mean_nc, candidates.features_nd, candidates.group_n, size=size, generator=generator
+    )
+
+
+def choose_epig(candidates: Candidates, size: int, generator: Generator) -> list[int]:
+    """Take the images that tell most about the classes of a random sample of the pool."""
+    information_n = _information(candidates)
+    # EPIG never exceeds BALD, so an image low by BALD cannot be high by EPIG.
+    images = candidates.best(information_n, max(size, EPIG_CANDIDATES), generator)
+    if not information_n.any():
+        return images[:size].tolist()
+    targets = torch.randperm(len(candidates), generator=generator)[:EPIG_TARGETS]
+    targets_mkc = candidates.samples(targets.to(images.device))
+    score_n = torch.cat([scores.epig(candidates.samples(chunk), targets_mkc) for chunk in images.split(EPIG_CHUNK)])
+    order = score_n.argsort(descending=True, stable=True)
+    return images[order[:size]].tolist()
+
+
+def _information(candidates: Candidates) -> Tensor:
+    """Return BALD without its rounding errors, which would pass for a ranking where all samples are the same."""
+    bald_n = candidates.scores.bald_n
+    return torch.where(bald_n > NO_INFORMATION, bald_n, 0)
+
+
+def _choose_jointly(
+    candidates: Candidates, size: int, generator: Generator, *, score_n: Tensor, shortlist: int
+) -> list[int]:
+    """Run BatchBALD on a shortlist of the highest scores."""
+    images = candidates.best(score_n, max(shortlist, SHORTLIST_PER_PICK * size), generator)
     if score_n[images[0]] == 0:
         return images[:size].tolist()
-    return images[batchbald(pool.samples(images), size, JOINT_SAMPLES, random.initial_seed())].tolist()
-
-
-def _default(pool: Candidates, size: int, random: Generator) -> list[int]:
-    if pool.counts_c.sum() < COVER_LABELS:
-        return spreading.cover(pool.features_nd, pool.group_n, size, random)
-    if pool.counts_c.sum() < SEARCH_LABELS and pool.counts_c.min() < FEW_LABELS:
-        # The model has no opinion yet on a class that it has hardly seen. Such classes lie far from the rest.
-        return spreading.core_set(pool.features_nd, pool.labelled_ld, pool.group_n, size)
-    # Balanced accuracy gains most from the classes that have fewest labels.
-    rarity_n = pool.scores.mean_nc @ (pool.counts_c + 1) ** -RARITY
-    if not _information(pool).any():
-        return pool.best(scores.entropy(pool.scores.mean_nc) * rarity_n, size, random).tolist()
-    return _jointly(pool, _information(pool) * rarity_n, DEFAULT_SHORTLIST, size, random)
-
-
-def _epig(pool: Candidates, size: int, random: Generator) -> list[int]:
-    # EPIG never exceeds BALD, so an image low by BALD cannot be high by EPIG.
-    images = pool.best(_information(pool), max(size, EPIG_CANDIDATES), random)
-    if not _information(pool).any():
-        return images[:size].tolist()
-    targets = pool.samples(torch.randperm(len(pool), generator=random)[:EPIG_TARGETS].to(images.device))
-    score_n = torch.cat([scores.epig(pool.samples(chunk), targets) for chunk in images.split(1000)])
-    return images[score_n.argsort(descending=True, stable=True)[:size]].tolist()
-
-
-_STRATEGIES: dict[str, Strategy] = {
-    "default": _default,
-    "random": _highest(lambda pool, random: spreading.perturbed(torch.ones_like(pool.scores.bald_n), random)),
-    "max-entropy": _highest(lambda pool, _: scores.entropy(pool.scores.mean_nc)),
-    "variation-ratios": _highest(lambda pool, _: scores.variation_ratio(pool.scores.mean_nc)),
-    "mean-std": _highest(lambda pool, _: pool.scores.mean_std_n),
-    "bald": _highest(lambda pool, _: _information(pool)),
-    "batchbald": lambda pool, size, random: _jointly(pool, _information(pool), SHORTLIST, size, random),
-    "margin": _highest(lambda pool, _: -scores.margin(pool.scores.mean_nc)),
-    "powerbald": _highest(lambda pool, random: spreading.perturbed(_information(pool), random)),
-    "core-set": lambda pool, size, _: spreading.core_set(pool.features_nd, pool.labelled_ld, pool.group_n, size),
-    "badge": lambda pool, size, random: spreading.badge(
-        pool.scores.mean_nc, pool.features_nd, pool.group_n, size, random
-    ),
-    "epig": _epig,
-}
+    picks = batchbald(candidates.samples(images), size, JOINT_SAMPLES, generator.initial_seed())
+    return images[picks].tolist()

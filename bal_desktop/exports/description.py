@@ -13,7 +13,7 @@ from bal_desktop.core.labels import Source, word
 from bal_desktop.core.snapshot import curve_of
 from bal_desktop.core.state import State
 from bal_desktop.figures import diagnostics
-from bal_desktop.registry import LEARNERS, STRATEGIES, Family, Refining
+from bal_desktop.registry import LEARNERS, STRATEGIES, Family
 from bal_desktop.reports.expert import report_on
 from bal_desktop.reports.stopping import outlook
 from bal_desktop.reports.summary import summarise
@@ -53,9 +53,9 @@ def describe(state: State, trained: Trained) -> dict[str, Any]:
     return {
         "today": date.today().isoformat(),
         "counts": counts,
-        "strategy": STRATEGIES[settings.strategy],
+        "strategy": str(STRATEGIES.get(settings.strategy, "From a package that is no longer installed")),
         "learner": _learner_used(trained),
-        "refined": trained.predictor.refinement is not None,
+        "fine_tuned": trained.predictor.fine_tuned is not None,
         "side": trained.predictor.learner.features.encoder.side,
         "settings": [(name.replace("_", " "), _public(name, getattr(settings, name))) for name in shown]
         + [("columns shown beside questions", ", ".join(settings.shown_columns) or "none")],
@@ -107,10 +107,10 @@ def _readers(state: State) -> list[str]:
 
 
 def _learner_used(trained: Trained) -> str:
-    if trained.predictor.refinement:
-        return "A Bayesian linear head on frozen features, averaged with the fine-tuned backbone"
     kind = trained.snapshot.settings.learner_kind
-    return (kind if kind.refining == Refining.NEVER else LEARNERS["head"]).summary
+    if kind.adds_fine_tuned and trained.predictor.fine_tuned is None:
+        return LEARNERS["head"].summary
+    return kind.summary
 
 
 def _without_paths(change: Change) -> Change:

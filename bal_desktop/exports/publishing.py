@@ -23,7 +23,7 @@ def export_model(job: Job) -> str:
 
     def write(trained: Trained) -> str:
         with whole_folder(job.target, "model") as folder:
-            save_model(folder, job.state.settings, trained.predictor, trained.decision, job.progress)
+            save_model(folder, job.state.settings, trained.predictor, trained.decision, progress=job.progress)
             (folder / "README.md").write_text(_filled("model_card.md", **describe(job.state, trained)), "utf-8")
         return trained.decision.note()
 

@@ -1,4 +1,4 @@
-"""Image files to cached rows: a backbone's features, or pixels for a network."""
+"""From image files to cached rows: a backbone's features, or pixels for a network."""
 
 import os
 import time
@@ -21,73 +21,101 @@ from bal_desktop.store.cache import FeatureCache
 SAVE_SECONDS = 2.0
 DECODERS = min(16, os.cpu_count() or 1)
 
+Square = NDArray[np.uint8]
+"""The pixels of an image's central square, as [H, W, 3]."""
 
-class Source(NamedTuple):
+
+class ImageFile(NamedTuple):
+    """A file, and the hash that its content must have."""
+
     file: Path
     sha256: str
 
 
+Source = ImageFile
+
+
 class Encoder(Protocol):
+    """Turns squares of pixels into rows of the cache, and rows into tensors."""
+
     recipe: str
-    """Names its cache."""
+    """The name of its cache."""
     side: int
 
     def start(self, progress: Progress) -> int:
-        """Get ready, and say how many images to pass at once."""
+        """Get ready to encode, and return how many squares to pass at once."""
 
-    def encode(self, prepared: Sequence[NDArray[np.uint8]]) -> list[bytes]: ...
+    def encode(self, squares: Sequence[Square]) -> list[bytes]:
+        """Return one row for each square."""
 
-    def decode(self, rows: Sequence[bytes]) -> Tensor: ...
+    def decode(self, rows: Sequence[bytes]) -> Tensor:
+        """Return the rows as one tensor."""
 
 
 class Features:
+    """An encoder with its cache, whose rows are found by the hash of their file."""
+
     def __init__(self, cache_folder: Path, encoder: Encoder) -> None:
         self.encoder = encoder
         self.cache = FeatureCache(cache_folder / f"{encoder.recipe}.sqlite")
         self.cached = self.cache.hashes()
 
-    def read(self, sources: Sequence[Source], progress: Progress) -> Generator[int, None, None]:
-        """Compute and cache rows, yielding the count done so far. An unreadable file is left without one."""
-        if not sources:
+    def extract(self, files: Sequence[ImageFile], progress: Progress) -> Generator[int, None, None]:
+        """Compute and cache rows, yielding the count of files done so far. An unreadable file is left without one."""
+        if not files:
             return
         size = self.encoder.start(progress)
         unsaved: dict[str, bytes] = {}
-        due = time.monotonic() + SAVE_SECONDS
+        save_at = time.monotonic() + SAVE_SECONDS
         with ThreadPoolExecutor(DECODERS) as decoders:
             try:
-                decoding = decoders.map(self._prepared, sources[:size])
-                for start in range(0, len(sources), size):
-                    batch = zip(sources[start : start + size], list(decoding), strict=True)
-                    decoding = decoders.map(self._prepared, sources[start + size : start + 2 * size])
-                    if ready := {source.sha256: pixels for source, pixels in batch if pixels is not None}:
-                        unsaved.update(zip(ready, self.encoder.encode(list(ready.values())), strict=True))
-                    if time.monotonic() > due:
+                decoding = decoders.map(self._square_or_none, files[:size])
+                for start in range(0, len(files), size):
+                    end = start + size
+                    squares = list(decoding)
+                    # The next batch is decoded while this one is encoded.
+                    decoding = decoders.map(self._square_or_none, files[end : end + size])
+                    unsaved.update(self._encode(files[start:end], squares))
+                    if time.monotonic() > save_at:
                         self._save(unsaved)
-                        due = time.monotonic() + SAVE_SECONDS
-                    yield min(start + size, len(sources))
+                        save_at = time.monotonic() + SAVE_SECONDS
+                    yield min(end, len(files))
             finally:
                 self._save(unsaved)
 
-    def extract_missing(self, sources: Sequence[Source], progress: Progress, stage: Stage) -> None:
-        missing = list({source.sha256: source for source in sources if source.sha256 not in self.cached}.values())
-        for done in self.read(missing, progress):
+    def extract_missing(self, files: Sequence[ImageFile], progress: Progress, stage: Stage) -> None:
+        """Compute and cache the rows that the cache lacks, reporting progress under `stage`."""
+        missing = {file.sha256: file for file in files if file.sha256 not in self.cached}
+        for done in self.extract(list(missing.values()), progress):
             progress(stage, done, len(missing))
 
     def load(self, hashes: Sequence[str]) -> Tensor:
+        """Return cached rows as one tensor.
+
+        Raises:
+            CacheDamagedError: A row is missing or cannot be decoded.
+        """
         rows = self.cache.features(hashes)
         try:
             return self.encoder.decode(rows)
         except (OSError, ValueError, RuntimeError, TypeError) as error:
             raise self.cache.emptied() from error
 
+    def _encode(self, files: Sequence[ImageFile], squares: Sequence[Square | None]) -> dict[str, bytes]:
+        readable = {file.sha256: square for file, square in zip(files, squares, strict=True) if square is not None}
+        if not readable:
+            return {}
+        rows = self.encoder.encode(list(readable.values()))
+        return dict(zip(readable, rows, strict=True))
+
     def _save(self, unsaved: dict[str, bytes]) -> None:
         self.cache.add_features(unsaved.items())
         self.cached.update(unsaved)
         unsaved.clear()
 
-    def _prepared(self, source: Source) -> NDArray[np.uint8] | None:
+    def _square_or_none(self, file: ImageFile) -> Square | None:
         try:
-            return central_square(source, self.encoder.side)
+            return central_square(file, self.encoder.side)
         except UnreadableImageError:
             return None
 
@@ -106,6 +134,7 @@ class StoredRows:
         return self.features.load([self.hashes[image] for image in images.tolist()])
 
 
-def central_square(source: Source, side: int) -> NDArray[np.uint8]:
-    image = load_identified(source.file, source.sha256, at_least=2 * side)
+def central_square(file: ImageFile, side: int) -> Square:
+    """Decode a file, and return its central square resized to `side` pixels."""
+    image = load_identified(file.file, file.sha256, at_least=2 * side)
     return np.asarray(ImageOps.fit(image, (side, side), Image.Resampling.BICUBIC))

@@ -1,10 +1,16 @@
-"""The head on frozen features: K linear networks."""
+"""The head on frozen features: K linear networks.
+
+Axes: N images, M images of the pool, D features and a last one for the bias, C classes, K posterior samples,
+F fits that are solved side by side.
+"""
+
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from bal_desktop.learners import laplace
-from bal_desktop.learners.model import MEMBERS, CancelCheck, Model, Training
+from bal_desktop.learners.model import ENSEMBLE_MEMBERS, CancelCheck, Model, TrainingSet, softmax
 from bal_desktop.registry import PosteriorKind
 
 SAMPLES = 64
@@ -14,17 +20,19 @@ SPREAD = 0.5
 """The posterior is too wide for softmax: at full width, held-out images get worse probabilities."""
 SHARPNESS = 1.4
 """The prior that gives the best classes makes the mean logits too timid: held-out images are right more often."""
-BIAS = 0.3
+BIAS_FEATURE = 0.3
 POOL_SHARE = 0.6
 """How far the class mix that a fit assumes has moved from the labels' to the pool's.
 
-Images are chosen by their look alone, so with endless labels the fit would give the pool's own probabilities.
+Images are chosen by their appearance alone, so with endless labels the fit would give the pool's own probabilities.
 """
 MIX_IMAGES = 10_000
 CHUNK_VALUES = 2**21
 
 
 class Head(Model):
+    """Linear networks, one for each sample of the posterior."""
+
     weights_dkc: Tensor
 
     def __init__(self, weights_dkc: Tensor, labelled_mix_c: Tensor) -> None:
@@ -34,80 +42,129 @@ class Head(Model):
 
     @property
     def chunk(self) -> int:
+        """The number of inputs to take at once."""
         return max(1, CHUNK_VALUES // self.weights_dkc[0].numel())
 
     def reported(self) -> "Head":
-        return Head(self.weights_dkc + (SHARPNESS - 1) * self.weights_dkc.mean(1, keepdim=True), self.labelled_mix_c)
+        """Return this head with its mean logits multiplied by `SHARPNESS`."""
+        mean_d1c = self.weights_dkc.mean(1, keepdim=True)
+        return Head(self.weights_dkc + (SHARPNESS - 1) * mean_d1c, self.labelled_mix_c)
 
     def forward(self, features_nd: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the logits, and the features as they came."""
         return laplace.logits(_with_bias(features_nd), self.weights_dkc), features_nd
 
 
-def fit_head(training: Training, doubt: PosteriorKind, seed: int, check_cancelled: CancelCheck) -> Head:
+class Modes(NamedTuple):
+    """The most probable weights of F fits, for an equal class mix."""
+
+    weights_dfc: Tensor
+    labelled_mix_fc: Tensor
+    """Added to the logits, it gives the probabilities that were fitted to the labels."""
+
+    def only(self, fit: int) -> "Modes":
+        """Return one of the fits."""
+        return Modes(self.weights_dfc[:, fit, None], self.labelled_mix_fc[fit, None])
+
+    def probs_as_labelled(self, features_nd: Tensor, fit_n: Tensor) -> Tensor:
+        """Predict each image by the fit that `fit_n` names, under the class mix of that fit's labels."""
+        return softmax(self._logits(features_nd, fit_n) + self.labelled_mix_fc[fit_n])
+
+    def reported_logits(self, features_nd: Tensor, fit_n: Tensor) -> Tensor:
+        """Return the mean logits that a reported head would have, for each image by the fit that `fit_n` names."""
+        return SHARPNESS * self._logits(features_nd, fit_n)
+
+    def _logits(self, features_nd: Tensor, fit_n: Tensor) -> Tensor:
+        logits_nfc = laplace.logits(_with_bias(features_nd), self.weights_dfc)
+        return logits_nfc[torch.arange(len(fit_n), device=fit_n.device), fit_n]
+
+
+def fit_head(training: TrainingSet, posterior: PosteriorKind, seed: int, check_cancelled: CancelCheck) -> Head:
+    """Fit the head, with samples of the given kind."""
+    mode = _fit_modes(training, training.share_n[:, None], check_cancelled)
+    return sample_head(training, mode, posterior=posterior, seed=seed, check_cancelled=check_cancelled)
+
+
+def sample_head(
+    training: TrainingSet, mode: Modes, *, posterior: PosteriorKind, seed: int, check_cancelled: CancelCheck
+) -> Head:
+    """Build a head from samples around `mode`, which holds the one fit of `training`."""
     generator = torch.Generator().manual_seed(seed)
     features_nd = _with_bias(training.inputs[training.images_n])
-    mode_dfc, mix_fc = _modes(training, features_nd, training.share_n[:, None], check_cancelled)
-    if doubt == PosteriorKind.DETERMINISTIC:
-        return Head(mode_dfc, mix_fc[0])
-    if doubt == PosteriorKind.ENSEMBLE:
-        return Head(mode_dfc + _anchored(training, features_nd, generator, check_cancelled), mix_fc[0])
-    # Dropout alone only scales fitted weights, so it adds no doubt where no label has been seen. The draws do.
-    probs_nc = laplace.softmax(laplace.logits(features_nd, mode_dfc) + mix_fc)[:, 0]
-    deviations = SPREAD * laplace.draw_deviations(
-        features_nd, probs_nc, training.share_n, PRIOR_PRECISION, SAMPLES // 2, generator, check_cancelled
-    )
-    # Mirrored pairs halve the work, and keep the mean of the draws exactly on the mode.
-    draws_dkc = mode_dfc + torch.cat([deviations, -deviations], dim=1)
-    # The masks are part of the weights, so sample k is the same network for every image.
-    mask_dk = (torch.rand(draws_dkc.shape[:2], generator=generator) >= DROPOUT) / (1 - DROPOUT)
-    mask_dk[-1] = 1
-    return Head(draws_dkc * mask_dk.to(draws_dkc)[..., None], mix_fc[0])
+    if posterior == PosteriorKind.DETERMINISTIC:
+        weights_dkc = mode.weights_dfc
+    elif posterior == PosteriorKind.ENSEMBLE:
+        weights_dkc = mode.weights_dfc + _ensemble_deviations(training, features_nd, generator, check_cancelled)
+    else:
+        # Dropout alone only scales fitted weights, so it adds no uncertainty where there is no label. The draws do.
+        probs_nc = softmax(laplace.logits(features_nd, mode.weights_dfc) + mode.labelled_mix_fc)[:, 0]
+        deviations_dkc = SPREAD * laplace.draw_deviations(
+            features_nd,
+            probs_nc,
+            training.share_n,
+            precision=PRIOR_PRECISION,
+            count=SAMPLES // 2,
+            generator=generator,
+            check_cancelled=check_cancelled,
+        )
+        # Mirrored pairs halve the work, and keep the mean of the draws exactly on the mode.
+        draws_dkc = mode.weights_dfc + torch.cat([deviations_dkc, -deviations_dkc], dim=1)
+        weights_dkc = _with_dropout(draws_dkc, generator)
+    return Head(weights_dkc, mode.labelled_mix_fc[0])
 
 
-def predict_held_out(
-    training: Training, fold_n: Tensor, folds: int, check_cancelled: CancelCheck
-) -> tuple[Tensor, Tensor]:
-    """By a fit without each image's fold: its probabilities as labelled, and its logits under an equal mix.
+def fit_folds(training: TrainingSet, fold_n: Tensor, folds: int, check_cancelled: CancelCheck) -> Modes:
+    """Fit the head's mode `folds` times side by side, fit f without the images of fold f. Fold -1 always trains."""
+    trains_nf = fold_n[:, None] != torch.arange(folds, device=fold_n.device)
+    share_nf = torch.where(trains_nf, training.share_n[:, None], 0)
+    return _fit_modes(training, share_nf, check_cancelled)
 
-    Images of fold -1 always train; ignore their results.
-    """
+
+def _fit_modes(training: TrainingSet, share_nf: Tensor, check_cancelled: CancelCheck) -> Modes:
     features_nd = _with_bias(training.inputs[training.images_n])
-    in_fit_nf = fold_n[:, None] != torch.arange(folds, device=fold_n.device)
-    modes_dfc, mix_fc = _modes(training, features_nd, training.share_n[:, None] * in_fit_nf, check_cancelled)
-    logits_nc = laplace.logits(features_nd, modes_dfc)[torch.arange(len(fold_n), device=fold_n.device), fold_n]
-    return laplace.softmax(logits_nc + mix_fc[fold_n]), logits_nc
-
-
-def _modes(
-    training: Training, features_nd: Tensor, share_nf: Tensor, check_cancelled: CancelCheck
-) -> tuple[Tensor, Tensor]:
-    """Weights for an equal class mix, and what to add to their logits for the probabilities that were fitted."""
     # With the log class counts in the logits, the weights need not learn which classes are common.
     counts_fc = share_nf.T @ training.targets_nc + 1
-    modes = laplace.find_modes(
-        features_nd, training.targets_nc, share_nf, counts_fc.log(), PRIOR_PRECISION, check_cancelled
+    weights_dfc = laplace.find_modes(
+        features_nd,
+        training.targets_nc,
+        share_nf,
+        offset=counts_fc.log(),
+        precision=PRIOR_PRECISION,
+        check_cancelled=check_cancelled,
     )
     pool_md = _with_bias(training.inputs[training.pool_m[:MIX_IMAGES]])
-    pool_fc = laplace.softmax(laplace.logits(pool_md, modes) + counts_fc.log()).sum(0) + 1
-    shift_fc = POOL_SHARE * (counts_fc / pool_fc).log()
+    pool_counts_fc = softmax(laplace.logits(pool_md, weights_dfc) + counts_fc.log()).sum(0) + 1
+    shift_fc = POOL_SHARE * (counts_fc / pool_counts_fc).log()
     shift_fc -= shift_fc.mean(1, keepdim=True)
-    modes[-1] += shift_fc / BIAS
-    return modes, counts_fc.log() - shift_fc
+    weights_dfc[-1] += shift_fc / BIAS_FEATURE
+    return Modes(weights_dfc, counts_fc.log() - shift_fc)
 
 
-def _anchored(
-    training: Training, features_nd: Tensor, generator: torch.Generator, check_cancelled: CancelCheck
+def _ensemble_deviations(
+    training: TrainingSet, features_nd: Tensor, generator: torch.Generator, check_cancelled: CancelCheck
 ) -> Tensor:
-    """How ensemble members differ from their mean. The fit is convex, so each is tied to its own draw of the prior."""
-    shape = features_nd.shape[1], MEMBERS, training.targets_nc.shape[1]
-    anchors: Tensor = (torch.randn(shape, generator=generator) * SPREAD / PRIOR_PRECISION**0.5).to(features_nd)
-    offset_nfc = laplace.logits(features_nd, anchors) + (training.counts_c + 1).log()
-    share_nf = training.share_n[:, None].expand(-1, MEMBERS)
-    members = anchors + laplace.find_modes(
-        features_nd, training.targets_nc, share_nf, offset_nfc, PRIOR_PRECISION, check_cancelled
+    """Return how members differ from their mean. The fit is convex, so each is tied to its own draw of the prior."""
+    shape = (features_nd.shape[1], ENSEMBLE_MEMBERS, training.targets_nc.shape[1])
+    anchors_dfc: Tensor = torch.randn(shape, generator=generator) * SPREAD / PRIOR_PRECISION**0.5
+    anchors_dfc = anchors_dfc.to(features_nd)
+    members_dfc = anchors_dfc + laplace.find_modes(
+        features_nd,
+        training.targets_nc,
+        training.share_n[:, None].expand(-1, ENSEMBLE_MEMBERS),
+        offset=laplace.logits(features_nd, anchors_dfc) + (training.counts_c + 1).log(),
+        precision=PRIOR_PRECISION,
+        check_cancelled=check_cancelled,
     )
-    return members - members.mean(1, keepdim=True)
+    return members_dfc - members_dfc.mean(1, keepdim=True)
+
+
+def _with_dropout(weights_dkc: Tensor, generator: torch.Generator) -> Tensor:
+    """Fold a dropout mask into each sample's weights, so that sample k is the same network for every image."""
+    kept_dk = torch.rand(weights_dkc.shape[:2], generator=generator) >= DROPOUT
+    mask_dk = kept_dk / (1 - DROPOUT)
+    mask_dk[-1] = 1  # The bias is never dropped.
+    return weights_dkc * mask_dk.to(weights_dkc)[..., None]
 
 
 def _with_bias(features_nd: Tensor) -> Tensor:
-    return torch.nn.functional.pad(features_nd, (0, 1), value=BIAS)
+    return torch.nn.functional.pad(features_nd, (0, 1), value=BIAS_FEATURE)

@@ -31,17 +31,17 @@ class Pretrained:
             self._folder = _folder_of(name, progress)
             self._describe(self._folder)
 
-    def files(self, progress: Progress) -> list[Path]:
-        """The weights, then any configuration."""
+    def weights_file(self, progress: Progress) -> Path:
+        """Return the file of the weights, downloading the default backbone's if need be."""
         if self._folder is None:
-            return [weights.find_weights(progress)]
-        return [self._folder / weights.FILE, self._folder / CONFIG]
+            return weights.find_weights(progress)
+        return self._folder / weights.FILE
 
     def create(self, progress: Progress) -> Any:
         """The model without its classifier, in float32 on the CPU."""
         import timm
 
-        source = {"file": str(self.files(progress)[0]), "source": "", "custom_load": False}
+        source = {"file": str(self.weights_file(progress)), "source": "", "custom_load": False}
         try:
             return timm.create_model(
                 self._architecture, pretrained=True, num_classes=0, pretrained_cfg_overlay=source, **self._options
@@ -60,7 +60,7 @@ class Pretrained:
             "pretrained_cfg": {name: known[name] for name in _DESCRIBING if name in known},
         }
         folder.mkdir()
-        shutil.copyfile(self.files(progress)[0], folder / weights.FILE)
+        shutil.copyfile(self.weights_file(progress), folder / weights.FILE)
         (folder / CONFIG).write_text(json.dumps(config, indent=2), "utf-8")
 
     def _describe(self, folder: Path) -> None:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from bal_desktop.learners.augmentation import augmented
 from bal_desktop.learners.device import Device
-from bal_desktop.learners.model import MEMBERS, CancelCheck, Training
+from bal_desktop.learners.model import ENSEMBLE_MEMBERS, CancelCheck, TrainingSet
 from bal_desktop.learners.networks import Network, Networks
 from bal_desktop.registry import PosteriorKind
 
@@ -42,9 +42,9 @@ class NetworkSpec(NamedTuple):
 
 
 def fit_networks(
-    design: NetworkSpec,
-    training: Training,
-    doubt: PosteriorKind,
+    spec: NetworkSpec,
+    training: TrainingSet,
+    posterior: PosteriorKind,
     seed: int,
     device: Device,
     check_cancelled: CancelCheck,
@@ -54,33 +54,33 @@ def fit_networks(
     members = []
     # A round runs in inference mode, whose tensors cannot be differentiated.
     with torch.inference_mode(False), torch.enable_grad():
-        for _ in range(MEMBERS if doubt == PosteriorKind.ENSEMBLE else 1):
-            members.append(_fresh(design, len(log_counts_c), generator).to(device.place))
-            _train(members[-1], design, training, log_counts_c, generator, device, check_cancelled)
+        for _ in range(ENSEMBLE_MEMBERS if posterior == PosteriorKind.ENSEMBLE else 1):
+            members.append(_fresh(spec, len(log_counts_c), generator).to(device.place))
+            _train(members[-1], spec, training, log_counts_c, generator, device, check_cancelled)
     masks = members[0].masks(SAMPLES, generator)
-    if doubt != PosteriorKind.SAMPLED:
+    if posterior != PosteriorKind.SAMPLED:
         masks = [torch.ones_like(mask[:1]) for mask in masks]
-    return Networks(members, masks, log_counts_c, design.side, device)
+    return Networks(members, masks, log_counts_c, spec.side, device)
 
 
-def restore_networks(design: NetworkSpec, tensors: dict[str, Tensor], device: Device) -> Networks:
+def restore_networks(spec: NetworkSpec, tensors: dict[str, Tensor], device: Device) -> Networks:
     """From what `Networks.tensors` gave."""
     members = [
-        design.build(len(tensors["labelled_mix_c"]))
+        spec.build(len(tensors["labelled_mix_c"]))
         for name in tensors
         if name.endswith(".out.bias") and name.count(".") == 3
     ]
     networks = Networks(
-        members, [tensors["first_kd"], tensors["second_kh"]], tensors["labelled_mix_c"], design.side, device
+        members, [tensors["first_kd"], tensors["second_kh"]], tensors["labelled_mix_c"], spec.side, device
     )
     networks.load_state_dict(tensors)
     return networks.to(device.place)
 
 
-def _fresh(design: NetworkSpec, classes: int, generator: torch.Generator) -> Network:
+def _fresh(spec: NetworkSpec, classes: int, generator: torch.Generator) -> Network:
     """Untrained layers are drawn again, as torch draws them from a state that all threads share."""
-    network = design.build(classes)
-    untrained = [network.hidden, network.out] if design.schedule.pretrained else network.modules()
+    network = spec.build(classes)
+    untrained = [network.hidden, network.out] if spec.schedule.pretrained else network.modules()
     for layer in untrained:
         if isinstance(layer, torch.nn.Linear | torch.nn.Conv2d) and layer.bias is not None:
             torch.nn.init.xavier_uniform_(layer.weight, generator=generator)
@@ -90,14 +90,14 @@ def _fresh(design: NetworkSpec, classes: int, generator: torch.Generator) -> Net
 
 def _train(
     network: Network,
-    design: NetworkSpec,
-    training: Training,
+    spec: NetworkSpec,
+    training: TrainingSet,
     log_counts_c: Tensor,
     generator: torch.Generator,
     device: Device,
     check_cancelled: CancelCheck,
 ) -> None:
-    count, schedule = len(training.images_n), design.schedule
+    count, schedule = len(training.images_n), spec.schedule
     if count == 0:
         return
     steps = min(max(math.ceil(schedule.epochs * count / BATCH), schedule.steps[0]), schedule.steps[1])
@@ -120,7 +120,7 @@ def _train(
     def pixels_of(rows: Tensor) -> Tensor:
         check_cancelled()
         pixels = training.inputs[training.images_n[rows]].to(device.place) / 255
-        return augmented(pixels, generator, turns=design.turns) if schedule.pretrained else pixels
+        return augmented(pixels, generator, turns=spec.turns) if schedule.pretrained else pixels
 
     if schedule.pretrained:
         network.standardise_on(map(pixels_of, order[: 2 * BATCH].split(device.batch(BATCH))))

@@ -3,7 +3,7 @@
 import json
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import safetensors.torch
 import torch
@@ -13,83 +13,110 @@ from bal_desktop.core.scanning import identify_folder
 from bal_desktop.core.settings import Settings
 from bal_desktop.errors import InputError
 from bal_desktop.learners.device import Device
-from bal_desktop.learners.learner import NetworkLearner, make_learner
+from bal_desktop.learners.learner import LearnerOptions, make_fine_tuning_learner, make_learner
 from bal_desktop.learners.predictor import FineTuned, Predictor
 from bal_desktop.learners.pretrained import Pretrained
-from bal_desktop.learners.training import restore_networks
 from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress, silent
 from bal_desktop.registry import Family, PosteriorKind
 from bal_desktop.tables.writing import check_target
-from bal_desktop.training.predict import Predicted, columns_for, predict, write_predictions
+from bal_desktop.training.predict import Predicted, Predictions, columns_for, predict, write_predictions
 
 FORMAT = 1
-DESCRIPTION, WEIGHTS, REFINED, BACKBONE = "model.json", "model.safetensors", "refined.safetensors", "backbone"
+DESCRIPTION_FILE = "model.json"
+WEIGHTS_FILE = "model.safetensors"
+BACKBONE_FOLDER = "backbone"
+# The format's word for fine-tuned is "refined".
+FINE_TUNED_FILE = "refined.safetensors"
+FINE_TUNED_KEY = "refined"
+
+
+class _Description(NamedTuple):
+    family: Family
+    has_fine_tuned: bool
+    decision: DecisionRule
 
 
 def save_model(
-    folder: Path, settings: Settings, predictor: Predictor, decision: DecisionRule, progress: Progress
+    folder: Path, settings: Settings, predictor: Predictor, decision: DecisionRule, *, progress: Progress
 ) -> None:
+    """Write a predictor and its decision rule into an empty folder."""
     family = settings.learner_kind.family
-    (folder / WEIGHTS).write_bytes(safetensors.torch.save(predictor.learner.tensors(predictor.fitted)))
-    if predictor.refinement:
-        (folder / REFINED).write_bytes(safetensors.torch.save(predictor.refinement.networks.tensors()))
+    (folder / WEIGHTS_FILE).write_bytes(safetensors.torch.save(predictor.learner.tensors(predictor.fitted)))
+    if predictor.fine_tuned:
+        (folder / FINE_TUNED_FILE).write_bytes(safetensors.torch.save(predictor.fine_tuned.networks.tensors()))
     if family != Family.CNN:
-        Pretrained(settings.backbone, progress).save(folder / BACKBONE, progress)
+        Pretrained(settings.backbone, progress).save(folder / BACKBONE_FOLDER, progress)
+    point = decision.operating_point
     description = {
         "format": FORMAT,
         "family": family,
-        "refined": predictor.refinement is not None,
+        FINE_TUNED_KEY: predictor.fine_tuned is not None,
         "preprocessing": {
             "steps": "upright, 8-bit sRGB, central square, bicubic resize, mean and std of backbone/config.json",
-            "side": predictor.learner.features.encoder.side,
+            "side": predictor.side,
         },
+        "classes": decision.classes,
+        "mix_kind": decision.mix_kind,
+        "mix": decision.mix,
+        "operating_point": point._asdict() if point else None,
     }
-    point = decision.operating_point
-    description |= decision._asdict() | {"operating_point": point._asdict() if point else None}
-    (folder / DESCRIPTION).write_text(json.dumps(description, indent=2), "utf-8")
+    (folder / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2), "utf-8")
 
 
 @torch.inference_mode()
 def predict_with(
     model: PathLike, folder: PathLike, out: PathLike, *, overwrite: bool = False, progress: Progress = silent
 ) -> Predicted:
-    """Like `Study.predict`, from an exported model's folder alone."""
-    source, device = absolute(model), Device.named("auto")
-    description, decision = _described(source)
-    check_target(absolute(out), columns_for(decision.classes), overwrite)
+    """Predict a folder of images with an exported model, and write the table that `Study.predict` writes.
+
+    Args:
+        model: The exported model's folder. No study and no network are needed.
+        folder: The images. Subfolders are included.
+        out: The CSV file to write.
+        overwrite: Whether to replace a CSV file that is not an earlier table of predictions.
+        progress: Hears how far the work has come.
+
+    Raises:
+        InputError: The model is damaged or too new, no image can be read, or `out` may not be replaced.
+    """
+    model_folder = absolute(model)
+    description = _read_description(model_folder)
+    check_target(absolute(out), columns_for(description.decision.classes), overwrite)
     images = identify_folder(absolute(folder), progress)
+    device = Device.named("auto")
     with tempfile.TemporaryDirectory() as cache:
-        found = device.attempt(
-            lambda: predict(_loaded(source, description, Path(cache), device), decision, images, progress)
-        )
-    return write_predictions(found, absolute(out), overwrite)
+
+        def load_and_predict() -> Predictions:
+            predictor = _load_predictor(model_folder, description, Path(cache), device)
+            return predict(predictor, description.decision, images, progress)
+
+        predictions = device.attempt(load_and_predict)
+    return write_predictions(predictions, absolute(out), overwrite)
 
 
-def _described(folder: Path) -> tuple[dict[str, Any], DecisionRule]:
+def _read_description(folder: Path) -> _Description:
     try:
-        saved = json.loads((folder / DESCRIPTION).read_bytes())
-        if saved["format"] > FORMAT:
-            raise InputError(f"The model {folder} was exported by a newer BAL Desktop. Update the program to use it.")
-        point = saved["operating_point"] and OperatingPoint(**saved["operating_point"])
-        return saved, DecisionRule(saved["classes"], saved["mix_kind"], saved["mix"], point)
-    except InputError:
-        raise
+        saved = json.loads((folder / DESCRIPTION_FILE).read_bytes())
+        if saved["format"] <= FORMAT:
+            point = OperatingPoint(**saved["operating_point"]) if saved["operating_point"] else None
+            decision = DecisionRule(saved["classes"], saved["mix_kind"], saved["mix"], point)
+            return _Description(Family(saved["family"]), saved[FINE_TUNED_KEY], decision)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder} is neither a study nor a whole exported model ({error}).") from error
+    raise InputError(f"The model {folder} was exported by a newer BAL Desktop. Update the program to use it.")
 
 
-def _loaded(folder: Path, description: dict[str, Any], cache: Path, device: Device) -> Predictor:
-    def learner_of(family: Family) -> Any:
-        return make_learner(family, PosteriorKind.SAMPLED, str(folder / BACKBONE), cache, device, silent, turns=False)
-
+def _load_predictor(folder: Path, description: _Description, cache: Path, device: Device) -> Predictor:
+    # The samples are in the saved tensors, so the kind of posterior plays no part.
+    options = LearnerOptions(PosteriorKind.SAMPLED, str(folder / BACKBONE_FOLDER), cache, device)
     try:
-        learner, refinement = learner_of(Family(description["family"])), None
-        if description["refined"]:
-            second: NetworkLearner = learner_of(Family.FINETUNE)
-            refinement = FineTuned(
-                second, restore_networks(second.design, safetensors.torch.load_file(folder / REFINED), device)
-            )
-        return Predictor(learner, learner.restore(safetensors.torch.load_file(folder / WEIGHTS)), refinement)
+        learner = make_learner(description.family, options, silent)
+        model = learner.restore(safetensors.torch.load_file(folder / WEIGHTS_FILE))
+        if not description.has_fine_tuned:
+            return Predictor(learner, model)
+        network_learner = make_fine_tuning_learner(options, silent)
+        networks = network_learner.restore(safetensors.torch.load_file(folder / FINE_TUNED_FILE))
+        return Predictor(learner, model, FineTuned(network_learner, networks))
     except (OSError, KeyError, safetensors.SafetensorError) as error:
         raise InputError(f"The model {folder} is damaged ({error}). Copy or export it again.") from error

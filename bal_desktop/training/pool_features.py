@@ -1,62 +1,92 @@
-"""Reading the pool for a learner, which goes on while the expert is already labelling."""
+"""Extracting the pool's features for a learner, which goes on while the expert is already labelling."""
 
+import math
 import time
+from contextlib import closing
 
 import numpy as np
 
 from bal_desktop.arrays import Bools, Ints
+from bal_desktop.core.pool import Pool
 from bal_desktop.core.scanning import folder_missing, has_files
 from bal_desktop.core.snapshot import Snapshot
-from bal_desktop.learners.features import Features, Source
+from bal_desktop.learners.features import Features, ImageFile
 from bal_desktop.progress import Progress, Stage
 
 SLICE_IMAGES = 4096
+"""An extraction with a time limit takes on at most this many images."""
 
 
 class PoolFeatures:
+    """Tracks which images of a pool have features, and extracts the rest."""
+
     def __init__(self, features: Features) -> None:
         self._features = features
-        self._failed: set[tuple[str, str]] = set()
-        self._ready: tuple[object, Bools] | None = None
+        self._unreadable: set[tuple[str, str]] = set()
+        self._ready = np.zeros(0, dtype=bool)
+        self._ready_pool: Pool | None = None
+        self._ready_rows = 0
 
     def ready(self, snapshot: Snapshot) -> Bools:
-        # Both only grow, so their sizes tell whether anything has changed.
-        cached, hashes = self._features.cached, snapshot.pool.hashes
-        if self._ready is None or self._ready[0] != (len(cached), len(hashes)):
-            self._ready = (len(cached), len(hashes)), np.fromiter(map(cached.__contains__, hashes), bool, len(hashes))
-        return self._ready[1]
-
-    def unread(self, snapshot: Snapshot) -> Ints:
-        """Images with a label or a question come first, so that a round can use them; then a fair sample."""
+        """Return which images of the pool have features."""
         pool = snapshot.pool
-        order = pool.shuffled[(pool.present & ~self.ready(snapshot))[pool.shuffled]]
+        cached = self._features.cached
+        # A pool never changes and the cache only grows, so these two tell whether the last answer still holds.
+        if pool is not self._ready_pool or len(cached) != self._ready_rows:
+            self._ready = np.fromiter(map(cached.__contains__, pool.hashes), dtype=bool, count=len(pool))
+            self._ready_pool = pool
+            self._ready_rows = len(cached)
+        return self._ready
+
+    def pending(self, snapshot: Snapshot) -> Ints:
+        """Return the images whose features are still to be extracted.
+
+        Those with a label or a question come first, so that a round can use them. The rest are in random order.
+        """
+        pool = snapshot.pool
+        missing = pool.present & ~self.ready(snapshot)
+        images = pool.shuffled[missing[pool.shuffled]]
         needed = pool.given.copy()
         needed[snapshot.history.image] = True
-        order = order[np.argsort(~pool.same_lesion(needed)[order], kind="stable")]
-        if not self._failed:
-            return order
-        return order[[(pool.hashes[image], pool.paths[image]) not in self._failed for image in order]]
+        can_wait = ~pool.same_lesion(needed)
+        images = images[np.argsort(can_wait[images], kind="stable")]
+        if not self._unreadable:
+            return images
+        worth_trying = [_file_key(pool, image) not in self._unreadable for image in images]
+        return images[worth_trying]
 
-    def read(self, snapshot: Snapshot, progress: Progress, seconds: float | None = None) -> None:
-        """Read what is missing: all of it, or for about that long."""
-        pool, unread = snapshot.pool, self.unread(snapshot)
+    def extract(self, snapshot: Snapshot, progress: Progress, seconds: float | None = None) -> None:
+        """Extract the pending features: all of them, or for about `seconds`.
+
+        Raises:
+            ImagesMissingError: The image folder has vanished.
+        """
+        pool = snapshot.pool
+        pending = self.pending(snapshot)
         total = int(pool.present.sum())
-        images = unread if seconds is None else unread[:SLICE_IMAGES]
-        done, deadline = 0, None
-        reading = self._features.read(sources_of(snapshot, images), progress)
-        try:
-            for done in reading:
-                progress(Stage.READING, total - len(unread) + done, total)
-                deadline = deadline or time.monotonic() + (np.inf if seconds is None else seconds)
+        images = pending if seconds is None else pending[:SLICE_IMAGES]
+        time_limit = math.inf if seconds is None else seconds
+        deadline = None
+        done = 0
+        with closing(self._features.extract(files_of(snapshot, images), progress)) as extraction:
+            for done in extraction:
+                progress(Stage.READING, total - len(pending) + done, total)
+                if deadline is None:  # The time that the backbone took to load does not count.
+                    deadline = time.monotonic() + time_limit
                 if time.monotonic() > deadline:
                     break
-        finally:
-            reading.close()
         failed = [image for image in images[:done] if pool.hashes[image] not in self._features.cached]
         if failed and not has_files(snapshot.image_folder):
             raise folder_missing(snapshot.image_folder)
-        self._failed |= {(pool.hashes[image], pool.paths[image]) for image in failed}
+        self._unreadable.update(_file_key(pool, image) for image in failed)
 
 
-def sources_of(snapshot: Snapshot, images: Ints) -> list[Source]:
-    return [Source(snapshot.image_folder / snapshot.pool.paths[image], snapshot.pool.hashes[image]) for image in images]
+def files_of(snapshot: Snapshot, images: Ints) -> list[ImageFile]:
+    """Return the files of some of the pool's images."""
+    pool = snapshot.pool
+    return [ImageFile(snapshot.image_folder / pool.paths[image], pool.hashes[image]) for image in images]
+
+
+def _file_key(pool: Pool, image: int) -> tuple[str, str]:
+    """Identify an unreadable file by its hash and its path, so that it is tried again when either changes."""
+    return pool.hashes[image], pool.paths[image]

@@ -1,7 +1,9 @@
-"""A model's view of a folder."""
+"""A model's predictions for a folder of images, as arrays and as a table.
+
+Axes: N images, K posterior samples, C classes.
+"""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,16 +15,18 @@ from bal_desktop.arrays import Floats
 from bal_desktop.core.decision_rule import DecisionRule
 from bal_desktop.core.scanning import Folder, Skipped
 from bal_desktop.errors import InputError
-from bal_desktop.learners.features import Source
-from bal_desktop.learners.laplace import softmax
-from bal_desktop.learners.model import Inputs, score_pool
+from bal_desktop.learners.features import ImageFile
+from bal_desktop.learners.model import Inputs, softmax
 from bal_desktop.learners.predictor import Predictor
 from bal_desktop.progress import Progress, Stage
 from bal_desktop.tables import write_csv
+from bal_desktop.training.fitting import cancel_check
 from bal_desktop.training.results import log_mix
 
 
 class Predictions(NamedTuple):
+    """What the model says of each image of a folder, in the order of their paths."""
+
     paths: list[str]
     probs_nc: Floats
     entropy_n: Floats
@@ -32,55 +36,79 @@ class Predictions(NamedTuple):
 
 
 class Predicted(NamedTuple):
+    """What the user should know about a table of predictions that has been written."""
+
     images: int
     skipped: list[Skipped]
     note: str
     """What the probabilities assume."""
 
 
+class _FolderInputs(NamedTuple):
+    paths: list[str]
+    inputs: Inputs
+    skipped: list[Skipped]
+
+
 def predict(predictor: Predictor, decision: DecisionRule, folder: Folder, progress: Progress) -> Predictions:
-    paths, inputs, skipped = _read(predictor, folder, progress)
-    mix_c, check_cancelled = (
-        log_mix(decision, predictor.model.labelled_mix_c),
-        partial(progress, Stage.PREDICTING, 0, 0),
+    """Predict every image of a folder.
+
+    Raises:
+        InputError: None of the images can be read.
+    """
+    paths, inputs, skipped = _folder_inputs(predictor, folder, progress)
+    model = predictor.model
+    mix_c = log_mix(decision, model.labelled_mix_c)
+    scores, _ = model.score_pool(inputs, torch.arange(len(paths)), mix_c, cancel_check(progress, Stage.PREDICTING))
+    return Predictions(
+        paths=paths,
+        probs_nc=scores.mean_nc.cpu().double().numpy(),
+        entropy_n=entropy(scores.mean_nc).cpu().double().numpy(),
+        bald_n=scores.bald_n.cpu().double().numpy(),
+        decision=decision,
+        skipped=skipped,
     )
-    scores = score_pool(predictor.model, inputs, torch.arange(len(paths)), mix_c, check_cancelled).scores
-    probs_nc, entropy_n, bald_n = (
-        part.cpu().double().numpy() for part in (scores.mean_nc, entropy(scores.mean_nc), scores.bald_n)
-    )
-    return Predictions(paths, probs_nc, entropy_n, bald_n, decision, skipped)
 
 
 def samples_in_chunks(
     predictor: Predictor, decision: DecisionRule, folder: Folder, progress: Progress
 ) -> tuple[list[str], Iterator[Floats]]:
-    paths, inputs, _ = _read(predictor, folder, progress)
-    mix_c, check_cancelled = (
-        log_mix(decision, predictor.model.labelled_mix_c),
-        partial(progress, Stage.PREDICTING, 0, 0),
-    )
-    logits = predictor.model.logits(inputs, torch.arange(len(paths)), check_cancelled)
-    return paths, (softmax(logits_nkc + mix_c).cpu().numpy() for logits_nkc, _ in logits)
+    """Return the paths of a folder's images, and an iterator over chunks of their [N, K, C] probabilities."""
+    paths, inputs, _ = _folder_inputs(predictor, folder, progress)
+    model = predictor.model
+    mix_c = log_mix(decision, model.labelled_mix_c)
+    chunks = model.logits(inputs, torch.arange(len(paths)), cancel_check(progress, Stage.PREDICTING))
+    return paths, (softmax(logits_nkc + mix_c).cpu().numpy() for logits_nkc, _ in chunks)
 
 
 def columns_for(classes: Sequence[str]) -> list[str]:
+    """Return the header of a table of predictions."""
     return ["image", "label", *(f"p_{name}" for name in classes), "entropy", "bald"]
 
 
-def write_predictions(found: Predictions, out: Path, overwrite: bool) -> Predicted:
-    classes, values = found.decision.classes, np.column_stack([found.probs_nc, found.entropy_n, found.bald_n]).tolist()
-    labels = [classes[best] for best in found.decision.labels(found.probs_nc)]
-    rows = ([path, label, *row] for path, label, row in zip(found.paths, labels, values, strict=True))
-    write_csv(out, columns_for(classes), rows, overwrite=overwrite)
-    return Predicted(len(found.paths), found.skipped, found.decision.note())
+def write_predictions(predictions: Predictions, out: Path, overwrite: bool) -> Predicted:
+    """Write predictions as CSV, with a row for each image."""
+    decision = predictions.decision
+    labels = [decision.classes[index] for index in decision.labels(predictions.probs_nc)]
+    numbers = np.column_stack([predictions.probs_nc, predictions.entropy_n, predictions.bald_n]).tolist()
+    rows = ([path, label, *row] for path, label, row in zip(predictions.paths, labels, numbers, strict=True))
+    write_csv(out, columns_for(decision.classes), rows, overwrite=overwrite)
+    return Predicted(len(predictions.paths), predictions.skipped, decision.note())
 
 
-def _read(predictor: Predictor, folder: Folder, progress: Progress) -> tuple[list[str], Inputs, list[Skipped]]:
-    hashes = dict(sorted(folder.hashes.items()))
-    read = predictor.read([Source(folder.root / path, sha256) for path, sha256 in hashes.items()], progress)
-    paths = [path for path, was_read in zip(hashes, read, strict=True) if was_read]
-    changed = [Skipped(path, "changed while it was being read; try again") for path in hashes.keys() - set(paths)]
+def _folder_inputs(predictor: Predictor, folder: Folder, progress: Progress) -> _FolderInputs:
+    all_paths = sorted(folder.hashes)
+    files = [ImageFile(folder.root / path, folder.hashes[path]) for path in all_paths]
+    extracted = predictor.extract_features(files, progress)
+    paths = []
+    skipped = list(folder.skipped)
+    for path, has_features in zip(all_paths, extracted, strict=True):
+        if has_features:
+            paths.append(path)
+        else:
+            skipped.append(Skipped(path, "changed while it was being read; try again"))
     if not paths:
         raise InputError(f"None of the images in {folder.root} can be read.")
-    inputs = predictor.inputs([hashes[path] for path in paths], partial(progress, Stage.PREDICTING, 0, 0))
-    return paths, inputs, sorted(folder.skipped + changed)
+    hashes = [folder.hashes[path] for path in paths]
+    inputs = predictor.inputs(hashes, cancel_check(progress, Stage.PREDICTING))
+    return _FolderInputs(paths, inputs, sorted(skipped))

@@ -1,83 +1,122 @@
-"""One round: measure a fitted model, score the pool, and choose."""
+"""One round: score the pool with a fitted model, measure the model, and rank the images to ask.
+
+Axes: N images of the pool, S scored images, C classes.
+"""
+
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
 from bal_desktop.acquisition import Candidates, choose, entropy
-from bal_desktop.arrays import Bools, Ints
+from bal_desktop.arrays import Ints
 from bal_desktop.core.history import PREDICTION_TYPE
 from bal_desktop.core.snapshot import Round, RoundResult, Snapshot
-from bal_desktop.learners.model import CancelCheck, PoolScores, score_pool
+from bal_desktop.learners.model import CancelCheck, PoolScores
+from bal_desktop.registry import Family, find_strategy
 from bal_desktop.training.fitting import Fit
-from bal_desktop.training.validation import cross_validated, reference_folds, round_accuracy
+from bal_desktop.training.results import Trained
 
 RESERVES = 300
-SLOW_CANDIDATES = 5000
+"""This many uncertain images follow the chosen batch, in case the next round is late."""
+NETWORK_CANDIDATES = 5000
 """A network scores this many of the candidates, drawn afresh each round."""
 
 
-def run_round(snapshot: Snapshot, fit: Fit, ready: Bools, check_cancelled: CancelCheck) -> RoundResult:
-    scored = _to_score(snapshot, fit, ready)
-    seen = score_pool(
-        fit.model, fit.training.inputs, torch.from_numpy(scored), fit.model.labelled_mix_c, check_cancelled
-    )
-    unseen_nc = np.full((len(ready), len(snapshot.settings.classes)), np.nan, PREDICTION_TYPE)
-    unseen_nc[scored] = seen.scores.mean_nc.cpu().numpy()
-    unseen_nc[snapshot.trains] = np.nan
-    references = cross_validated(
-        snapshot, fit, reference_folds(snapshot.pool), snapshot.pool.reference >= 0, check_cancelled
-    )
-    unseen_nc[references.images] = references.as_labelled_nc
-    accuracy = round_accuracy(snapshot, fit, references, ready, check_cancelled)
-    entropy_n, uncertainty_n2 = entropy(seen.scores.mean_nc), np.full((len(ready), 2), np.nan, PREDICTION_TYPE)
-    uncertainty_n2[scored] = torch.stack([entropy_n, seen.scores.bald_n], dim=1).cpu().numpy()
-    summary = Round(
-        answers=snapshot.answers,
-        trained_on=len(fit.images),
-        accuracy=accuracy.estimate,
-        unmeasurable=tuple(snapshot.settings.classes[index] for index in accuracy.unmeasurable),
-        on_references=snapshot.pool.measured_on_references,
-        label_entropy=snapshot.labels.mean_entropy,
-        model_entropy=float(entropy_n.mean()),
-    )
+def run_round(snapshot: Snapshot, fit: Fit, check_cancelled: CancelCheck) -> RoundResult:
+    """Score, measure and rank with a fitted model. A round never fine-tunes, so for `combined` it is the head's."""
+    trained = Trained(snapshot, fit, check_cancelled)
+    scored = _images_to_score(snapshot, fit)
+    model = fit.model
+    pool_scores = model.score_pool(fit.training.inputs, torch.from_numpy(scored), model.labelled_mix_c, check_cancelled)
+    entropy_s = entropy(pool_scores.scores.mean_nc)
+    uncertainty_s2 = torch.stack([entropy_s, pool_scores.scores.bald_n], dim=1)
     return RoundResult(
-        summary, _rank(snapshot, fit, scored, seen, check_cancelled), unseen_nc.tobytes(), uncertainty_n2.tobytes()
+        round=_summarise(trained, float(entropy_s.mean())),
+        ranking=_rank(trained, scored, pool_scores),
+        predictions=_predictions(trained, scored, pool_scores.scores.mean_nc).tobytes(),
+        uncertainty=_over_pool(snapshot, scored, uncertainty_s2).tobytes(),
     )
 
 
-def _to_score(snapshot: Snapshot, fit: Fit, ready: Bools) -> Ints:
-    if snapshot.settings.learner_kind.quick:
+def _images_to_score(snapshot: Snapshot, fit: Fit) -> Ints:
+    ready = fit.ready
+    if snapshot.settings.learner_kind.family == Family.HEAD:
         return np.flatnonzero(ready)
+    candidates = np.flatnonzero(ready & snapshot.candidates)
+    drawn = np.random.default_rng(fit.seed).permutation(candidates)[:NETWORK_CANDIDATES]
     scored = ready & ~snapshot.candidates
-    scored[
-        np.random.default_rng(fit.seed).permutation(np.flatnonzero(ready & snapshot.candidates))[:SLOW_CANDIDATES]
-    ] = True
+    scored[drawn] = True
     return np.flatnonzero(scored)
 
 
-def _rank(
-    snapshot: Snapshot, fit: Fit, scored: Ints, seen: PoolScores, check_cancelled: CancelCheck
-) -> tuple[int, ...]:
-    settings, model, place = snapshot.settings, fit.model, seen.features_nd.device
-    if settings.strategy == "random":
-        return ()
-    free, labelled = (
-        torch.from_numpy(np.flatnonzero(which[scored])) for which in (snapshot.candidates, snapshot.trains)
+def _summarise(trained: Trained, model_entropy: float) -> Round:
+    snapshot = trained.snapshot
+    classes = snapshot.settings.classes
+    accuracy = trained.accuracy
+    return Round(
+        answers=snapshot.answers,
+        trained_on=len(trained.fit.images),
+        accuracy=accuracy.estimate,
+        unmeasurable=tuple(classes[index] for index in accuracy.unmeasurable),
+        on_references=snapshot.pool.measured_on_references,
+        label_entropy=snapshot.labels.mean_entropy,
+        model_entropy=model_entropy,
     )
-    images = torch.from_numpy(scored)[free]
+
+
+def _predictions(trained: Trained, scored: Ints, mean_sc: Tensor) -> NDArray[Any]:
+    """Return each image's probabilities by a model that has not seen its label, or NaN where there is none."""
+    snapshot = trained.snapshot
+    predictions_nc = _over_pool(snapshot, scored, mean_sc)
+    predictions_nc[snapshot.trains] = np.nan
+    if snapshot.settings.learner_kind.family == Family.HEAD:
+        images = trained.fit.images
+        references = images[snapshot.pool.reference[images] >= 0]
+        predictions_nc[references] = trained.by_reference_folds.probs_as_labelled(references)
+    return predictions_nc
+
+
+def _over_pool(snapshot: Snapshot, scored: Ints, values: Tensor) -> NDArray[Any]:
+    """Spread the scored images' rows over the pool, with NaN for the other images."""
+    rows = np.full((len(snapshot.pool), values.shape[1]), np.nan, PREDICTION_TYPE)
+    rows[scored] = values.cpu().numpy()
+    return rows
+
+
+def _rank(trained: Trained, scored: Ints, pool_scores: PoolScores) -> tuple[int, ...]:
+    """Return the strategy's batch followed by the reserves, as images of the pool."""
+    snapshot = trained.snapshot
+    settings = snapshot.settings
+    fit = trained.fit
+    if not find_strategy(settings.strategy).uses_model:
+        return ()
+    candidate_rows = torch.from_numpy(np.flatnonzero(snapshot.candidates[scored]))
+    labelled_rows = torch.from_numpy(np.flatnonzero(snapshot.trains[scored]))
+    images = torch.from_numpy(scored)[candidate_rows]
+    place = pool_scores.features_nd.device
+
+    def samples(indices: Tensor) -> Tensor:
+        wanted = images[indices.cpu()]
+        return fit.model.samples(fit.training.inputs, wanted, fit.model.labelled_mix_c, trained.check_cancelled)
+
     candidates = Candidates(
-        scores=seen.scores.take(free),
-        samples=lambda some: model.samples(
-            fit.training.inputs, images[some.cpu()], model.labelled_mix_c, check_cancelled
-        ),
-        features_nd=seen.features_nd[free],
+        scores=pool_scores.scores.take(candidate_rows),
+        samples=samples,
+        features_nd=pool_scores.features_nd[candidate_rows],
         group_n=torch.from_numpy(snapshot.pool.group)[images].to(place),
-        labelled_ld=seen.features_nd[labelled],
+        labelled_ld=pool_scores.features_nd[labelled_rows],
         counts_c=fit.training.counts_c.to(place),
     )
     picks = choose(settings.strategy, candidates, settings.batch_size, fit.seed)
-    # Reserves are shuffled: the most uncertain images tend to look alike.
-    random = torch.Generator().manual_seed(fit.seed)
-    reserves = candidates.best(entropy(candidates.scores.mean_nc), RESERVES, random).cpu()
-    ranking = dict.fromkeys(picks + reserves[torch.randperm(len(reserves), generator=random)].tolist())
-    return tuple(images[list(ranking)].tolist())
+    ranking = list(dict.fromkeys(picks + _reserves(candidates, fit.seed)))
+    return tuple(images[ranking].tolist())
+
+
+def _reserves(candidates: Candidates, seed: int) -> list[int]:
+    """Return the most uncertain candidates, shuffled because neighbours in that order tend to look alike."""
+    generator = torch.Generator().manual_seed(seed)
+    reserves = candidates.best(entropy(candidates.scores.mean_nc), RESERVES, generator).cpu()
+    return reserves[torch.randperm(len(reserves), generator=generator)].tolist()

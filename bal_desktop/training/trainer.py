@@ -1,128 +1,110 @@
-"""The slow half of the loop. It reads snapshots and never touches an open study, so it can run on any thread."""
+"""The slow half of the loop. It takes snapshots and never touches an open study, so it can run on any thread."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 
-from bal_desktop.caching import cached_property
-from bal_desktop.core.decision_rule import DecisionRule
 from bal_desktop.core.snapshot import RoundResult, Snapshot
 from bal_desktop.errors import CacheDamagedError, InputError
 from bal_desktop.learners.device import Device
-from bal_desktop.learners.learner import Learner
-from bal_desktop.learners.model import CancelCheck
-from bal_desktop.learners.predictor import FineTuned, Predictor
 from bal_desktop.progress import Progress, Stage
+from bal_desktop.registry import find_strategy
 from bal_desktop.training.fine_tuner import FineTuner
-from bal_desktop.training.fitting import Fit, Fitter
-from bal_desktop.training.results import Results, decide, measure
+from bal_desktop.training.fitting import Fitter, cancel_check
+from bal_desktop.training.results import Trained
 from bal_desktop.training.round import run_round
+
+__all__ = ["Trained", "Trainer"]
 
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class Trained:
-    """The model of one snapshot. Each part is worked out when it is first asked for."""
-
-    snapshot: Snapshot
-    learner: Learner
-    fit: Fit
-    refine: Callable[[], FineTuned | None]
-    check_cancelled: CancelCheck
-
-    @cached_property
-    def predictor(self) -> Predictor:
-        # An operating point is set on the head's probabilities, and would not hold for others.
-        return Predictor(
-            self.learner, self.fit.model.reported(), None if self.snapshot.settings.operating_point else self.refine()
-        )
-
-    @cached_property
-    def decision(self) -> DecisionRule:
-        return decide(self.snapshot, self.learner, self.fit, self.check_cancelled)
-
-    @cached_property
-    def results(self) -> Results:
-        return measure(self.snapshot, self.learner, self.fit, self.decision, self.check_cancelled)
-
-
 class Trainer:
-    """It follows the settings of the snapshots that it is given."""
+    """Extracts features, runs rounds and lends out the model, following the settings of each snapshot.
 
-    def __init__(self, *, refines_in_background: bool = False) -> None:
+    It keeps the features and the last model between calls, and serves one thread at a time. A call that runs out of
+    memory or meets a damaged feature cache is started again.
+    """
+
+    def __init__(self) -> None:
         self.device = Device()
-        self._in_background = refines_in_background
         self._made_for: object = None
         self._fitter: Fitter | None = None
-        self._refiner = FineTuner(self.device)
-
-    def stop_refining(self, *, wait: bool = True) -> None:
-        self._refiner.stop(wait=wait)
+        self._fine_tuner = FineTuner(self.device)
 
     def extract_features(self, snapshot: Snapshot, progress: Progress, seconds: float | None = None) -> None:
-        """Read the images that the learner lacks: all of them, or for about that long."""
-        self._attempt(snapshot, progress, lambda fitter: fitter.pool_features.read(snapshot, progress, seconds))
+        """Extract the features that the learner lacks: all of them, or for about `seconds`."""
+        self._attempt(snapshot, progress, lambda fitter: fitter.pool_features.extract(snapshot, progress, seconds))
 
     def count_features(self, snapshot: Snapshot, progress: Progress) -> tuple[int, int]:
+        """Return how many images have features, and how many are still waiting for them."""
         pool_features = self._attempt(snapshot, progress, lambda fitter: fitter.pool_features)
-        return int(pool_features.ready(snapshot).sum()), len(pool_features.unread(snapshot))
+        return int(pool_features.ready(snapshot).sum()), len(pool_features.pending(snapshot))
 
     def run_round(self, snapshot: Snapshot, progress: Progress) -> RoundResult:
-        """Retrain, score and choose, among the images that have been read."""
+        """Retrain, score and choose, among the images that have features.
+
+        Raises:
+            BalError: No image has features, or the strategy is not installed or does not work.
+        """
+        find_strategy(snapshot.settings.strategy).load()  # A strategy that is missing should not cost a fit.
 
         def job(fitter: Fitter) -> RoundResult:
-            fit, ready = fitter.fit(snapshot, progress), fitter.pool_features.ready(snapshot)
-            result = run_round(snapshot, fit, ready, partial(progress, Stage.TRAINING, 0, 0))
-            if self._in_background:
-                self._refiner.start_if_stale(snapshot, fit)
-            return result
+            fit = fitter.fit(snapshot, progress)
+            return run_round(snapshot, fit, cancel_check(progress, Stage.TRAINING))
 
         return self._attempt(snapshot, progress, job)
 
     def with_model(self, snapshot: Snapshot, progress: Progress, job: Callable[[Trained], Result]) -> Result:
-        """Run a job on the model of every answer so far. Out of memory, the job is started again."""
+        """Run a job on the model of every answer so far, extracting any missing features first.
+
+        Raises:
+            InputError: Fewer than two classes have labels.
+        """
         if not snapshot.can_predict:
             raise InputError(
                 "The model cannot predict yet: it has labels of fewer than two classes. Label more images."
             )
 
-        def whole(fitter: Fitter) -> Result:
-            fitter.pool_features.read(snapshot, progress)
+        def fit_and_run(fitter: Fitter) -> Result:
+            fitter.pool_features.extract(snapshot, progress)
             fit = fitter.fit(snapshot, progress)
-            refine = partial(self._refiner.current, snapshot, fit, progress, waits=not self._in_background)
-            return job(Trained(snapshot, fitter.learner, fit, refine, partial(progress, Stage.TRAINING, 0, 0)))
+            fine_tune = partial(self._fine_tuner.current, snapshot, fit, progress)
+            return job(Trained(snapshot, fit, cancel_check(progress, Stage.TRAINING), fine_tune))
 
-        return self._attempt(snapshot, progress, whole)
+        return self._attempt(snapshot, progress, fit_and_run)
 
     def _attempt(self, snapshot: Snapshot, progress: Progress, job: Callable[[Fitter], Result]) -> Result:
-        settings = snapshot.settings
-        wanted = settings.learner, settings.backbone, settings.device, settings.turn_repeats
-        if wanted != self._made_for:
-            self._refiner.stop()
-            self._release()
-            self.device.free_memory()
-            self.device, self._made_for = Device.named(settings.device), wanted
-            self._refiner = FineTuner(self.device)
-
-        @torch.inference_mode()
-        def run(work: Callable[[Fitter], Any] = job) -> Any:
-            self._fitter = self._fitter or Fitter(snapshot, self.device, progress)
-            return work(self._fitter)
-
-        attempt: Callable[[], Result] = partial(self.device.attempt, run, self._release)
+        self._follow_settings(snapshot)
         try:
-            return attempt()
+            return self._run(snapshot, progress, job)
         except CacheDamagedError:
             self._release()
-            self.device.attempt(
-                partial(run, lambda fitter: fitter.pool_features.read(snapshot, progress)), self._release
-            )
-            return attempt()
+            self._run(snapshot, progress, lambda fitter: fitter.pool_features.extract(snapshot, progress))
+            return self._run(snapshot, progress, job)
+
+    def _run(self, snapshot: Snapshot, progress: Progress, job: Callable[[Fitter], Result]) -> Result:
+        @torch.inference_mode()
+        def run() -> Result:
+            if self._fitter is None:
+                self._fitter = Fitter(snapshot, self.device, progress)
+            return job(self._fitter)
+
+        return self.device.attempt(run, self._release)
+
+    def _follow_settings(self, snapshot: Snapshot) -> None:
+        settings = snapshot.settings
+        wanted = (settings.learner_kind, settings.backbone, settings.device, settings.turn_repeats)
+        if wanted == self._made_for:
+            return
+        previous_device = self.device
+        self.device = Device.named(settings.device)
+        self._made_for = wanted
+        self._release()
+        previous_device.free_memory()
 
     def _release(self) -> None:
-        self._refiner.release()
         self._fitter = None
+        self._fine_tuner = FineTuner(self.device)

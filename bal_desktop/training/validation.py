@@ -1,71 +1,99 @@
-"""Which images measure the model: never chosen by it, and predicted by a fit without their group."""
+"""The one cross-validation, and the folds that it runs on.
 
-from typing import NamedTuple
+Axes: N images, K posterior samples, C classes.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from bal_desktop.arrays import Bools, Floats, Ints
+from bal_desktop.arrays import Floats, Ints
+from bal_desktop.caching import cached_property
 from bal_desktop.core.pool import Pool
-from bal_desktop.core.snapshot import Snapshot
-from bal_desktop.evaluation import Accuracy, balanced_accuracy
-from bal_desktop.learners.head import predict_held_out
-from bal_desktop.learners.model import CancelCheck
-from bal_desktop.training.fitting import Fit
+from bal_desktop.learners.head import Head, Modes, fit_folds, sample_head
+from bal_desktop.learners.model import CancelCheck, TrainingSet
+from bal_desktop.registry import PosteriorKind
 
 FOLDS = 5
+NO_FOLD = -1
 
 
-class HeldOut(NamedTuple):
-    images: Ints
-    as_labelled_nc: Floats
-    probs_nc: Floats
-    """Under an equal class mix."""
+@dataclass(frozen=True)
+class CrossValidation:
+    """Predicts images by heads that were fitted without their fold.
 
+    The folds' modes are fitted once, side by side, when first needed. That is quick enough for every round. Only
+    `probs_as_reported` goes on to draw samples around them.
+    """
 
-def measured_images(snapshot: Snapshot, ready: Bools) -> Ints:
-    pool, history = snapshot.pool, snapshot.history
-    if pool.measured_on_references:
-        return np.flatnonzero((pool.reference >= 0) & ready)
-    swayed = history.images(history.answered & ~history.blind, len(pool))
-    return np.flatnonzero(snapshot.checks & (snapshot.labels.label >= 0) & ~swayed & ready)
+    training: TrainingSet
+    fold_n: Ints
+    """The fold of each image of the pool. Images of `NO_FOLD` always train, and cannot be predicted."""
+    posterior: PosteriorKind
+    seed: int
+    check_cancelled: CancelCheck
 
+    def best_classes(self, images: Ints) -> Ints:
+        """Return each image's most probable class under an equal class mix, by the mode."""
+        if len(images) == 0:
+            return np.empty(0, dtype=np.int64)
+        logits_nc = self._modes.reported_logits(self._features_of(images), self._folds_of(images))
+        return logits_nc.argmax(1).cpu().numpy()
 
-def cross_validated(snapshot: Snapshot, fit: Fit, fold_n: Ints, wanted: Bools, check_cancelled: CancelCheck) -> HeldOut:
-    """The `wanted` among the training images, by the modes of heads without their fold, which is quick."""
-    rows = wanted[fit.images]
-    if not (rows.any() and snapshot.settings.learner_kind.quick):
-        return HeldOut(np.empty(0, dtype=np.int64), *np.empty((2, 0, len(snapshot.settings.classes))))
-    folds = torch.from_numpy(fold_n[fit.images]).to(fit.training.share_n.device)
-    probs_nc, logits_nc = predict_held_out(fit.training, folds, FOLDS, check_cancelled)
-    return HeldOut(fit.images[rows], probs_nc.cpu().numpy()[rows], logits_nc.softmax(1).cpu().numpy()[rows])
+    def probs_as_labelled(self, images: Ints) -> Floats:
+        """Return the mode's probabilities under the class mix of the labels, for judging a label or an answer."""
+        if len(images) == 0:
+            return np.empty((0, len(self.training.counts_c)))
+        probs_nc = self._modes.probs_as_labelled(self._features_of(images), self._folds_of(images))
+        return probs_nc.cpu().double().numpy()
 
+    def probs_as_reported(self, images: Ints, mix_c: Tensor) -> Floats:
+        """Return the probabilities that users would see, under the log class mix `mix_c`."""
+        probs_nc = np.empty((len(images), len(mix_c)))
+        for fold in np.unique(self.fold_n[images]).tolist():
+            rows = self.fold_n[images] == fold
+            head = self._head_without(fold).reported()
+            samples_nkc = head.samples(
+                self.training.inputs, torch.from_numpy(images[rows]), mix_c, self.check_cancelled
+            )
+            probs_nc[rows] = samples_nkc.mean(1).cpu().numpy()
+        return probs_nc
 
-def round_accuracy(
-    snapshot: Snapshot, fit: Fit, references: HeldOut, ready: Bools, check_cancelled: CancelCheck
-) -> Accuracy:
-    images, _, probs_nc = references
-    if not snapshot.cross_validates:
-        images = measured_images(snapshot, ready)
-        probs_nc = (
-            fit.model.samples(fit.training.inputs, torch.from_numpy(images), 0, check_cancelled).mean(1).cpu().numpy()
+    @cached_property
+    def _modes(self) -> Modes:
+        return fit_folds(self.training, self._folds_of(self.training.images_n.numpy()), FOLDS, self.check_cancelled)
+
+    def _head_without(self, fold: int) -> Head:
+        trains_n = self.fold_n[self.training.images_n.numpy()] != fold
+        return sample_head(
+            self.training.take(torch.from_numpy(trains_n)),
+            self._modes.only(fold),
+            posterior=self.posterior,
+            seed=self.seed,
+            check_cancelled=self.check_cancelled,
         )
-    truth, group = snapshot.labels.label[images], snapshot.pool.group[images]
-    return balanced_accuracy(truth, probs_nc.argmax(1), group, len(snapshot.settings.classes))
+
+    def _features_of(self, images: Ints) -> Tensor:
+        return self.training.inputs[torch.from_numpy(images)]
+
+    def _folds_of(self, images: Ints) -> Tensor:
+        return torch.from_numpy(self.fold_n[images]).to(self.training.share_n.device)
 
 
 def reference_folds(pool: Pool) -> Ints:
-    """Each image's fold, -1 outside the references' groups. Groups are dealt out class by class."""
+    """Deal the references' groups into folds, class by class, and return each image's fold or `NO_FOLD`."""
     references = np.flatnonzero(pool.reference >= 0)
-    references = references[np.lexsort((pool.draw[references], pool.reference[references]))]
-    groups = list(dict.fromkeys(pool.group[references].tolist()))
-    fold_of_group = np.full(len(pool), -1)
+    by_class = references[np.lexsort((pool.draw[references], pool.reference[references]))]
+    groups = list(dict.fromkeys(pool.group[by_class].tolist()))
+    fold_of_group = np.full(len(pool), NO_FOLD)
     fold_of_group[groups] = np.arange(len(groups)) % FOLDS
     return fold_of_group[pool.group]
 
 
 def group_folds(pool: Pool) -> Ints:
-    """Each image's fold, at random by group."""
+    """Put every group into a fold at random, and return each image's fold."""
     fold_of_group = np.zeros(len(pool), dtype=np.int64)
     fold_of_group[pool.group] = pool.draw % np.uint64(FOLDS)
     return fold_of_group[pool.group]
