@@ -1,4 +1,1 @@
-"""Features and models: labels in, samples out.
-
-Axes: N images, D features, C classes, K posterior samples, F fits that are solved side by side.
-"""
+"""Features and models: labelled images go in, and samples of the posterior come out."""

@@ -3,39 +3,44 @@
 import io
 from collections.abc import Sequence
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
+from bal_desktop.learners.features import Square
 from bal_desktop.progress import Progress
 
-RAW_UP_TO = 64
+MAX_RAW_SIDE = 64
 """Larger squares are kept as JPEG of high quality, in a fifth of the space."""
+BATCH = 64
 
 
 class Pixels:
+    """An encoder whose rows are the squares themselves."""
+
     def __init__(self, side: int) -> None:
-        self.recipe, self.side = f"pixels-{side}-v1", side
+        self.recipe = f"pixels-{side}-v1"
+        self.side = side
 
     def start(self, progress: Progress) -> int:
-        return 64
+        """Return how many squares to pass at once."""
+        return BATCH
 
-    def encode(self, prepared: Sequence[NDArray[np.uint8]]) -> list[bytes]:
-        return [square.tobytes() if self.side <= RAW_UP_TO else _compressed(square) for square in prepared]
+    def encode(self, squares: Sequence[Square]) -> list[bytes]:
+        """Return each square as raw bytes if it is small, and otherwise as JPEG."""
+        if self.side <= MAX_RAW_SIDE:
+            return [square.tobytes() for square in squares]
+        return [_as_jpeg(square) for square in squares]
 
     def decode(self, rows: Sequence[bytes]) -> Tensor:
-        """[N, 3, H, W] between 0 and 255."""
-        raw = (
-            rows
-            if self.side <= RAW_UP_TO
-            else [Image.open(io.BytesIO(row), formats=["JPEG"]).tobytes() for row in rows]
-        )
-        pixels = torch.frombuffer(bytearray().join(raw), dtype=torch.uint8)
+        """Return the rows as [N, 3, H, W], between 0 and 255."""
+        if self.side > MAX_RAW_SIDE:
+            rows = [Image.open(io.BytesIO(row), formats=["JPEG"]).tobytes() for row in rows]
+        pixels = torch.frombuffer(bytearray().join(rows), dtype=torch.uint8)
         return pixels.view(len(rows), self.side, self.side, 3).permute(0, 3, 1, 2)
 
 
-def _compressed(square: NDArray[np.uint8]) -> bytes:
-    Image.fromarray(square).save(content := io.BytesIO(), "JPEG", quality=95, subsampling=0)
+def _as_jpeg(square: Square) -> bytes:
+    content = io.BytesIO()
+    Image.fromarray(square).save(content, "JPEG", quality=95, subsampling=0)
     return content.getvalue()
