@@ -13,11 +13,12 @@ from bal_desktop.acquisition import bald, batchbald, greedy
 
 def information(probs, images):
     """Mutual information between the weights and the images' classes, outcome by outcome."""
-    joint = [
-        np.prod([probs[image, :, outcome] for image, outcome in zip(images, outcomes, strict=True)], axis=0).mean()
-        for outcomes in itertools.product(range(probs.shape[2]), repeat=len(images))
-    ]
-    return entr(joint).sum() - entr(probs[list(images)]).sum((0, 2)).mean()
+    chances = []
+    for outcome in itertools.product(range(probs.shape[2]), repeat=len(images)):
+        by_image_and_sample = probs[images, :, list(outcome)]
+        chances.append(by_image_and_sample.prod(0).mean())
+    entropy_given_sample = entr(probs[images]).sum((0, 2)).mean()
+    return entr(chances).sum() - entropy_given_sample
 
 
 def random_probs(seed, shape, zeros=0.0):
@@ -31,10 +32,12 @@ def random_probs(seed, shape, zeros=0.0):
 def test_each_pick_is_the_best_by_brute_force(seed, images, samples, classes, zeros):
     probs = random_probs(seed, (images, samples, classes), zeros)
     picks = batchbald(probs, 4)
-    assert len(set(picks)) == len(picks) == min(4, images)
+    assert len(picks) == min(4, images)
+    assert len(set(picks)) == len(picks)
     for count, pick in enumerate(picks):
-        best = max(information(probs, [*picks[:count], other]) for other in set(range(images)) - set(picks[:count]))
-        assert information(probs, [*picks[:count], pick]) == pytest.approx(best, abs=1e-9)
+        earlier = picks[:count]
+        best = max(information(probs, [*earlier, other]) for other in range(images) if other not in earlier)
+        assert information(probs, [*earlier, pick]) == pytest.approx(best, abs=1e-9)
 
 
 def test_skipping_images_by_their_old_gain_changes_no_pick(monkeypatch):
@@ -46,19 +49,23 @@ def test_skipping_images_by_their_old_gain_changes_no_pick(monkeypatch):
 
 def test_sampled_outcomes_keep_the_information_of_exact_ones():
     probs = random_probs(2, (60, 50, 3), 0.2)
-    exact, sampled = batchbald(probs, 8), batchbald(probs.astype(np.float32), 8, joint_samples=200)
+    exact = batchbald(probs, 8)
+    sampled = batchbald(probs.astype(np.float32), 8, joint_samples=200)
     assert information(probs, sampled) > 0.98 * information(probs, exact)
 
 
 def test_copies_of_the_best_image_do_not_fill_the_batch():
     sure = np.eye(2)
-    probs = np.array([sure[[0, 0, 1, 1]]] * 3 + [0.9 * sure[[0, 1, 0, 1]] + 0.05])
+    best = sure[[0, 0, 1, 1]]
+    independent = 0.9 * sure[[0, 1, 0, 1]] + 0.05
+    probs = np.array([best, best, best, independent])
     assert bald(torch.tensor(probs)).argmin() == 3
     assert batchbald(probs, 2) == [0, 3]
 
 
 def test_a_long_batch_is_repeatable_and_takes_one_image_a_group():
-    probs, groups = torch.tensor(random_probs(3, (300, 16, 7), 0.3)).float(), np.arange(300) // 3
+    probs = torch.tensor(random_probs(3, (300, 16, 7), 0.3)).float()
+    groups = np.arange(300) // 3
     picks = batchbald(probs, 150, joint_samples=64, seed=5, groups=groups)
     assert sorted(groups[picks]) == list(range(100))
     assert picks == batchbald(probs, 150, joint_samples=64, seed=5, groups=groups)

@@ -65,7 +65,7 @@ def test_every_learner_keeps_the_contract(name, labelled, images, truth):
     asked = answer_truly(study, truth, 60)
     assert study.retrain().trained_on == 60
 
-    fit = study.trainer.with_model(study.background.snapshot(), silent, lambda trained: trained.fit)
+    fit = study.trainer.with_model(study.snapshot(), silent, lambda trained: trained.fit)
     together = fit.model.samples(fit.training.inputs, torch.arange(9), 0, never_cancelled)
     alone = fit.model.samples(fit.training.inputs, torch.tensor([7]), 0, never_cancelled)
     count = samples_expected(LEARNERS[name])
@@ -107,7 +107,7 @@ def test_the_picks_of_every_strategy_are_the_next_questions(name, create, cache,
     monkeypatch.setattr(rounds, "choose", recorded)
     study = create(policy="trust", checks=False, cache=cache, batch_size=5, strategy=name)
     answer_truly(study, truth, 20)
-    snapshot = study.background.snapshot()
+    snapshot = study.snapshot()
     candidates = [snapshot.pool.paths[image] for image in np.flatnonzero(snapshot.unasked)]
     study.retrain()
     asked = {question.path.name for question in answer_truly(study, truth, 5)}
@@ -162,9 +162,13 @@ def test_a_backbone_that_cannot_be_used_is_refused_with_its_cause(create, tiny_b
 
 
 def rig_the_trial(monkeypatch, *, helps):
-    """Let the network of the trial on held-out groups, and no other, be always right or always wrong."""
+    """Let the network of the trial on held-out groups, and no other, be always right or always wrong.
+
+    The list that is returned gains the whole training set of each fine-tuning.
+    """
     trials = []
     fit = learners.NetworkLearner.fit
+    fit_folds = finetuning.fit_folds
 
     def rigged_fit(learner, training, seed, check_cancelled):
         networks = fit(learner, training, seed, check_cancelled)
@@ -178,7 +182,6 @@ def rig_the_trial(monkeypatch, *, helps):
         trials.append(training)
         return fit_folds(training, *arguments)
 
-    fit_folds = finetuning.fit_folds
     monkeypatch.setattr(finetuning, "fit_folds", recorded_folds)
     monkeypatch.setattr(learners.NetworkLearner, "fit", rigged_fit)
     return trials
@@ -205,7 +208,7 @@ def test_results_measure_the_combined_model_that_predicts(labelled, images, refe
     assert not results.cross_validated
     assert not set(results.images.tolist()) & set(trials[0].images_n.tolist())
 
-    pool_paths = study.background.snapshot().pool.paths
+    pool_paths = study.snapshot().pool.paths
     measured = [pool_paths[image] for image in results.images]
     assert sorted(measured) == sorted(row["image"] for row in read_rows(reference))
     predictions = study.probabilities(images)
@@ -217,7 +220,7 @@ def test_results_measure_the_combined_model_that_predicts(labelled, images, refe
 
 def test_a_backbone_that_trained_on_an_image_is_not_measured_on_it(labelled, reference, monkeypatch):
     trials = rig_the_trial(monkeypatch, helps=True)
-    snapshot = labelled(110, learner="combined", reference=reference).background.snapshot()
+    snapshot = labelled(110, learner="combined", reference=reference).snapshot()
     trainer = Trainer()
     trainer.with_model(snapshot, silent, lambda trained: trained.results)
     trained_on = int(trials[0].images_n[0])
@@ -232,7 +235,7 @@ def test_a_backbone_that_trained_on_an_image_is_not_measured_on_it(labelled, ref
 def test_an_image_whose_file_has_changed_gets_its_features_again(create, own_images, truth, tiny_backbone):
     study = create(own_images, backbone=tiny_backbone, policy="trust", checks=False)
     answer_truly(study, truth, 12)
-    before = study.background.snapshot()
+    before = study.snapshot()
     trainer = Trainer()
     trainer.with_model(before, silent, lambda trained: trained.fit)
 

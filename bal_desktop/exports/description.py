@@ -1,15 +1,17 @@
 """A study as outsiders may see it. Nothing here holds a file name, a path, an id, a note or a reader's name."""
 
 import platform
+from collections.abc import Mapping
 from datetime import date
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from bal_desktop.core.labels import Source, word
+from bal_desktop.core.settings import Settings
 from bal_desktop.core.snapshot import curve_of
 from bal_desktop.core.state import State
 from bal_desktop.figures import diagnostics
@@ -21,8 +23,7 @@ from bal_desktop.scheduling.feedback import feedback_so_far
 from bal_desktop.store.log import Change
 from bal_desktop.store.questions import Role
 from bal_desktop.text import wording
-from bal_desktop.training.results import Results
-from bal_desktop.training.trainer import Trained
+from bal_desktop.training.results import Results, Trained
 
 PUBLIC_SETTINGS = (
     "strategy",
@@ -34,98 +35,142 @@ PUBLIC_SETTINGS = (
     "test_references",
     "show_views",
 )
+UNLISTED_CHANGES = ("more_images", "later_classes")
 LIBRARIES = ("bal-desktop", "torch", "timm", "numpy", "pillow")
+MISSING_STRATEGY = "From a package that is no longer installed"
+
+Pairs = list[tuple[str, str]]
+"""The rows of a table with two columns: a title and its value."""
 
 
 def describe(state: State, trained: Trained) -> dict[str, Any]:
-    snapshot, settings, results = trained.snapshot, state.settings, trained.results
-    pool, history, labels, images = snapshot.pool, snapshot.history, snapshot.labels, trained.fit.images
-    counts = [
-        *wording.count_lines(summarise(state, snapshot)),
-        ("Groups", f"{len(np.unique(pool.group[pool.present])):,}"),
+    """Gather the values that the report's and the model card's templates name."""
+    settings = state.settings
+    results = trained.results
+    training_labels = trained.snapshot.labels.label[trained.fit.images]
+    classes = [
+        (name, int((training_labels == index).sum()), results.cases.of_class(index))
+        for index, name in enumerate(settings.classes)
     ]
-    roles = {role: int((history.answered & history.has_role(role)).sum()) for role in Role}
-    sources = {word(source): int((labels.source[images] == source).sum()) for source in Source}
-    for title, parts in (("Answers by role", roles), ("Training images by source", sources)):
-        counts.append((title, ", ".join(f"{count:,} {name}" for name, count in parts.items() if count) or "none"))
-    counts.append(("Answers that were not blind", f"{int((history.answered & ~history.blind).sum()):,}"))
-    shown = [name for name in PUBLIC_SETTINGS if name != "backbone" or settings.learner_kind.family != Family.CNN]
+    changes = [
+        (change.answers_so_far, wording.change_line(_without_paths(change)))
+        for change in state.log.changes
+        if change.name not in UNLISTED_CHANGES
+    ]
     return {
         "today": date.today().isoformat(),
-        "counts": counts,
-        "strategy": str(STRATEGIES.get(settings.strategy, "From a package that is no longer installed")),
-        "learner": _learner_used(trained),
+        "counts": _counts(state, trained),
+        "strategy": str(STRATEGIES.get(settings.strategy, MISSING_STRATEGY)),
+        "learner": _learner_summary(trained),
         "fine_tuned": trained.predictor.fine_tuned is not None,
-        "side": trained.predictor.learner.features.encoder.side,
-        "settings": [(name.replace("_", " "), _public(name, getattr(settings, name))) for name in shown]
-        + [("columns shown beside questions", ", ".join(settings.shown_columns) or "none")],
-        "changes": [
-            (change.answers_so_far, wording.change_line(_without_paths(change)))
-            for change in state.log.changes
-            if change.name not in ("more_images", "later_classes")
-        ],
-        "versions": [("python", platform.python_version()), *((name, version(name)) for name in LIBRARIES)],
+        "side": trained.predictor.side,
+        "settings": _public_settings(settings),
+        "changes": changes,
+        "versions": _versions(),
         "note": results.decision.note(),
         "basis": wording.results_basis(results.on_references, results.cross_validated, results.cases),
         "accuracy": results.cases.accuracy().estimate,
-        "classes": [
-            (name, int((labels.label[images] == index).sum()), results.cases.of_class(index))
-            for index, name in enumerate(settings.classes)
-        ],
+        "classes": classes,
         "outlook": wording.outlook_line(outlook(curve_of(state.rounds.summaries))),
         "readers": [wording.expert_figures(report_on(state, name)) for name in _readers(state)],
     }
 
 
 def plots_of(state: State, results: Results) -> dict[str, Figure]:
+    """Draw each of the report's plots that has something to show, under the name of its file."""
     plots = case_plots(results)
     if len(results.images):
         plots["confusion"] = diagnostics.confusion_matrix(results.cases, results.decision.classes)
-    if points := [(point.answers, point.accuracy) for point in curve_of(state.rounds.summaries) if point.accuracy]:
-        plots["learning"] = diagnostics.share_curve(
-            points, f"{wording.accuracy_title(results.on_references)}, balanced"
-        )
+    learning = [(point.answers, point.accuracy) for point in curve_of(state.rounds.summaries) if point.accuracy]
+    if learning:
+        title = f"{wording.accuracy_title(results.on_references)}, balanced"
+        plots["learning"] = diagnostics.share_curve(learning, title)
     for number, name in enumerate(_readers(state), start=1):
-        if points := [(step.answers, step.overall) for step in feedback_so_far(state, name)]:
+        controls = [(step.answers, step.overall) for step in feedback_so_far(state, name)]
+        if controls:
             title = f"{wording.expert_title(state.pool.has_references)} of reader {number}"
-            plots[f"reader-{number}"] = diagnostics.share_curve(points, title)
+            plots[f"reader-{number}"] = diagnostics.share_curve(controls, title)
     return plots
 
 
 def case_plots(results: Results) -> dict[str, Figure]:
-    if not len(results.images):
+    """Draw the ROC and reliability curves, or nothing if no case measures the model yet."""
+    if len(results.images) == 0:
         return {}
-    classes, point = results.decision.classes, results.decision.operating_point
+    decision = results.decision
+    point = decision.operating_point
+    marked_class = decision.classes.index(point.name) if point else None
     return {
-        "roc": diagnostics.roc_curves(results.cases, classes, classes.index(point.name) if point else None),
-        "reliability": diagnostics.reliability_curve(results.cases, np.array(results.decision.mix)),
+        "roc": diagnostics.roc_curves(results.cases, decision.classes, marked_class),
+        "reliability": diagnostics.reliability_curve(results.cases, np.array(decision.mix)),
     }
 
 
-def _readers(state: State) -> list[str]:
-    return list(dict.fromkeys(answer.expert for answer in state.log.answers))
+def _counts(state: State, trained: Trained) -> Pairs:
+    snapshot = trained.snapshot
+    pool = snapshot.pool
+    history = snapshot.history
+    groups = len(np.unique(pool.group[pool.present]))
+    by_role = {role.value: int((history.answered & history.has_role(role)).sum()) for role in Role}
+    training_sources = snapshot.labels.source[trained.fit.images]
+    by_source = {word(source): int((training_sources == source).sum()) for source in Source}
+    unblinded = int((history.answered & ~history.blind).sum())
+    return [
+        *wording.count_lines(summarise(state, snapshot)),
+        ("Groups", f"{groups:,}"),
+        ("Answers by role", _list_counts(by_role)),
+        ("Training images by source", _list_counts(by_source)),
+        ("Answers that were not blind", f"{unblinded:,}"),
+    ]
 
 
-def _learner_used(trained: Trained) -> str:
+def _list_counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "none"
+
+
+def _public_settings(settings: Settings) -> Pairs:
+    names = list(PUBLIC_SETTINGS)
+    if settings.learner_kind.family == Family.CNN:
+        names.remove("backbone")
+    pairs = [(name.replace("_", " "), _public_value(name, getattr(settings, name))) for name in names]
+    pairs.append(("columns shown beside questions", ", ".join(settings.shown_columns) or "none"))
+    return pairs
+
+
+def _public_value(setting: str, value: Any) -> str:
+    if setting == "backbone" and _is_path(value):
+        return "a local model"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value)
+
+
+def _is_path(backbone: str) -> bool:
+    """Tell a folder from a model's name, on whichever system the study was made."""
+    return PurePosixPath(backbone).is_absolute() or bool(PureWindowsPath(backbone).drive)
+
+
+def _without_paths(change: Change) -> Change:
+    if change.name != "backbone":
+        return change
+    before = _public_value(change.name, change.before)
+    after = _public_value(change.name, change.after)
+    return change._replace(before=before, after=after)
+
+
+def _learner_summary(trained: Trained) -> str:
+    """Describe the model as it is, which for `combined` is the head if no fine-tuned backbone was kept."""
     kind = trained.snapshot.settings.learner_kind
     if kind.adds_fine_tuned and trained.predictor.fine_tuned is None:
         return LEARNERS["head"].summary
     return kind.summary
 
 
-def _without_paths(change: Change) -> Change:
-    if change.name != "backbone":
-        return change
-    return change._replace(before=_public(change.name, change.before), after=_public(change.name, change.after))
+def _versions() -> Pairs:
+    libraries = [(name, version(name)) for name in LIBRARIES]
+    return [("python", platform.python_version()), *libraries]
 
 
-def _public(name: str, value: Any) -> str:
-    if name == "backbone" and (Path(value).is_absolute() or value[1:2] == ":"):
-        return "a local model"
-    return (
-        ", ".join(value)
-        if isinstance(value, list)
-        else {True: "yes", False: "no"}[value]
-        if isinstance(value, bool)
-        else str(value)
-    )
+def _readers(state: State) -> list[str]:
+    """Return everybody who has answered, in the order of their first answers."""
+    return list(dict.fromkeys(answer.expert for answer in state.log.answers))
