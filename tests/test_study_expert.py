@@ -10,7 +10,7 @@ from helpers import answer_truly, answers_of, labels_of, make_dispute, read_rows
 
 from bal_desktop import BalError, Study
 from bal_desktop.cli import main
-from bal_desktop.demo.practice import CLASSES
+from bal_desktop.demo.practice import CLASSES, draw_practice_images
 
 
 @pytest.fixture
@@ -18,7 +18,9 @@ def study(create, reference, cache):
     return create(reference=reference, cache=cache)
 
 
-def test_a_tired_stretch_brings_advice_and_comes_back_after_the_break(study, truth):
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tired_stretch_brings_advice_and_comes_back_after_the_break(seed, create, reference, cache, truth):
+    study = create(reference=reference, cache=cache, seed=seed)
     asked = answer_truly(study, truth, 50, retrain=True)
     assert not study.break_advised
     tired = tire(study, truth)
@@ -48,6 +50,7 @@ def test_a_tired_stretch_brings_advice_and_comes_back_after_the_break(study, tru
 def test_advice_can_be_dismissed(study, truth):
     answer_truly(study, truth, 40, retrain=True)
     tire(study, truth)
+    assert study.break_advised
     study.dismiss_break_advice()
     answer_truly(study, dict.fromkeys(truth, "bcc"), 10)
     assert not study.break_advised
@@ -119,6 +122,7 @@ def test_a_second_reader_is_given_just_the_disputes_and_sees_no_answer(create, t
     image, given = make_dispute(study, truth)
     earlier = answer_truly(study, truth, 1)[0]
     study.begin_sitting("Second reader", only_disputed=True)
+    assert study.review.disputed() == []
     assert not study.can_undo
     assert earlier not in study.batch_of(earlier)
     with pytest.raises(BalError, match="Another reader"):
@@ -165,6 +169,7 @@ def test_a_wrong_reference_is_flagged_and_can_be_corrected(create, truth, refere
     study = create(reference=write_table(tmp_path / "r.csv", [(wrong, "bkl"), *rows[1:]]))
     asked = answer_truly(study, truth, 1000)
     assert [case.path.name for case in study.review.references() if case.contradicted] == [wrong]
+    assert [case.path.name for case in study.review.references() if case.reference or case.answers] == [wrong]
     assert [question.path.name for question in asked].count(wrong) == 2
     assert wrong in study.summary().warnings[0]
     assert study.feedback()[-1].overall.value < 1
@@ -185,9 +190,11 @@ def test_a_retired_control_is_not_asked(study, truth):
 
 def test_simulate_compares_policies(images, truth, reference, cache, tmp_path, capsys):
     table = write_table(tmp_path / "truth.csv", truth.items())
+    test_truth = write_table(tmp_path / "test.csv", draw_practice_images(tmp_path / "test", 30, seed=1).items())
 
     def simulate(expert, policy, answers=100):
-        options = {"images": images, "truth": table, "test-images": images, "test-truth": table, "answers": answers}
+        options = {"images": images, "truth": table, "answers": answers}
+        options |= {"test-images": tmp_path / "test", "test-truth": test_truth}
         options |= {"reference": reference, "cache": cache, "expert": expert, "policy": policy}
         assert main(["simulate", "--json", *(f"--{name}={value}" for name, value in options.items())]) == 0
         return json.loads(capsys.readouterr().out)["runs"][0]
@@ -196,7 +203,8 @@ def test_simulate_compares_policies(images, truth, reference, cache, tmp_path, c
     assert (trust["settled"], trust["controls"], trust["lapses"]) == (100, 0, 0)
     assert trust["settled"] > default["settled"] > kolhe["settled"] == 80
     assert (kolhe["controls"], default["breaks_advised"]) == (20, 0)
-    assert default["balanced_accuracy"] > 0.9
+    assert default["balanced_accuracy"] > 0.75
+    assert default["test_images_in_pool"] == 0
     assert simulate("struggling", "default", 40) == simulate("struggling", "default", 40)
 
 
@@ -237,7 +245,8 @@ def test_an_erratic_study_ends_and_reopens_the_same(create, truth, reference, ca
 
 def test_a_long_study_advises_a_break_about_as_soon_as_a_short_one(create, truth, reference, cache, monkeypatch):
     def delay():
-        answer_truly(study := create(reference=reference, cache=cache), truth, 60, retrain=True)
+        study = create(reference=reference, cache=cache)
+        answer_truly(study, truth, 60, retrain=True)
         assert not study.break_advised
         return len(tire(study, truth))
 

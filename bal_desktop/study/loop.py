@@ -37,11 +37,11 @@ class Loop:
     def __init__(self, state: State, trainer: LazyTrainer) -> None:
         self._state = state
         self._trainer = trainer
-        self._assessments = AssessmentCache(state)
+        self.assessments = AssessmentCache(state)
         self.runner: Runner = InlineRunner()
         self.listener = Listener()
-        self.queue = QuestionQueue(state, self._assessments)
-        self.advisor = BreakAdvisor(state, self._assessments)
+        self.queue = QuestionQueue(state, self.assessments)
+        self.advisor = BreakAdvisor(state, self.assessments)
         self.scanner = Scanner(state, self)
         self.learning: Learning | None = None
         """It is there once the loop is started."""
@@ -82,13 +82,13 @@ class Loop:
         self.wake()
         while not self.scanner.missing:
             record = self.queue.advance()
-            before = self._state.catalogue.version, self._assessments.version
+            before = self._state.catalogue.version, self.assessments.version
             if record:
                 self.scanner.check_file(record.image)
             else:
                 # Only the very latest labels can say that nothing is left.
-                self._assess(self._assessments.request_exact())
-            if (self._state.catalogue.version, self._assessments.version) == before and not self.scanner.missing:
+                self._assess(self.assessments.request_exact())
+            if (self._state.catalogue.version, self.assessments.version) == before and not self.scanner.missing:
                 self._give_feedback_before(record)
                 return record
         raise self.scanner.missing
@@ -105,7 +105,7 @@ class Loop:
 
     def revise(self, *, keep_batch: bool = True) -> None:
         """Start afresh after a change to the study's past, settings or reader. Results under way are dropped."""
-        self._assessments.invalidate()
+        self.assessments.invalidate()
         self.runner.cancel(ASSESS)
         self.queue.drop_plans(keep_batch=keep_batch)
         if self.learning:
@@ -163,7 +163,7 @@ class Loop:
         self._release_held()
         self._assess_if_due()
         # A batch that is planned ahead waits for the assessment, which says what it should repeat.
-        if self._assessments.is_ready and not self.runner.is_busy(ASSESS) and self.queue.askable():
+        if self.assessments.is_ready and not self.runner.is_busy(ASSESS) and self.queue.askable():
             self.queue.plan_ahead(LOOK_AHEAD)
         self.learning.step()
 
@@ -174,14 +174,14 @@ class Loop:
 
     def _assess_if_due(self) -> None:
         if not self.runner.is_busy(ASSESS):
-            self._assess(self._assessments.request_if_due())
+            self._assess(self.assessments.request_if_due())
 
     def _assess(self, request: AssessmentRequest | None) -> None:
         if request:
             self.runner.submit(Job(ASSESS, request.run, self._adopt, self.listener.failed))
 
     def _adopt(self, result: AssessmentResult) -> None:
-        self._assessments.adopt(result)
+        self.assessments.adopt(result)
         self.listener.assessed()
         self.wake()
 

@@ -4,6 +4,7 @@ Run it once for each new format. The fixture of a released format never changes.
 """
 
 import shutil
+import sqlite3
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -12,54 +13,67 @@ import numpy as np
 from PIL import Image
 
 from bal_desktop import Study
-from bal_desktop.store.database import Database
 from bal_desktop.store.schema import FILE_NAME, FORMAT_VERSION
 from bal_desktop.tables import write_csv
 
+NAMES = [f"{index:02}.png" for index in range(40)]
+ANSWERS = [*"abcab", "other", "unsure"]
+
+
+def write_inputs(root):
+    (root / "images").mkdir()
+    for index, name in enumerate(NAMES):
+        pixels = np.random.default_rng(index).integers(0, 256, (4, 4, 3), dtype=np.uint8)
+        Image.fromarray(pixels).save(root / "images" / name)
+    references = [(name, "abc"[index % 3]) for index, name in enumerate(NAMES[:15])]
+    write_csv(root / "known.csv", ["image", "label"], references)
+    ids = [(name, index // 2, 40) for index, name in enumerate(NAMES[30:])]
+    write_csv(root / "ids.csv", ["image", "lesion_id", "age"], ids)
+    write_csv(root / "imported.csv", ["image", "label"], [(NAMES[15], "c")])
+
+
+def work(study, root):
+    study.edit.import_labels(root / "imported.csv")
+    study.edit.add_columns(root / "ids.csv")
+    for count in range(22):
+        if count == 12:
+            study.retrain()
+            study.begin_sitting("Second reader")
+        question = study.next_question()
+        study.answer(question, ANSWERS[count % len(ANSWERS)], seconds=3)
+    study.flag(question)
+    study.note(question, "ruler in view")
+    study.undo()
+    study.undo()
+    study.redo()
+    study.review.discard(sitting=2)
+    study.review.restore(sitting=2)
+    study.review.discard(batch=1)
+    study.review.decide(study.review.references()[0], "a")
+    study.review.retire(study.review.references()[1])
+    study.review.reveal(range(10))
+    study.edit.rename_class("c", "d")
+    study.change(mix="pool", shown_columns=["age"])
+
+
+def copy_without_paths(source, target):
+    target.parent.mkdir(exist_ok=True)
+    shutil.copyfile(source, target)
+    with closing(sqlite3.connect(target)) as database:
+        database.executescript(
+            """UPDATE settings SET value = '"/images"' WHERE name = 'images'; UPDATE files SET signature = ''; VACUUM"""
+        )
+
+
 if __name__ == "__main__":
-    target = Path(__file__).parent / str(FORMAT_VERSION)
+    fixture = Path(__file__).parent / str(FORMAT_VERSION)
     with tempfile.TemporaryDirectory() as scratch:
-        root, names = Path(scratch), [f"{index:02}.png" for index in range(40)]
-        (root / "images").mkdir()
-        for index, name in enumerate(names):
-            Image.fromarray(np.random.default_rng(index).integers(0, 256, (4, 4, 3), dtype=np.uint8)).save(
-                root / "images" / name
-            )
-        write_csv(
-            root / "known.csv", ["image", "label"], [(name, "abc"[index % 3]) for index, name in enumerate(names[:15])]
-        )
-        write_csv(
-            root / "ids.csv",
-            ["image", "lesion_id", "age"],
-            [(name, index // 2, 40) for index, name in enumerate(names[30:])],
-        )
-        write_csv(root / "imported.csv", ["image", "label"], [(names[15], "c")])
+        root = Path(scratch)
+        write_inputs(root)
         tables = {"reference": root / "known.csv", "groups": root / "ids.csv"}
         with Study.create(root / "study", root / "images", list("abc"), batch_size=8, learner="cnn", **tables) as study:
-            study.edit.import_labels(root / "imported.csv")
-            study.edit.add_columns(root / "ids.csv")
-            for count in range(22):
-                if count == 12:
-                    study.retrain()
-                    study.begin_sitting("Second reader")
-                study.answer(question := study.next_question(), [*"abcab", "other", "unsure"][count % 7], seconds=3)
-            study.flag(question)
-            study.note(question, "ruler in view")
-            for step in (study.undo, study.undo, study.redo):
-                step()
-            study.review.discard(batch=1)
-            study.review.decide(study.review.references()[0], "a")
-            study.review.retire(study.review.references()[1])
-            study.review.reveal(range(10))
-            study.edit.rename_class("c", "d")
-            study.change(mix="pool", shown_columns=["age"])
-            for kind in ("labels", "answers"):
-                study.export(kind, target / f"{kind}.csv")
-        shutil.copytree(root / "images", target / "images", dirs_exist_ok=True)
-        with closing(Database.open(root / "study", detached=True)) as copy:
-            copy.save_settings({"images": "/images"})
-            with copy.transaction() as sql:
-                sql.execute("UPDATE files SET signature = ''")
-            sql.execute("VACUUM")
-            (target / "study").mkdir(exist_ok=True)
-            (target / "study" / FILE_NAME).write_bytes(copy.to_bytes())
+            work(study, root)
+            study.export_labels(fixture / "labels.csv")
+            study.export_answers(fixture / "answers.csv")
+        shutil.copytree(root / "images", fixture / "images", dirs_exist_ok=True)
+        copy_without_paths(root / "study" / FILE_NAME, fixture / "study" / FILE_NAME)
