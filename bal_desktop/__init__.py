@@ -11,6 +11,7 @@ __all__ = ["BalError", "Question", "Study", "TableFile"]
 
 
 def __getattr__(name: str) -> ModuleType:
+    """Import `bal_desktop.acquisition` on first use, as it loads torch."""
     if name != "acquisition":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return import_module(f"{__name__}.{name}")  # On first use, as it loads torch.
+    return import_module("bal_desktop.acquisition")

@@ -1,64 +1,94 @@
-"""True answers through Study with its defaults, every answer counted, on the test images and on a recrop of them."""
+"""True answers through a study's own loop, every answer counted, on the test images and on a recrop of them."""
 
 import tempfile
 from itertools import product
 from pathlib import Path
 
-from common import CLASSES, arguments, column, mean_and_error, one_run_a_core, print_table
+import numpy as np
+from common import CLASSES, arguments, column, column_means, one_run_a_core, print_table
 from PIL import Image
-from sklearn.metrics import balanced_accuracy_score
 
 from bal_desktop import Study
+from bal_desktop.evaluation import balanced_accuracy_score
+from bal_desktop.simulation.driver import LoopDriver
 
-TABLES = {"references and ids": {"reference": "reference.csv", "groups": "pool_lesions.csv"}, "images only": {}}
+WITH_TABLES = "references and ids"
+WITHOUT_TABLES = "images only"
+STRATEGIES = ("default", "random")
 SIZES = (500, 1000)
 
 
 def recrop(source: Path, target: Path) -> None:
-    """As another camera might have taken them: 5:4 instead of 4:3, closer, off centre, and larger."""
+    """Copy images as another camera might have taken them: 5:4 instead of 4:3, closer, off centre, and larger."""
     target.mkdir(parents=True, exist_ok=True)
     for file in source.iterdir():
         with Image.open(file) as image:
-            width, height = image.size
-            box = 0.06 * width, 0.07 * height, 0.06 * width + 1.125 * height, 0.97 * height
+            left = 0.06 * image.width
+            box = (left, 0.07 * image.height, left + 1.125 * image.height, 0.97 * image.height)
             image.resize((500, 400), Image.Resampling.LANCZOS, box).save(target / file.name, quality=90)
 
 
-def run(data: Path, cache: Path, tests: list[Path], tables: str, strategy: str, seed: int) -> list[float]:
-    truth, test_truth = column(data / "pool_truth.csv"), column(data / "test_truth.csv")
-    options = {name: data / file for name, file in TABLES[tables].items()} | {"strategy": strategy, "seed": seed}
+def score(study: Study, folder: Path, truth: dict[str, str]) -> float:
+    """Return the balanced accuracy of the study's model on a folder."""
+    predictions = study.probabilities(folder)
+    true_n = np.array([CLASSES.index(truth[path]) for path in predictions.paths])
+    return balanced_accuracy_score(true_n, predictions.probs_nc.argmax(1))
+
+
+def run(data: Path, cache: Path, test_folders: list[Path], *, given: str, strategy: str, seed: int) -> list[float]:
+    """Answer one study, and return its score at each size on each test folder."""
+    truth = column(data / "pool_truth.csv")
+    test_truth = column(data / "test_truth.csv")
+    reference = data / "reference.csv" if given == WITH_TABLES else None
+    groups = data / "pool_lesions.csv" if given == WITH_TABLES else None
     scores = []
     with (
         tempfile.TemporaryDirectory() as folder,
-        Study.create(folder, data / "pool", CLASSES, cache=cache, **options) as study,
+        Study.create(
+            folder,
+            data / "pool",
+            CLASSES,
+            reference=reference,
+            groups=groups,
+            strategy=strategy,
+            seed=seed,
+            cache=cache,
+        ) as study,
     ):
-        while study.answers < SIZES[-1]:
-            if study.answers % study.settings.batch_size == 0:
-                study.retrain()
-            question = study.next_question()
-            study.answer(question, truth[question.path.name])
-            for test in tests if study.answers in SIZES else ():
-                found = study.probabilities(test)
-                predicted = [CLASSES[best] for best in found.probs_nc.argmax(1)]
-                scores.append(balanced_accuracy_score([test_truth[image] for image in found.paths], predicted))
+        driver = LoopDriver(study)
+        for size in SIZES:
+            while study.answers < size:
+                question = driver.next_question()
+                study.answer(question, truth[question.path.name])
+            scores += [score(study, test_folder, test_truth) for test_folder in test_folders]
     return scores
 
 
-if __name__ == "__main__":
+def main() -> None:
+    """Run each strategy with and without the tables, and print the means over the seeds."""
     parser = arguments(__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     options = parser.parse_args()
-    tests = [options.data / "test", options.out / "recropped"]
-    recrop(*tests)
+    original = options.data / "test"
+    recropped = options.out / "recropped"
+    recrop(original, recropped)
+    shared = (options.data, options.cache, [original, recropped])
+
+    rows = []
     with one_run_a_core() as workers:
-        jobs = {
-            kind: [
-                workers.submit(run, options.data, options.cache, tests, *kind, seed) for seed in range(options.seeds)
+        jobs = {}
+        for given, strategy in product((WITH_TABLES, WITHOUT_TABLES), STRATEGIES):
+            jobs[given, strategy] = [
+                workers.submit(run, *shared, given=given, strategy=strategy, seed=seed) for seed in range(options.seeds)
             ]
-            for kind in product(TABLES, ("default", "random"))
-        }
-        rows = [
-            [*kind, *map(mean_and_error, zip(*(job.result() for job in own), strict=True))]
-            for kind, own in jobs.items()
-        ]
-    print_table(["Given", "Strategy", *(f"{size}{test}" for size in SIZES for test in ("", ", recropped"))], rows)
+        for (given, strategy), seed_jobs in jobs.items():
+            scores = [job.result() for job in seed_jobs]
+            rows.append([given, strategy, *column_means(scores)])
+    header = ["Given", "Strategy"]
+    for size in SIZES:
+        header += [size, f"{size}, recropped"]
+    print_table(header, rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -4,17 +4,22 @@ import subprocess
 import sys
 from pathlib import Path
 
-from common import arguments
+from common import arguments, print_header
 
 PARTS = ("batchbald", "rounds", "reading", "scale", "window")
 
-if __name__ == "__main__":
+
+def main() -> None:
+    """Print the head of the speed table, and have each part add its rows."""
     parser = arguments(__doc__)
     parser.add_argument("--parts", nargs="+", default=PARTS, choices=PARTS)
     options = parser.parse_args()
-    print("| Work | BAL Desktop | Against | Ratio | Target |\n|---|---|---|---|---|", flush=True)
+    print_header(["Work", "BAL Desktop", "Against", "Ratio", "Target"])
     for part in options.parts:
         script = Path(__file__).with_name(f"speed_{part}.py")
-        subprocess.run(
-            [sys.executable, script, options.data, "--cache", options.cache, "--out", options.out], check=True
-        )
+        command = [sys.executable, script, options.data, "--cache", options.cache, "--out", options.out]
+        subprocess.run(command, check=True)
+
+
+if __name__ == "__main__":
+    main()

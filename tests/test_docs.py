@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, read_rows, write_table
 
-from bal_desktop.cli.entry import COMMANDS, main
+from bal_desktop.cli import main
+from bal_desktop.cli.parser import COMMANDS
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 

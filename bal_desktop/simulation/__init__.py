@@ -1,1 +1,1 @@
-"""Practice images and simulated experts. Nothing below this layer can import their secrets."""
+"""Simulated experts at work in real studies. Nothing below this layer can import what they keep secret."""

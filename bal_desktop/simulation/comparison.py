@@ -9,39 +9,51 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from bal_desktop.atomic import write_whole
 from bal_desktop.errors import InputError
 from bal_desktop.images import list_files
 from bal_desktop.paths import absolute
 from bal_desktop.progress import Progress, silent
-from bal_desktop.simulation.curves import Run, summarise, table
+from bal_desktop.simulation.curves import Results, Run, format_table, summarise
 from bal_desktop.simulation.experiment import Experiment, simulate
 from bal_desktop.tables import TableFile
 
 RUNS = "runs"
-_DESCRIBED = ("strategy", "learner", "backbone", "batch_size", "expert", "policy", "seed")
+"""The subfolder with a JSON file for each finished run, and a folder for each unfinished one."""
+_OPTIONS_IN_RESULTS = ("strategy", "learner", "backbone", "batch_size", "expert", "policy", "seed")
 
 
 def compare(
     experiments: Sequence[Experiment],
     out: Path | None = None,
+    *,
     level: float | None = None,
     progress: Progress = silent,
-    starting: Callable[[int, Experiment], None] = lambda index, experiment: None,
-) -> dict[str, Any]:
-    """The results as JSON has them. `out` also gets them as a table and a plot, and makes the call resumable."""
+    on_start: Callable[[int, Experiment], None] | None = None,
+) -> Results:
+    """Run experiments one after the other, and return their curves and runs.
+
+    Args:
+        experiments: What to run.
+        out: A folder that gets the results as JSON, a table and a plot. The same call resumes there.
+        level: The balanced accuracy to count answers up to.
+        progress: Hears how far a run has come.
+        on_start: Is called with each experiment's index and the experiment, before it runs.
+    """
     if level is not None and not 0 < level <= 1:
         raise InputError("The level must be a balanced accuracy, such as 0.7 or 70.")
-    if out and out.exists() and not (out / RUNS).is_dir() and (out.is_file() or any(out.iterdir())):
+    if out and _holds_other_things(out):
         raise InputError(f"{out} already holds other things. Choose a new folder, or that of an earlier simulation.")
+    runs = []
     with tempfile.TemporaryDirectory() as scratch:
-        folder, runs = absolute(out or scratch), []
+        folder = absolute(out or scratch)
         (folder / RUNS).mkdir(parents=True, exist_ok=True)
         for index, experiment in enumerate(experiments):
-            starting(index, experiment)
-            runs.append(run_once(replace(experiment, cache=experiment.cache or folder / "cache"), folder, progress))
+            if on_start:
+                on_start(index, experiment)
+            with_cache = replace(experiment, cache=experiment.cache or folder / "cache")
+            runs.append(run_once(with_cache, folder, progress))
     results = summarise(runs, level)
     if out:
         write_results(results, out)
@@ -49,38 +61,56 @@ def compare(
 
 
 def run_once(experiment: Experiment, out: Path, progress: Progress = silent) -> Run:
-    unfinished = out / RUNS / f"{experiment.learner}_{experiment.strategy}_{experiment.seed}_{_fingerprint(experiment)}"
-    file = unfinished.with_suffix(".json")
+    """Return an experiment's results, running only as much of it as `out` does not hold yet."""
+    name = f"{experiment.learner}_{experiment.strategy}_{experiment.seed}_{_fingerprint(experiment)}"
+    unfinished = out / RUNS / name
+    file = out / RUNS / f"{name}.json"
     if not file.exists():
-        figures = simulate(experiment, progress, unfinished).figures()
-        write_whole(file, json.dumps({name: getattr(experiment, name) for name in _DESCRIBED} | figures).encode())
+        outcome = simulate(experiment, progress, unfinished)
+        options = {option: getattr(experiment, option) for option in _OPTIONS_IN_RESULTS}
+        write_whole(file, json.dumps(options | outcome.to_json()).encode())
     shutil.rmtree(unfinished, ignore_errors=True)
     return dict(json.loads(file.read_bytes()))
 
 
-def write_results(results: dict[str, Any], out: Path) -> None:
-    from bal_desktop.figures import learning_curves, rendered  # Slow to import.
+def write_results(results: Results, out: Path) -> None:
+    """Write the results to a folder as JSON, as a table and, if there are curves, as a plot."""
+    from bal_desktop.figures import learning_curves, rendered  # Loads matplotlib.
 
     write_whole(out / "results.json", json.dumps(results, indent=2).encode())
-    write_whole(out / "table.md", table(results).encode())
+    write_whole(out / "table.md", format_table(results).encode())
     if results["curves"]:
         for kind in ("png", "svg"):
-            write_whole(out / f"curves.{kind}", rendered(learning_curves(results["curves"], results["level"]), kind))
+            figure = learning_curves(results["curves"], results["level"])
+            write_whole(out / f"curves.{kind}", rendered(figure, kind))
+
+
+def _holds_other_things(out: Path) -> bool:
+    if not out.exists() or (out / RUNS).is_dir():
+        return False
+    return out.is_file() or any(out.iterdir())
 
 
 def _fingerprint(experiment: Experiment) -> str:
-    """Changes with every option, table and list of images, so that no stale result is taken for a new one."""
+    """Hash every option, table and list of images, so that no stale result is taken for a new one."""
     digest = hashlib.sha256(version("bal-desktop").encode())
-    for name, value in vars(replace(experiment, cache=None)).items():
-        described = [name, replace(value, path="") if isinstance(value, TableFile) else value]
-        if isinstance(value, os.PathLike) and (path := absolute(value)).is_file():
-            with path.open("rb") as content:
-                described = [
-                    name,
-                    hashlib.file_digest(content, "sha256").hexdigest(),
-                    *described[1:] * isinstance(value, TableFile),
-                ]
-        elif isinstance(value, os.PathLike):
-            described += [path, list_files(path)]
-        digest.update(ascii(described).encode())
+    for name, value in vars(experiment).items():
+        if name != "cache":
+            digest.update(ascii([name, *_identity_of(value)]).encode())
     return digest.hexdigest()[:12]
+
+
+def _identity_of(option: object) -> list[object]:
+    """Return what tells one value of an option from another. For a file, that is its content and not its place."""
+    if not isinstance(option, os.PathLike):
+        return [option]
+    identity: list[object] = []
+    path = absolute(option)
+    if path.is_file():
+        with path.open("rb") as content:
+            identity.append(hashlib.file_digest(content, "sha256").hexdigest())
+    else:
+        identity += [path, list_files(path)]
+    if isinstance(option, TableFile):
+        identity.append(replace(option, path=""))
+    return identity

@@ -1,10 +1,10 @@
-"""A simulated expert at work in a real study."""
+"""One experiment: a simulated expert answers the questions of a real study."""
 
 import json
 import tempfile
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,47 +15,49 @@ from bal_desktop.errors import InputError
 from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress, Stage, silent
 from bal_desktop.registry import DEFAULT_BACKBONE
-from bal_desktop.simulation.data import Labelled, labelled
+from bal_desktop.simulation.data import Dataset, load_dataset
 from bal_desktop.simulation.difficulty import image_difficulty
-from bal_desktop.simulation.experts import EXPERTS, SITTING, SimulatedExpert
-from bal_desktop.simulation.outcome import Outcome, Point, Record, judge, point_on
-from bal_desktop.store.database import is_study
-from bal_desktop.study import DeferredRunner, Listener, Question, Study
+from bal_desktop.simulation.driver import LoopDriver
+from bal_desktop.simulation.experts import EXPERTS, SITTING_ANSWERS, Reply, SimulatedExpert
+from bal_desktop.simulation.outcome import Outcome, Point, Record, judge, measure_point
+from bal_desktop.study import Study, is_study
 from bal_desktop.tables import write_csv
 
-SETTINGS = ("strategy", "learner", "backbone", "device", "batch_size", "policy", "seed")
+_METHOD_SETTINGS = ("strategy", "learner", "backbone", "device", "batch_size", "policy", "seed")
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """The options of one run, named as in `bal-desktop simulate`. A bad one raises `InputError`."""
+
     images: Path
     truth: PathLike
     answers: int
+    """How many answers the run takes, controls and repeats included."""
     test_images: Path | None = None
     test_truth: PathLike | None = None
     groups: PathLike | None = None
     reference: PathLike | None = None
     start: int = 0
-    """Random images of each class that are known beforehand."""
+    """How many random images of each class are known beforehand."""
     strategy: str = "default"
     learner: str = "default"
     backbone: str = DEFAULT_BACKBONE
     device: str = "auto"
     batch_size: int = 20
     every: int | None = None
-    """Answers between two measurements on the test set; without it, a batch."""
+    """The answers between two measurements on the test set. None means a batch."""
     expert: str = "perfect"
     policy: str = "default"
     takes_breaks: bool = True
     seed: int = 0
     cache: Path | None = None
-    plot_rounds: bool = False
 
     def __post_init__(self) -> None:
+        # Refused now, not after hours of other runs.
         if self.expert not in EXPERTS:
             raise InputError(f"There is no simulated expert “{self.expert}”. Choose from: {', '.join(EXPERTS)}.")
-        # Refused now, not after hours of other runs.
-        validate_method({name: getattr(self, name) for name in SETTINGS})
+        validate_method({name: getattr(self, name) for name in _METHOD_SETTINGS})
         if self.answers < 1 or self.start < 0 or (self.every is not None and self.every < 1):
             raise InputError("--answers and --every must be 1 or more, and --start 0 or more.")
         if self.start and self.reference:
@@ -63,127 +65,184 @@ class Experiment:
 
 
 def simulate(experiment: Experiment, progress: Progress = silent, folder: Path | None = None) -> Outcome:
-    """With `folder`, the study is kept there, and a run that was cut short goes on from its last answer."""
+    """Run an experiment, and return how it went.
+
+    With `folder`, the study is kept there, and a run that was cut short goes on from its last answer.
+    """
     with tempfile.TemporaryDirectory() as scratch:
-        folder, cache = folder or Path(scratch), absolute(experiment.cache or Path(scratch, "cache"))
-        pool, test = labelled(experiment.images, experiment.truth, None, cache, progress), None
-        if experiment.test_images and experiment.test_truth:
-            test = labelled(experiment.test_images, experiment.test_truth, pool.classes, cache, progress)
-        with _study(experiment, pool, folder, cache, progress) as study:
-            return _Run(experiment, study, pool, test, folder / "record.json", progress).finish()
+        folder = folder or Path(scratch)
+        cache = absolute(experiment.cache or Path(scratch, "cache"))
+        pool = load_dataset(experiment.images, experiment.truth, cache, progress)
+        test_set = _load_test_set(experiment, pool, cache, progress)
+        with _open_or_create_study(experiment, pool, folder, cache, progress) as study:
+            run = _Run(experiment, study, pool, test_set, record_file=folder / "record.json", progress=progress)
+            return run.finish()
 
 
-def _study(experiment: Experiment, pool: Labelled, folder: Path, cache: Path, progress: Progress) -> Study:
-    if is_study(folder / "study"):
-        return Study.open(folder / "study", progress=progress)
-    options: dict[str, Any] = {name: getattr(experiment, name) for name in (*SETTINGS, "groups", "reference")} | {
-        "cache": cache,
-        "checks": False,
-    }
+class _TestSet(NamedTuple):
+    images: Folder
+    truth: dict[str, str]
+
+
+def _load_test_set(experiment: Experiment, pool: Dataset, cache: Path, progress: Progress) -> _TestSet | None:
+    if not (experiment.test_images and experiment.test_truth):
+        return None
+    dataset = load_dataset(experiment.test_images, experiment.test_truth, cache, progress, classes=pool.classes)
+    return _TestSet(identify_folder(dataset.folder, progress), dataset.truth)
+
+
+def _open_or_create_study(
+    experiment: Experiment, pool: Dataset, folder: Path, cache: Path, progress: Progress
+) -> Study:
+    path = folder / "study"
+    if is_study(path):
+        return Study.open(path, progress=progress)
+    reference = experiment.reference
     if experiment.start:
-        shuffled = np.random.default_rng([experiment.seed, 2]).permutation(sorted(pool.truth)).tolist()
-        by_class = ([(image, name) for image in shuffled if pool.truth[image] == name] for name in pool.classes)
-        options["reference"] = folder / "start.csv"
-        write_csv(
-            folder / "start.csv", ["image", "label"], [row for rows in by_class for row in rows[: experiment.start]]
-        )
+        reference = folder / "start.csv"
+        write_csv(reference, ["image", "label"], _draw_references(pool, experiment.start, experiment.seed))
     return Study.create(
-        folder / "study", pool.folder, pool.classes, expert="Simulated expert", progress=progress, **options
+        path,
+        pool.folder,
+        pool.classes,
+        reference=reference,
+        groups=experiment.groups,
+        seed=experiment.seed,
+        strategy=experiment.strategy,
+        learner=experiment.learner,
+        backbone=experiment.backbone,
+        device=experiment.device,
+        batch_size=experiment.batch_size,
+        cache=cache,
+        expert="Simulated expert",
+        policy=experiment.policy,
+        checks=False,
+        progress=progress,
     )
 
 
-class _Reporter(Listener):
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
-
-    def progressed(self, stage: Stage, done: int, total: int) -> None:
-        if stage != Stage.TRAINING:
-            self._progress(stage, done, total)
+def _draw_references(pool: Dataset, per_class: int, seed: int) -> list[tuple[str, str]]:
+    """Return random images of each class, as rows of a path and its class."""
+    shuffled = np.random.default_rng([seed, 2]).permutation(sorted(pool.truth)).tolist()
+    rows = []
+    for name in pool.classes:
+        images = [image for image in shuffled if pool.truth[image] == name]
+        rows += [(image, name) for image in images[:per_class]]
+    return rows
 
 
 class _Run:
+    """An experiment under way in an open study, which may already hold some of its answers."""
+
     def __init__(
         self,
         experiment: Experiment,
         study: Study,
-        pool: Labelled,
-        test: Labelled | None,
-        file: Path,
+        pool: Dataset,
+        test_set: _TestSet | None,
+        *,
+        record_file: Path,
         progress: Progress,
     ) -> None:
-        self._experiment, self._study, self._pool, self._file, self._progress = experiment, study, pool, file, progress
-        snapshot = study.snapshot()
-        if missing := [path for path in snapshot.pool.paths if path not in pool.truth]:
-            raise InputError(f"{Path(experiment.truth).name} has no class for {missing[0]}. It must cover every image.")
-        self._test: tuple[Folder, dict[str, str]] | None = None
-        if test:
-            self._test = identify_folder(test.folder, progress), test.truth
-        temperament = EXPERTS[experiment.expert]
-        looks = image_difficulty(snapshot, pool.truth, progress) if temperament.errs_on_hard_images else None
-        self._expert = SimulatedExpert(temperament, pool.truth, pool.classes, experiment.seed, looks)
-        saved = json.loads(file.read_bytes()) if file.exists() else {"advised_at": [], "curve": []}
-        self._record = Record([], [], saved["advised_at"], [Point(*point) for point in saved["curve"]])
-        # The expert's secrets follow from the seed and the questions, so asking those again restores them.
-        history = snapshot.history.take(snapshot.history.answered)
-        for image in history.image:
-            self._reply(snapshot.pool.paths[image])
+        self._experiment = experiment
+        self._study = study
+        self._pool = pool
+        self._test_set = test_set
+        self._record_file = record_file
+        self._progress = progress
+        self._record = Record()
+        self._expert = self._make_expert()
+        self._resume()
 
     def finish(self) -> Outcome:
-        experiment, study, record = self._experiment, self._study, self._record
-        runner = DeferredRunner()
-        study.loop.start(runner, _Reporter(self._progress), plot_rounds=experiment.plot_rounds)
-        # As in the window, the slow work happens while the expert looks at the next image.
-        question = self._next_question(runner)
-        for count in range(study.answers, experiment.answers):
-            if count % (experiment.every or experiment.batch_size) == 0:
-                self._measure()
-            if count == 0 or self._rests():
-                study.begin_sitting()
-            if question is None:
+        """Answer until the experiment has its answers or nothing is left to ask, and judge the result."""
+        study = self._study
+        wanted = self._experiment.answers
+        measure_every = self._experiment.every or self._experiment.batch_size
+        driver = LoopDriver(study, self._progress)
+        while True:
+            question = driver.next_question()
+            self._note_break_advice()
+            if question is None or study.answers >= wanted:
                 break
-            study.answer(question, *self._reply(question.path.relative_to(self._pool.folder).as_posix()))
-            question = self._next_question(runner)
-            if not self._was_advised() and study.break_advised:
-                record.advised_at.append(count)
-                self._save()
-            self._progress(Stage.SIMULATING, count + 1, experiment.answers)
+            if study.answers % measure_every == 0:
+                self._measure()
+            if study.answers == 0 or self._wants_rest():
+                study.begin_sitting()
+            reply = self._reply(question.path.relative_to(self._pool.folder).as_posix())
+            study.answer(question, reply.answer, reply.seconds)
+            self._progress(Stage.SIMULATING, study.answers, wanted)
         self._measure()
-        snapshot = study.snapshot()
-        shared = set(self._test[0].hashes.values() if self._test else ()) & set(snapshot.pool.hashes)
-        return replace(
-            judge(snapshot, self._pool.truth, self._expert.perceived, record), test_images_in_pool=len(shared)
-        )
+        test_hashes = self._test_set.images.hashes.values() if self._test_set else ()
+        return judge(study.snapshot(), self._pool.truth, self._expert.perceived, self._record, test_hashes=test_hashes)
 
-    def _next_question(self, runner: DeferredRunner) -> Question | None:
-        self._study.next_question()
-        runner.run_pending()
-        # That work may have found more to ask, or a file gone.
-        return self._study.next_question()
+    def _make_expert(self) -> SimulatedExpert:
+        truth = self._pool.truth
+        snapshot = self._study.snapshot()
+        uncovered = [path for path in snapshot.pool.paths if path not in truth]
+        if uncovered:
+            table = Path(self._experiment.truth).name
+            raise InputError(f"{table} has no class for {uncovered[0]}. It must cover every image.")
+        temperament = EXPERTS[self._experiment.expert]
+        model_probs = image_difficulty(snapshot, truth, self._progress) if temperament.errs_on_hard_images else None
+        return SimulatedExpert(temperament, truth, self._pool.classes, self._experiment.seed, model_probs=model_probs)
 
-    def _reply(self, image: str) -> tuple[str, float]:
-        record, rests = self._record, self._rests()
-        if rests:
-            self._expert.rest()
-        record.sittings.append(record.sittings[-1] + rests if record.sittings else 0)
-        reply = self._expert.reply(image)
-        record.tired.append(reply.tired)
-        return reply.answer, reply.seconds
-
-    def _rests(self) -> bool:
-        return self._expert.position >= SITTING or (self._was_advised() and self._experiment.takes_breaks)
-
-    def _was_advised(self) -> bool:
-        """In this sitting."""
-        answers = len(self._record.tired)
-        return any(answers - self._expert.position <= count < answers for count in self._record.advised_at)
-
-    def _measure(self) -> None:
-        study, curve = self._study, self._record.curve
-        if self._test and study.can_predict and not (curve and curve[-1].answers == study.answers):
-            found = study.probabilities(self._test[0], silent if curve else self._progress)
-            curve.append(point_on(self._test[1], found.paths, found.probs_nc, study.classes, study.answers))
-            self._save()
+    def _resume(self) -> None:
+        """Bring the record and the expert to where an earlier try stopped, if there was one."""
+        if self._record_file.exists():
+            saved = json.loads(self._record_file.read_bytes())
+            self._record.advised_at = saved["advised_at"]
+            self._record.curve = [Point(*point) for point in saved["curve"]]
+        # The expert's secrets follow from the seed and the questions, so asking those again restores them.
+        snapshot = self._study.snapshot()
+        for image in snapshot.history.image[snapshot.history.answered]:
+            self._reply(snapshot.pool.paths[image])
 
     def _save(self) -> None:
-        public = {name: value for name, value in asdict(self._record).items() if name in ("advised_at", "curve")}
-        write_whole(self._file, json.dumps(public).encode())
+        """Write the part of the record that `_resume` cannot work out again."""
+        saved = {"advised_at": self._record.advised_at, "curve": self._record.curve}
+        write_whole(self._record_file, json.dumps(saved).encode())
+
+    def _reply(self, image: str) -> Reply:
+        """Have the expert answer, after a rest if they want one, and record their state."""
+        sitting = self._record.sittings[-1] if self._record.sittings else 0
+        if self._wants_rest():
+            self._expert.rest()
+            sitting += 1
+        reply = self._expert.reply(image)
+        self._record.sittings.append(sitting)
+        self._record.tired.append(reply.tired)
+        return reply
+
+    def _wants_rest(self) -> bool:
+        if self._expert.position >= SITTING_ANSWERS:
+            return True
+        return self._experiment.takes_breaks and self._was_advised_in_this_sitting()
+
+    def _was_advised_in_this_sitting(self) -> bool:
+        answers = len(self._record.tired)
+        first_of_sitting = answers - self._expert.position
+        return any(first_of_sitting <= index < answers for index in self._record.advised_at)
+
+    def _note_break_advice(self) -> None:
+        """Record the last answer if it brought the sitting's first advice."""
+        study = self._study
+        if study.answers and not self._was_advised_in_this_sitting() and study.break_advised:
+            self._record.advised_at.append(study.answers - 1)
+            self._save()
+
+    def _measure(self) -> None:
+        """Add the model of the answers so far to the curve, unless it is there already."""
+        study = self._study
+        curve = self._record.curve
+        is_measured = bool(curve) and curve[-1].answers == study.answers
+        if self._test_set is None or is_measured or not study.can_predict:
+            return
+        # Only the first measurement is slow, as it extracts the test images' features.
+        progress = silent if curve else self._progress
+        predictions = study.probabilities(self._test_set.images, progress)
+        point = measure_point(
+            self._test_set.truth, predictions.paths, predictions.probs_nc, classes=study.classes, answers=study.answers
+        )
+        curve.append(point)
+        self._save()

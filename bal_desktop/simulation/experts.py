@@ -9,51 +9,90 @@ import numpy as np
 
 from bal_desktop.arrays import Floats
 
-SITTING = 250
+SITTING_ANSWERS = 250
+"""An expert rests after this many answers at the latest."""
 TIRES_BETWEEN = (100, 200)
+"""The positions in a sitting between which a tired stretch begins."""
+FRESH_LAPSE_RATE = 0.02
+TIRED_LAPSE_RATE = 0.35
+COUNTS_AS_TIRED = 0.15
+"""The lapse rate from which an answer counts as a tired one."""
 MEMORY_HALF_LIFE = 100
+"""In answers."""
+
+LapseRate = Callable[[int, int], float]
+"""The chance of a lapse, from an answer's position in its sitting and the position where a tired stretch begins."""
+
+
+def _never(position: int, onset: int) -> float:
+    return 0
+
+
+def _steady(position: int, onset: int) -> float:
+    return FRESH_LAPSE_RATE
+
+
+def _sudden(position: int, onset: int) -> float:
+    return TIRED_LAPSE_RATE if position >= onset else FRESH_LAPSE_RATE
+
+
+def _drifting(position: int, onset: int) -> float:
+    return FRESH_LAPSE_RATE + (TIRED_LAPSE_RATE - FRESH_LAPSE_RATE) * (position / SITTING_ANSWERS) ** 2
 
 
 class Habit(Enum):
+    """What an expert answers in a lapse."""
+
     ANY_CLASS = auto()
     COMMONEST = auto()
     LAST_KEY = auto()
 
 
-def sudden(position: int, onset: int) -> float:
-    return 0.35 if position >= onset else 0.02
-
-
 @dataclass(frozen=True)
 class Temperament:
+    """How a simulated expert goes wrong."""
+
     skill: float = 0.9
-    lapse_rate: Callable[[int, int], float] = sudden
+    """The share of images that they perceive rightly."""
+    lapse_rate: LapseRate = _sudden
     habit: Habit = Habit.ANY_CLASS
     errs_on_hard_images: bool = False
+    """Whether their mistakes fall on atypical images, and go to the class that those resemble."""
     remembers: bool = False
+    """Whether they may repeat their earlier answer on an image from memory."""
 
 
 EXPERTS = {
-    "perfect": Temperament(skill=1, lapse_rate=lambda position, onset: 0),
+    "perfect": Temperament(skill=1, lapse_rate=_never),
     "tiring": Temperament(),
-    "steady": Temperament(lapse_rate=lambda position, onset: 0.02),
-    "drifting": Temperament(lapse_rate=lambda position, onset: 0.02 + 0.33 * (position / SITTING) ** 2),
+    "steady": Temperament(lapse_rate=_steady),
+    "drifting": Temperament(lapse_rate=_drifting),
     "commonest": Temperament(habit=Habit.COMMONEST),
     "last-key": Temperament(habit=Habit.LAST_KEY),
-    "modest": Temperament(skill=0.65, lapse_rate=lambda position, onset: 0.02),
-    "struggling": Temperament(skill=0.65, lapse_rate=lambda position, onset: 0.02, errs_on_hard_images=True),
+    "modest": Temperament(skill=0.65, lapse_rate=_steady),
+    "struggling": Temperament(skill=0.65, lapse_rate=_steady, errs_on_hard_images=True),
     "remembering": Temperament(remembers=True),
 }
 
 
 class Reply(NamedTuple):
+    """An answer with its time, and the expert's state, which the study must not be told."""
+
     answer: str
     seconds: float
     tired: bool
 
 
 class SimulatedExpert:
-    """Perceives each image the same way every time, and then gives that class or lapses."""
+    """Perceives each image the same way every time, and then gives that class or lapses.
+
+    Args:
+        temperament: How they go wrong.
+        truth: The true class of each image.
+        classes: The names of the classes.
+        seed: Together with the images that are asked, it decides every reply.
+        model_probs: How much each image looks like each class, for an expert who errs on hard images.
+    """
 
     def __init__(
         self,
@@ -61,50 +100,73 @@ class SimulatedExpert:
         truth: Mapping[str, str],
         classes: Sequence[str],
         seed: int,
-        looks: Mapping[str, Floats] | None = None,
+        model_probs: Mapping[str, Floats] | None = None,
     ) -> None:
-        """`looks`, for an expert who errs on hard images, say how much each image looks like each class."""
-        self._temperament, self._classes = temperament, list(classes)
+        self._temperament = temperament
+        self._classes = list(classes)
         self._random = np.random.default_rng([seed, 1])
-        self.perceived = self._perceive(truth, looks, np.random.default_rng([seed, 0]))
         self._commonest = max(classes, key=list(truth.values()).count)
-        self._given: dict[str, tuple[int, str]] = {}
-        self._answers, self._last = 0, self._commonest
+        self._last_answer = self._commonest
+        self._answer_count = 0
+        self._memory: dict[str, tuple[int, str]] = {}
+        """For each image, the count of answers when it was last asked, and the answer then."""
+        self.perceived = self._perceive(truth, model_probs, np.random.default_rng([seed, 0]))
+        """The class that the rested expert gives each image."""
         self.rest()
 
     def rest(self) -> None:
+        """Start a new sitting, fresh."""
         self.position = 0
+        """The count of answers in this sitting."""
         self._onset = int(self._random.integers(*TIRES_BETWEEN))
 
     def reply(self, image: str) -> Reply:
-        temperament, random = self._temperament, self._random
-        rate = temperament.lapse_rate(self.position, self._onset)
+        """Answer a question about an image, which is named as in the truth."""
+        lapse_rate = self._temperament.lapse_rate(self.position, self._onset)
         answer = self.perceived[image]
-        if random.random() < rate:
-            habits = {Habit.COMMONEST: self._commonest, Habit.LAST_KEY: self._last}
-            answer = habits.get(temperament.habit) or self._classes[random.integers(len(self._classes))]
-        if temperament.remembers and image in self._given:
-            then, earlier = self._given[image]
-            if random.random() < 0.5 ** ((self._answers - then) / MEMORY_HALF_LIFE):
-                answer = earlier
-        self._given[image] = self._answers, answer
-        self._answers, self.position, self._last = self._answers + 1, self.position + 1, answer
+        if self._random.random() < lapse_rate:
+            answer = self._lapse()
+        answer = self._recall(image) or answer
         # The same pace tired or fresh, so that answer times flatter no result.
-        return Reply(answer, float(random.lognormal(1.3, 0.5)), tired=rate >= 0.15)
+        seconds = float(self._random.lognormal(1.3, 0.5))
+
+        self._memory[image] = (self._answer_count, answer)
+        self._last_answer = answer
+        self._answer_count += 1
+        self.position += 1
+        return Reply(answer, seconds, tired=lapse_rate >= COUNTS_AS_TIRED)
+
+    def _lapse(self) -> str:
+        if self._temperament.habit == Habit.COMMONEST:
+            return self._commonest
+        if self._temperament.habit == Habit.LAST_KEY:
+            return self._last_answer
+        return self._classes[self._random.integers(len(self._classes))]
+
+    def _recall(self, image: str) -> str | None:
+        """Return the earlier answer on an image, if the expert happens to remember it."""
+        if not self._temperament.remembers or image not in self._memory:
+            return None
+        asked_at, answer = self._memory[image]
+        chance = 0.5 ** ((self._answer_count - asked_at) / MEMORY_HALF_LIFE)
+        return answer if self._random.random() < chance else None
 
     def _perceive(
-        self, truth: Mapping[str, str], looks: Mapping[str, Floats] | None, random: np.random.Generator
+        self, truth: Mapping[str, str], model_probs: Mapping[str, Floats] | None, random: np.random.Generator
     ) -> dict[str, str]:
-        images, classes = sorted(truth), self._classes
-        true = np.array([classes.index(truth[image]) for image in images])
-        chance = np.full(len(images), 1 - self._temperament.skill)
-        mistaken = (true + random.integers(1, len(classes), len(images))) % len(classes)
-        if looks is not None:
-            look = np.array([looks[image] for image in images])
+        """Decide once which images the expert mistakes, and for which class."""
+        images = sorted(truth)
+        classes = self._classes
+        true_n = np.array([classes.index(truth[image]) for image in images])
+        error_rate_n = np.full(len(images), 1 - self._temperament.skill)
+        mistaken_n = (true_n + random.integers(1, len(classes), len(images))) % len(classes)
+        if model_probs is not None:
+            probs_nc = np.array([model_probs[image] for image in images])
             rows = np.arange(len(images))
             # From never on the most typical image, to twice the mean rate on the least.
-            chance *= 2 * (-look[rows, true]).argsort().argsort() / len(images)
-            look[rows, true] = 0
-            mistaken = look.argmax(1)
-        perceived = np.where(random.random(len(images)) < chance, mistaken, true)
-        return {image: classes[index] for image, index in zip(images, perceived, strict=True)}
+            rank_n = (-probs_nc[rows, true_n]).argsort().argsort()
+            error_rate_n *= 2 * rank_n / len(images)
+            probs_nc[rows, true_n] = 0
+            mistaken_n = probs_nc.argmax(1)
+        perceived_n = np.where(random.random(len(images)) < error_rate_n, mistaken_n, true_n)
+        return {image: classes[index] for image, index in zip(images, perceived_n, strict=True)}

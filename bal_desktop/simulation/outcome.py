@@ -1,7 +1,7 @@
 """Holding a study's conclusions against the simulated expert's secrets."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -10,106 +10,158 @@ from bal_desktop.arrays import Floats
 from bal_desktop.core.labels import Source, Status
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.errors import InputError
+from bal_desktop.evaluation import balanced_accuracy_score
 from bal_desktop.evaluation.scores import auc, calibration_error
 from bal_desktop.store.questions import Role
 
 
 class Point(NamedTuple):
-    """The model on the test set."""
+    """How the model did on the test set after some number of answers."""
 
     answers: int
     balanced_accuracy: float
     accuracy: float
     auc: float | None
-    """Each class against the rest, averaged."""
+    """The mean over the classes, each against the rest."""
+
+
+class RatedLabel(NamedTuple):
+    """A label with the confidence that the study gave it."""
+
+    label: str
+    confidence: float
+    is_true: bool
 
 
 @dataclass
 class Record:
-    """What happened, secrets included."""
+    """What happened in a run, the expert's secrets included. Answers and sittings are numbered from 0."""
 
-    tired: list[bool]
-    sittings: list[int]
-    advised_at: list[int]
-    """The first answer of a sitting after which a break was advised."""
-    curve: list[Point]
+    tired: list[bool] = field(default_factory=list)
+    """For each answer, whether the expert was tired."""
+    sittings: list[int] = field(default_factory=list)
+    """For each answer, its sitting."""
+    advised_at: list[int] = field(default_factory=list)
+    """The answers after which a break was advised, for the first time in their sitting."""
+    curve: list[Point] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """The results of one run."""
+
     answers: int
     controls: int
     repeats: int
     settled: int
-    """Labels that the expert settled, references aside."""
+    """The labels that the expert settled, references aside."""
     lapses: int
-    """Settled labels that the rested expert would not have given."""
+    """The settled labels that the rested expert would not have given."""
     balanced_accuracy: float | None
+    """That of the last model, on the test set."""
     tired_auc: float | None
     """How well tired answers are told from fresh ones, with hindsight."""
     breaks_advised: int
     false_advice: int
+    """The breaks that were advised to a fresh expert."""
     advice_delays: list[int | None]
-    """For each tired stretch, the answers until a break was advised; None if its sitting ended first."""
+    """For each tired stretch, the answers until a break was advised, or None if its sitting ended first."""
     calibration_error: float | None
-    confidences: list[tuple[str, float, bool]]
-    """Each label, its confidence, and whether it is true."""
+    confidences: list[RatedLabel]
     curve: list[Point]
-    test_images_in_pool: int = 0
+    test_images_in_pool: int
 
-    def figures(self) -> dict[str, object]:
-        figures = {name: value for name, value in vars(self).items() if name != "confidences"}
-        figures["curve"] = [point._asdict() for point in self.curve]
-        return figures | {"lapse_share": self.lapses / self.settled if self.settled else None}
+    def to_json(self) -> dict[str, object]:
+        """Return the results as `results.json` has them, which is without the single labels."""
+        results = dict(vars(self))
+        del results["confidences"]
+        results["curve"] = [point._asdict() for point in self.curve]
+        results["lapse_share"] = self.lapses / self.settled if self.settled else None
+        return results
 
 
-def judge(snapshot: Snapshot, truth: Mapping[str, str], perceived: Mapping[str, str], record: Record) -> Outcome:
-    tired, sittings, advised_at = record.tired, record.sittings, record.advised_at
-    labels, history, paths = snapshot.labels, snapshot.history, snapshot.pool.paths
-    own = np.flatnonzero((labels.label >= 0) & (labels.source == Source.EXPERT))
-    name = {image: snapshot.settings.classes[labels.label[image]] for image in own}
-    settled = own[labels.status[own] == Status.SETTLED]
-    rated = own[~np.isnan(labels.confidence[own])]
-    confidences = [(name[i], float(labels.confidence[i]), name[i] == truth[paths[i]]) for i in rated]
+def judge(
+    snapshot: Snapshot,
+    truth: Mapping[str, str],
+    perceived: Mapping[str, str],
+    record: Record,
+    *,
+    test_hashes: Collection[str] = (),
+) -> Outcome:
+    """Compare a study's labels and advice with the truth, and with the expert's perception and state."""
+    labels = snapshot.labels
+    history = snapshot.history
+    settled = 0
+    lapses = 0
+    rated = []
+    for image in np.flatnonzero((labels.label >= 0) & (labels.source == Source.EXPERT)):
+        path = snapshot.pool.paths[image]
+        label = snapshot.settings.classes[labels.label[image]]
+        if labels.status[image] == Status.SETTLED:
+            settled += 1
+            if label != perceived[path]:
+                lapses += 1
+        if not np.isnan(labels.confidence[image]):
+            rated.append(RatedLabel(label, float(labels.confidence[image]), is_true=label == truth[path]))
+
     tired_t = snapshot.assessment.tired_t
     return Outcome(
         answers=snapshot.answers,
         controls=int((history.has_role(Role.CONTROL) & history.answered).sum()),
         repeats=int((history.has_role(Role.REPEAT) & history.answered).sum()),
-        settled=len(settled),
-        lapses=sum(name[image] != perceived[paths[image]] for image in settled),
+        settled=settled,
+        lapses=lapses,
         balanced_accuracy=record.curve[-1].balanced_accuracy if record.curve else None,
-        tired_auc=None if np.isnan(tired_t).any() else auc(np.array(tired), tired_t),
-        breaks_advised=len(advised_at),
-        false_advice=sum(not tired[count] for count in advised_at),
-        advice_delays=_delays(tired, sittings, advised_at),
-        calibration_error=calibration_error([row[1] for row in confidences], [row[2] for row in confidences]),
-        confidences=confidences,
+        tired_auc=None if np.isnan(tired_t).any() else auc(np.array(record.tired), tired_t),
+        breaks_advised=len(record.advised_at),
+        false_advice=sum(not record.tired[index] for index in record.advised_at),
+        advice_delays=_advice_delays(record),
+        calibration_error=calibration_error_of(rated),
+        confidences=rated,
         curve=record.curve,
+        test_images_in_pool=len(set(test_hashes) & set(snapshot.pool.hashes)),
     )
 
 
-def point_on(
-    truth: Mapping[str, str], paths: Sequence[str], probs_nc: Floats, classes: Sequence[str], answers: int
+def calibration_error_of(labels: Sequence[RatedLabel]) -> float | None:
+    """Return how far the labels' confidence is from their accuracy, or None if there are no labels."""
+    return calibration_error([label.confidence for label in labels], [label.is_true for label in labels])
+
+
+def measure_point(
+    truth: Mapping[str, str], paths: Sequence[str], probs_nc: Floats, *, classes: Sequence[str], answers: int
 ) -> Point:
-    known = [index for index, path in enumerate(paths) if truth.get(path) in classes]
+    """Score the predictions for `paths`, leaving out the images whose truth is none of the classes."""
+    known = [row for row, path in enumerate(paths) if truth.get(path) in classes]
     if not known:
         raise InputError("No readable test image has one of the pool's classes. Check the test truth.")
-    true_n, probs_nc = np.array([classes.index(truth[paths[index]]) for index in known]), probs_nc[known]
-    hit_n, present = probs_nc.argmax(1) == true_n, np.unique(true_n)
-    areas = [area for index in present if (area := auc(true_n == index, probs_nc[:, index])) is not None]
-    balanced = np.mean([hit_n[true_n == index].mean() for index in present])
-    return Point(answers, float(balanced), float(hit_n.mean()), float(np.mean(areas)) if areas else None)
+    probs_nc = probs_nc[known]
+    true_n = np.array([classes.index(truth[paths[row]]) for row in known])
+    predicted_n = probs_nc.argmax(1)
+    areas = [auc(true_n == index, probs_nc[:, index]) for index in np.unique(true_n)]
+    measured_areas = [area for area in areas if area is not None]
+    return Point(
+        answers=answers,
+        balanced_accuracy=balanced_accuracy_score(true_n, predicted_n),
+        accuracy=float(np.mean(predicted_n == true_n)),
+        auc=float(np.mean(measured_areas)) if measured_areas else None,
+    )
 
 
-def _delays(tired: Sequence[bool], sittings: Sequence[int], advised_at: Sequence[int]) -> list[int | None]:
+def _advice_delays(record: Record) -> list[int | None]:
+    """Return, for each tired stretch, the answers until a break was advised, or None if none was."""
     onsets: dict[int, int] = {}
-    for count in np.flatnonzero(tired).tolist():
-        onsets.setdefault(sittings[count], count)
-    advice = {sittings[count]: count for count in advised_at}
-    # A stretch that the end of the run cut short was not missed.
-    if sittings and sittings[-1] not in advice:
-        onsets.pop(sittings[-1], None)
-    delays = [advice[sitting] - onset + 1 if sitting in advice else None for sitting, onset in onsets.items()]
-    # Advice that came before the stretch was false, not quick.
-    return [delay for delay in delays if delay is None or delay > 0]
+    for index in np.flatnonzero(record.tired).tolist():
+        onsets.setdefault(record.sittings[index], index)
+    advice = {record.sittings[index]: index for index in record.advised_at}
+
+    delays: list[int | None] = []
+    for sitting, onset in onsets.items():
+        if sitting in advice:
+            # Advice that came before the stretch was false, not quick.
+            if advice[sitting] >= onset:
+                delays.append(advice[sitting] - onset + 1)
+        # A stretch that the end of the run cut short was not missed.
+        elif sitting != record.sittings[-1]:
+            delays.append(None)
+    return delays

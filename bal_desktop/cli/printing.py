@@ -1,0 +1,69 @@
+"""What the commands print about a study."""
+
+import json
+import sys
+from collections.abc import Sequence
+
+from bal_desktop.study import Skipped, Study, Summary
+from bal_desktop.text import wording
+
+SKIPPED_SHOWN = 20
+
+
+def print_recovery(study: Study) -> None:
+    """Say on standard error what opening the study had to bring back or leave out, if anything."""
+    if study.recovery:
+        print(wording.recovery_line(study.recovery), file=sys.stderr)
+
+
+def other_warnings(study: Study, summary: Summary) -> list[str]:
+    """Return a summary's warnings without the one that `print_recovery` has given."""
+    told = wording.recovery_line(study.recovery) if study.recovery else None
+    return [warning for warning in summary.warnings if warning != told]
+
+
+def print_status(study: Study) -> None:
+    """Print the study's counts and accuracy, then its warnings and the files that it skipped."""
+    summary = study.summary()
+    lines = wording.summary_lines(summary)
+    lines.append(("Outlook", wording.outlook_line(study.outlook())))
+    width = max(len(title) for title, _ in lines)
+    for title, text in lines:
+        print(f"{title:<{width}}  {text}")
+    for warning in other_warnings(study, summary):
+        print(warning)
+    print_skipped(summary.skipped)
+
+
+def print_status_json(study: Study) -> None:
+    """Print the study's status as one JSON object."""
+    summary = study.summary()
+    last_round = summary.last_round
+    accuracy = last_round.accuracy if last_round else None
+    feedback = summary.last_feedback
+    expert_measure = "proficiency" if summary.has_references else "consistency"
+    status = {
+        "classes": study.classes,
+        "images": summary.images,
+        "skipped": [skipped._asdict() for skipped in summary.skipped],
+        "references": summary.references,
+        "answers": summary.answers,
+        **summary.statuses,
+        "same_lesion": summary.same_lesion,
+        "trained_on": last_round.trained_on if last_round else 0,
+        "accuracy": accuracy._asdict() if accuracy else None,
+        expert_measure: feedback.overall._asdict() if feedback else None,
+        "outlook": study.outlook().verdict.name.lower().replace("_", "-"),
+        "warnings": summary.warnings,
+    }
+    print(json.dumps(status, indent=2))
+
+
+def print_skipped(skipped: Sequence[Skipped]) -> None:
+    """Print the first few skipped files with their reasons, and the count of the rest."""
+    for path, reason in skipped[:SKIPPED_SHOWN]:
+        # A file's name can hold codes that a terminal would act on.
+        name = path if path.isprintable() else repr(path)
+        print(f"Skipped {name}: {reason}")
+    if len(skipped) > SKIPPED_SHOWN:
+        print(f"Skipped {len(skipped) - SKIPPED_SHOWN:,} more.")
