@@ -1,40 +1,60 @@
 """Everything that can be taken away, by one name in the window, the commands and Python."""
 
 from collections.abc import Callable
-from importlib import import_module
 from typing import NamedTuple
 
+from bal_desktop.exports import labels
 from bal_desktop.exports.job import Job
 
 __all__ = ["EXPORTS", "Job", "writer"]
 
+Writer = Callable[[Job], str]
+"""Writes one export, and returns anything that the user should know about it."""
+
 
 class Export(NamedTuple):
+    """What the menus and the help say of one kind of export."""
+
     title: str
     suffix: str
-    """Empty for a folder."""
-    module: str
-    """Imported when needed, as most load torch."""
-
-    @property
-    def needs_model(self) -> bool:
-        return self.module != "labels"
+    """That of its file. It is empty for a folder."""
+    needs_model: bool
 
 
 EXPORTS = {
-    "labels": Export("Labels", ".csv", "labels"),
-    "isic": Export("Settled labels as ISIC's one-hot table", ".csv", "labels"),
-    "folders": Export("Settled images in a folder a class", "", "labels"),
-    "answers": Export("Every answer", ".csv", "labels"),
-    "scores": Export("The model's scores for the pool", ".csv", "scores"),
-    "samples": Export("The model's samples for the pool", ".npz", "scores"),
-    "model": Export("The model, with its card", "", "publishing"),
-    "plots": Export("Plots as PNG and SVG", "", "publishing"),
-    "report": Export("Report", ".html", "publishing"),
+    "labels": Export("Labels", ".csv", needs_model=False),
+    "isic": Export("Settled labels as ISIC's one-hot table", ".csv", needs_model=False),
+    "folders": Export("Settled images in a folder a class", "", needs_model=False),
+    "answers": Export("Every answer", ".csv", needs_model=False),
+    "scores": Export("The model's scores for the pool", ".csv", needs_model=True),
+    "samples": Export("The model's samples for the pool", ".npz", needs_model=True),
+    "model": Export("The model, with its card", "", needs_model=True),
+    "plots": Export("Plots as PNG and SVG", "", needs_model=True),
+    "report": Export("Report", ".html", needs_model=True),
 }
 
 
-def writer(kind: str) -> Callable[[Job], str]:
-    """It returns anything that the user should know."""
-    write: Callable[[Job], str] = getattr(import_module(f"{__name__}.{EXPORTS[kind].module}"), f"export_{kind}")
-    return write
+def writer(kind: str) -> Writer:
+    """Return the function that writes one of `EXPORTS`. For one that needs the model, this loads torch."""
+    writers = _model_writers() if EXPORTS[kind].needs_model else _LABEL_WRITERS
+    return writers[kind]
+
+
+_LABEL_WRITERS: dict[str, Writer] = {
+    "labels": labels.export_labels,
+    "isic": labels.export_isic,
+    "folders": labels.export_folders,
+    "answers": labels.export_answers,
+}
+
+
+def _model_writers() -> dict[str, Writer]:
+    from bal_desktop.exports import publishing, scores
+
+    return {
+        "scores": scores.export_scores,
+        "samples": scores.export_samples,
+        "model": publishing.export_model,
+        "plots": publishing.export_plots,
+        "report": publishing.export_report,
+    }

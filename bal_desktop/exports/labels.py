@@ -1,8 +1,8 @@
-"""Labels and answers, as tables and as folders."""
+"""The exports that need no model: labels and answers, as tables and as folders."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -19,131 +19,190 @@ from bal_desktop.tables.writing import Cell
 from bal_desktop.text.wording import reason_phrase
 
 LABEL_COLUMNS = ["image", "label", "status", "source", "confidence", "answers", "flagged", "entropy", "sha256"]
-ISIC_CODES = ("mel", "nv", "bcc", "akiec", "ak", "bkl", "df", "vasc", "scc", "unk")
-_UNSAFE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]|[. ]$|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE)
 ANSWER_COLUMNS = [
-    *("order", "image", "expert", "sitting", "role", "answer", "time", "seconds", "lapse_probability", "note"),
-    *("withdrawn", "discarded", "tired_probability", "reason", "batch", "flagged", "sha256"),
-    *("blind", "as_given"),
+    "order",
+    "image",
+    "expert",
+    "sitting",
+    "role",
+    "answer",
+    "time",
+    "seconds",
+    "lapse_probability",
+    "note",
+    "withdrawn",
+    "discarded",
+    "tired_probability",
+    "reason",
+    "batch",
+    "flagged",
+    "sha256",
+    "blind",
+    "as_given",
 ]
+ISIC_CODES = ("mel", "nv", "bcc", "akiec", "ak", "bkl", "df", "vasc", "scc", "unk")
+MAX_NAME_BYTES = 160
+_UNSAFE_IN_NAME = re.compile(
+    r"""
+    [\x00-\x1f<>:"/\\|?*]                       # a sign that some system refuses
+    | ^[. ] | [. ]$                             # a dot or a space at either end
+    | ^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))  # the start of a name that Windows keeps for a device
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+Row = Mapping[str, Cell]
 
 
 def export_labels(job: Job) -> str:
-    write_csv(
-        job.target, LABEL_COLUMNS, sorted(_label_rows(job.state), key=lambda row: str(row[0])), overwrite=job.overwrite
-    )
+    """Write a table with a row for each file that has a label, a status or a flag."""
+    rows = sorted(_label_rows(job.state), key=lambda row: str(row["image"]))
+    _write_rows(job, LABEL_COLUMNS, rows)
     return ""
 
 
 def export_answers(job: Job) -> str:
-    write_csv(job.target, ANSWER_COLUMNS, _answer_rows(job.state), overwrite=job.overwrite)
+    """Write a table of every answer in the order given, withdrawn ones included."""
+    _write_rows(job, ANSWER_COLUMNS, _answer_rows(job.state))
     return ""
 
 
 def export_isic(job: Job) -> str:
-    classes, copies = job.state.settings.classes, job.state.catalogue.copies
-    labels = {path: label for image, label in _settled(job.state) for path in copies[image]}
-    # ISIC names an image by its file's stem. Where the pool has two of a stem, only the path tells them apart.
-    stems = Counter(PurePosixPath(path).stem.casefold() for paths in copies for path in paths)
-    names = {path: stem if stems[(stem := PurePosixPath(path).stem).casefold()] == 1 else path for path in labels}
-    rows = (
-        [names[path], *(f"{index == label:.1f}" for index in range(len(classes)))]
-        for path, label in sorted(labels.items())
-    )
-    header = [name.upper() for name in classes] if set(classes) <= set(ISIC_CODES) else classes
+    """Write the settled labels as a table with a column for each class, as the ISIC challenges give theirs."""
     if job.target.is_file() and not job.overwrite:
         # An earlier export cannot be told from ISIC's own table of the truth.
         raise InputError(f"{job.target} exists. Choose another name, or overwrite it (--overwrite).")
+    classes = job.state.settings.classes
+    copies = job.state.catalogue.copies
+    label_by_path = {path: label for image, label in _settled_labels(job.state).items() for path in copies[image]}
+    stem_counts = Counter(_stem(path).casefold() for paths in copies for path in paths)
+
+    rows = []
+    for path, label in sorted(label_by_path.items()):
+        # ISIC names an image by its file's stem. Where the pool has two of a stem, only the path tells them apart.
+        stem = _stem(path)
+        name = stem if stem_counts[stem.casefold()] == 1 else path
+        one_hot = ["1.0" if index == label else "0.0" for index in range(len(classes))]
+        rows.append([name, *one_hot])
+    header = [name.upper() for name in classes] if set(classes) <= set(ISIC_CODES) else classes
     write_csv(job.target, ["image", *header], rows, overwrite=job.overwrite)
     return ""
 
 
 def export_folders(job: Job) -> str:
-    state, settled = job.state, _settled(job.state)
+    """Copy each image that has a settled label into a folder named after its class."""
     job.check_outside_pool()
+    state = job.state
+    catalogue = state.catalogue
+    settled = _settled_labels(state)
     if not settled:
         raise InputError("No label is settled yet, so there is nothing to put in folders.")
-    folders = _safe_names(state.settings.classes)
-    stems = _safe_names(PurePosixPath(state.catalogue.paths[image]).stem for image, _ in settled)
+    class_folders = _safe_names(state.settings.classes)
+    stems = _safe_names(_stem(catalogue.paths[image]) for image in settled)
     with whole_folder(job.target, "folders") as root:
-        for done, ((image, label), stem) in enumerate(zip(settled, stems, strict=True)):
-            job.progress(Stage.COPYING, done, len(settled))
-            (root / folders[label]).mkdir(exist_ok=True)
-            path = state.catalogue.paths[image]
+        for index, (image, label) in enumerate(settled.items()):
+            job.progress(Stage.COPYING, index, len(settled))
+            folder = root / class_folders[label]
+            folder.mkdir(exist_ok=True)
+            path = catalogue.paths[image]
             try:
-                copy_plainly(state.image_folder / path, state.catalogue.hashes[image], root / folders[label], stem)
+                copy_plainly(state.image_folder / path, catalogue.hashes[image], folder, stems[index])
             except UnreadableImageError as error:
                 raise InputError(f"Nothing was exported, as {path} is needed: {error}.") from error
     return "The copies keep their names and metadata."
 
 
-def _settled(state: State) -> list[tuple[int, int]]:
+def _write_rows(job: Job, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    cells = ([row[column] for column in columns] for row in rows)
+    write_csv(job.target, columns, cells, overwrite=job.overwrite)
+
+
+def _stem(path: str) -> str:
+    return PurePosixPath(path).stem
+
+
+def _settled_labels(state: State) -> dict[int, int]:
+    """Return the class of each image that is settled and still has a file."""
     labels = state.snapshot().labels
     images = np.flatnonzero((labels.status == Status.SETTLED) & state.pool.present)
-    return list(zip(images.tolist(), labels.label[images].tolist(), strict=True))
+    return dict(zip(images.tolist(), labels.label[images].tolist(), strict=True))
 
 
 def _safe_names(names: Iterable[str]) -> list[str]:
-    """Different names that every system takes, and that lead nowhere else."""
-    safe: dict[str, str] = {}
-    taken: Counter[str] = Counter()
+    """Turn names into ones that every system takes, that differ even without case, and that lead nowhere else."""
+    safe_names = []
+    taken = set()
+    last_number: dict[str, int] = {}
     for name in names:
-        base = candidate = _UNSAFE.sub("_", name.encode()[:160].decode(errors="ignore"))
-        while candidate.casefold() in safe:
-            taken[base] += 1
-            candidate = f"{base} ({taken[base] + 1})"
-        safe[candidate.casefold()] = candidate
-    return list(safe.values())
+        shortened = name.encode()[:MAX_NAME_BYTES].decode(errors="ignore")
+        base = _UNSAFE_IN_NAME.sub("_", shortened)
+        candidate = base
+        while candidate.casefold() in taken:
+            last_number[base] = last_number.get(base, 1) + 1
+            candidate = f"{base} ({last_number[base]})"
+        taken.add(candidate.casefold())
+        safe_names.append(candidate)
+    return safe_names
 
 
-def _label_rows(state: State) -> Iterator[list[Cell]]:
+def _label_rows(state: State) -> Iterator[Row]:
     snapshot = state.snapshot()
-    labels, history = snapshot.labels, snapshot.history
-    answers = np.bincount(history.image[history.answered], minlength=len(snapshot.pool)).tolist()
+    labels = snapshot.labels
+    history = snapshot.history
+    answer_counts = np.bincount(history.image[history.answered], minlength=len(snapshot.pool)).tolist()
     flagged = {state.questions.by_id[question].image for question in state.log.flagged}
-    for image in flagged.union(np.flatnonzero(labels.status != Status.NONE).tolist()):
+    with_status = np.flatnonzero(labels.status != Status.NONE).tolist()
+    for image in flagged.union(with_status):
+        label = labels.label[image]
+        status = Status(labels.status[image])
+        if status == Status.NONE:  # It is flagged, but not answered.
+            status = Status.OPEN
         for path in state.catalogue.copies[image]:
-            yield [
-                path,
-                state.settings.classes[labels.label[image]] if labels.label[image] >= 0 else None,
-                word(Status(labels.status[image]) or Status.OPEN),
-                word(Source(labels.source[image])),
-                float(labels.confidence[image]),
-                answers[image],
-                image in flagged,
-                float(labels.entropy[image]),
-                state.catalogue.files[path].sha256,
-            ]
+            yield {
+                "image": path,
+                "label": state.settings.classes[label] if label >= 0 else None,
+                "status": word(status),
+                "source": word(Source(labels.source[image])),
+                "confidence": float(labels.confidence[image]),
+                "answers": answer_counts[image],
+                "flagged": image in flagged,
+                "entropy": float(labels.entropy[image]),
+                "sha256": state.catalogue.files[path].sha256,
+            }
 
 
-def _answer_rows(state: State) -> Iterator[list[Cell]]:
-    log, catalogue = state.log, state.catalogue
-    snapshot, discarded = state.snapshot(), log.discarded
+def _answer_rows(state: State) -> Iterator[Row]:
+    log = state.log
+    catalogue = state.catalogue
+    snapshot = state.snapshot()
+    discarded = log.discarded
     assessed = snapshot.history.order[snapshot.history.assessed].tolist()
     lapse_probability = dict(zip(assessed, snapshot.assessment.lapse_t.tolist(), strict=True))
     tired_probability = dict(zip(assessed, snapshot.assessment.tired_t.tolist(), strict=True))
     for answer in log.answers:
         question = state.questions.by_id[answer.question]
-        # Another picture may have taken a lost file's name, and must not seem to be the one answered.
-        suffix = "" if catalogue.copies[question.image] else " (missing)"
-        yield [
-            answer.order,
-            catalogue.paths[question.image] + suffix,
-            answer.expert,
-            answer.sitting,
-            question.role,
-            answer.value,
-            answer.time,
-            answer.seconds,
-            lapse_probability.get(answer.order),
-            log.notes.get(question.id),
-            not log.stands[answer.order - 1] or answer.order in discarded,
-            answer.order in discarded,
-            tired_probability.get(answer.order),
-            reason_phrase(question.reason, question.strategy, question.rank),
-            question.batch,
-            question.id in log.flagged,
-            catalogue.hashes[question.image],
-            answer.blind,
-            answer.as_given,
-        ]
+        path = catalogue.paths[question.image]
+        if not catalogue.copies[question.image]:
+            # Another picture may have taken a lost file's name, and must not seem to be the one answered.
+            path += " (missing)"
+        yield {
+            "order": answer.order,
+            "image": path,
+            "expert": answer.expert,
+            "sitting": answer.sitting,
+            "role": question.role,
+            "answer": answer.value,
+            "time": answer.time,
+            "seconds": answer.seconds,
+            "lapse_probability": lapse_probability.get(answer.order),
+            "note": log.notes.get(question.id),
+            "withdrawn": not log.stands[answer.order - 1] or answer.order in discarded,
+            "discarded": answer.order in discarded,
+            "tired_probability": tired_probability.get(answer.order),
+            "reason": reason_phrase(question.reason, question.strategy, question.rank),
+            "batch": question.batch,
+            "flagged": question.id in log.flagged,
+            "sha256": catalogue.hashes[question.image],
+            "blind": answer.blind,
+            "as_given": answer.as_given,
+        }

@@ -10,102 +10,150 @@ from bal_desktop.core.labels import Source, Status, word
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.core.state import State
 from bal_desktop.evaluation import Estimate, proportion
-from bal_desktop.expert import metrics as figures
+from bal_desktop.expert import Evidence, metrics
 from bal_desktop.scheduling.feedback import feedback_so_far
+from bal_desktop.store.log import Answer
 from bal_desktop.store.questions import Reason, Role
+
+_NOT_SIGNED_IN = -1
+"""The number of a reader who has yet to sign in, which no answer has."""
 
 
 class Sitting(NamedTuple):
+    """One sitting of an expert. The four arrays have an entry for each of its assessed answers."""
+
     number: int
     began: str
+    """The time of its first answer."""
     answers: int
     batches: list[int]
     place: Ints
-    """Where in the sitting each assessed answer came, from 1. The next three run beside it."""
+    """Where in the sitting the answer came, from 1."""
     batch: Ints
     lapse_rate: Floats
     tired: Floats
+    """The probability that the expert was tired."""
 
 
 class Repeat(NamedTuple):
+    """An image that an expert was asked again, and what came of it."""
+
     order: int
+    """The number of the repeat's answer in the log."""
     reason: Reason | None
     status: str
     answers: tuple[str, ...]
-    """Empty while the image may be asked again."""
+    """All the answers on the image. It is empty while the image may be asked again."""
 
 
 class ExpertReport(NamedTuple):
+    """An expert's skill, fatigue and repeats. What cannot be measured yet is None."""
+
     expert: str
     has_references: bool
     on_controls: Estimate | None
+    """The share of the controls that matched, as in the last feedback."""
     on_labels: Estimate | None
     """The share of this expert's labels that should be true, allowing for how hard those images are."""
     self_agreement: Estimate | None
     cross_entropy: Estimate | None
-    confusion: figures.Confusion
+    """That of the answers under the model's predictions, in nats."""
+    confusion: metrics.Confusion
     sittings: list[Sitting]
     repeats: list[Repeat]
-    repeat_curves: figures.RepeatCurves | None
+    repeat_curves: metrics.RepeatCurves | None
 
 
 def report_on(state: State, expert: str) -> ExpertReport:
-    snapshot, index = blinding.disclosed(state), state.log.experts.get(expert, -1)
-    own = snapshot.evidence.take(snapshot.evidence.expert == index)
-    feedback, confusion, labels = feedback_so_far(state, expert), figures.confusion(own), snapshot.labels
-    labelled = np.unique(own.image)
-    confidence = labels.confidence[labelled[labels.source[labelled] == Source.EXPERT]]
-    confidence, controls = confidence[~np.isnan(confidence)], int(confusion.counts.sum())
-    history = snapshot.history
-    repeated = np.intersect1d(history.image[history.has_role(Role.REPEAT) & history.assessed], labelled)
-    repeated = repeated[labels.label[repeated] >= 0]
-    reading = snapshot.assessment.fits.get(index)
+    """Report on the reader of that name, from the answers that may be disclosed."""
+    snapshot = blinding.disclosed(state)
+    number = state.log.experts.get(expert, _NOT_SIGNED_IN)
+    evidence = snapshot.evidence.take(snapshot.evidence.expert == number)
+    feedback = feedback_so_far(state, expert)
+    confusion = metrics.confusion(evidence)
     return ExpertReport(
         expert=expert,
         has_references=state.pool.has_references,
         on_controls=feedback[-1].overall if feedback else None,
-        # It rests on the controls, so it is no surer than they are.
-        on_labels=proportion(float(confidence.mean()) * controls, controls) if controls and len(confidence) else None,
-        self_agreement=figures.self_agreement(own),
-        cross_entropy=figures.cross_entropy(own),
+        on_labels=_expected_on_labels(snapshot, evidence, controls=int(confusion.counts.sum())),
+        self_agreement=metrics.self_agreement(evidence),
+        cross_entropy=metrics.cross_entropy(evidence),
         confusion=confusion,
         sittings=_sittings(state, snapshot, expert),
-        repeats=_repeats(state, snapshot, index),
-        repeat_curves=figures.repeat_curves(own, reading, repeated, labels.label[repeated]) if reading else None,
+        repeats=_repeats(state, snapshot, number),
+        repeat_curves=_repeat_curves(snapshot, evidence, number),
     )
 
 
+def _expected_on_labels(snapshot: Snapshot, evidence: Evidence, *, controls: int) -> Estimate | None:
+    """Return the mean confidence of the labels that the answers in `evidence` have a part in."""
+    labels = snapshot.labels
+    images = np.unique(evidence.image)
+    images = images[labels.source[images] == Source.EXPERT]
+    confidences = labels.confidence[images]
+    confidences = confidences[~np.isnan(confidences)]
+    if not controls or not len(confidences):
+        return None
+    # It rests on the controls, so it is no surer than they are.
+    return proportion(float(confidences.mean()) * controls, controls)
+
+
+def _repeat_curves(snapshot: Snapshot, evidence: Evidence, expert: int) -> metrics.RepeatCurves | None:
+    fit = snapshot.assessment.fits.get(expert)
+    if fit is None:
+        return None
+    history = snapshot.history
+    label = snapshot.labels.label
+    repeated = history.image[history.has_role(Role.REPEAT) & history.assessed]
+    images = np.intersect1d(repeated, evidence.image)
+    images = images[label[images] >= 0]
+    return metrics.repeat_curves(evidence, fit, images, label[images])
+
+
 def _sittings(state: State, snapshot: Snapshot, expert: str) -> list[Sitting]:
-    log, questions = state.log, state.questions.by_id
-    given: dict[int, list[int]] = {}
-    for answer in log.answers:
-        if log.stands[answer.order - 1] and answer.expert == expert and questions[answer.question].role != Role.REVIEW:
-            given.setdefault(answer.sitting, []).append(answer.order)
-    evidence, orders = snapshot.evidence, snapshot.history.order[snapshot.history.assessed]
-    rate = np.full(len(orders), np.nan)
-    for index, reading in snapshot.assessment.fits.items():
-        rate[evidence.expert == index] = reading.attention.rate
+    evidence = snapshot.evidence
+    order_t = snapshot.history.order[snapshot.history.assessed]
+    lapse_rate_t = np.full(len(order_t), np.nan)
+    for number, fit in snapshot.assessment.fits.items():
+        lapse_rate_t[evidence.expert == number] = fit.attention.rate
+
     sittings = []
-    for number, own in given.items():
+    for number, answers in _answers_by_sitting(state, expert).items():
         rows = evidence.sitting == number
-        batches = sorted({questions[log.answers[order - 1].question].batch for order in own})
-        curves = (
-            np.searchsorted(own, orders[rows]) + 1,
-            evidence.batch[rows],
-            rate[rows],
-            snapshot.assessment.tired_t[rows],
+        orders = [answer.order for answer in answers]
+        batches = {state.questions.by_id[answer.question].batch for answer in answers}
+        sitting = Sitting(
+            number=number,
+            began=answers[0].time,
+            answers=len(answers),
+            batches=sorted(batches),
+            place=np.searchsorted(orders, order_t[rows]) + 1,
+            batch=evidence.batch[rows],
+            lapse_rate=lapse_rate_t[rows],
+            tired=snapshot.assessment.tired_t[rows],
         )
-        sittings.append(Sitting(number, log.answers[own[0] - 1].time, len(own), batches, *curves))
+        sittings.append(sitting)
     return sittings
+
+
+def _answers_by_sitting(state: State, expert: str) -> dict[int, list[Answer]]:
+    """Group a reader's standing answers by sitting, leaving out their decisions on the review list."""
+    by_sitting: dict[int, list[Answer]] = {}
+    for answer in state.log.answers:
+        stands = state.log.stands[answer.order - 1]
+        is_decision = state.questions.by_id[answer.question].role == Role.REVIEW
+        if answer.expert == expert and stands and not is_decision:
+            by_sitting.setdefault(answer.sitting, []).append(answer)
+    return by_sitting
 
 
 def _repeats(state: State, snapshot: Snapshot, expert: int) -> list[Repeat]:
     history = snapshot.history.take(snapshot.history.answered)
-    given = state.answers_by_image(history)
-    repeats = []
+    answers_by_image = state.answers_by_image(history)
     asked = history.take(history.has_role(Role.REPEAT) & (history.expert == expert))
+    repeats = []
     for question, image, order in zip(asked.question.tolist(), asked.image.tolist(), asked.order.tolist(), strict=True):
         status = Status(snapshot.labels.status[image])
-        answers = () if status == Status.OPEN else tuple(answer.value for answer in given[image])
+        answers = () if status == Status.OPEN else tuple(answer.value for answer in answers_by_image[image])
         repeats.append(Repeat(order, state.questions.by_id[question].reason, word(status), answers))
     return repeats

@@ -1,4 +1,4 @@
-"""Whether more labelling still helps, read from the curve of accuracy and its interval."""
+"""Whether more labelling still helps, judged from the curve of accuracy and its interval."""
 
 from collections.abc import Sequence
 from enum import Enum, auto
@@ -6,18 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bal_desktop.arrays import Floats
 from bal_desktop.core.snapshot import Round
 
-MIN_ANSWERS, MIN_ROUNDS = 100, 4
+MIN_ANSWERS = 100
+MIN_ROUNDS = 4
 SPAN = 4
 """The trend is fitted since the study had a quarter of its answers."""
 WORTHWHILE = 0.03
 """A gain in accuracy that is worth as many answers again."""
 ONE_SIDED = 1.2816 / 1.96
-"""From a 95% interval to a bound that holds nine times in ten."""
+"""The factor from a 95% interval's half width to a bound that holds nine times in ten."""
 
 
 class Verdict(Enum):
+    """What the curve says of more labelling."""
+
     TOO_EARLY = auto()
     HELPS = auto()
     UNCLEAR = auto()
@@ -25,35 +29,55 @@ class Verdict(Enum):
 
 
 class Outlook(NamedTuple):
+    """A verdict on more labelling, with the trend that it rests on."""
+
     verdict: Verdict
     gain: float = 0.0
-    """In accuracy, each time that the answers doubled."""
+    """What accuracy gained each time that the answers doubled."""
     margin: float = 0.0
+    """How far the true gain may lie above or below that."""
     cases: int = 0
+    """How many cases the accuracy was measured on."""
 
 
 def outlook(rounds: Sequence[Round]) -> Outlook:
+    """Judge whether more labelling still helps, by a straight line through accuracy against log2 of the answers."""
     last = rounds[-1] if rounds else None
     if last is None or last.accuracy is None or last.answers < MIN_ANSWERS:
         return Outlook(Verdict.TOO_EARLY)
-    # A figure over other classes or other cases is no earlier point of the same curve.
-    points = [
-        (np.log2(point.answers), point.accuracy.value, (point.accuracy.high - point.accuracy.low) / 2)
-        for point in rounds
-        if point.accuracy
-        and point.answers * SPAN >= last.answers
-        and (point.unmeasurable, point.on_references) == (last.unmeasurable, last.on_references)
-    ]
-    doublings, accuracy, half_width = np.array(points).T
-    if len(points) < MIN_ROUNDS or np.ptp(doublings) < 1:
+    estimates = [(point.answers, point.accuracy) for point in rounds if point.accuracy and _is_on_curve(point, last)]
+    doublings = np.log2([answers for answers, _ in estimates])
+    accuracies = np.array([estimate.value for _, estimate in estimates])
+    half_widths = np.array([(estimate.high - estimate.low) / 2 for _, estimate in estimates])
+    if len(estimates) < MIN_ROUNDS or np.ptp(doublings) < 1:
         return Outlook(Verdict.TOO_EARLY)
-    gain = float(np.polyfit(doublings, accuracy, 1)[0])
+
+    gain = _slope(doublings, accuracies)
     # All rounds share their cases, so their errors do not average out, and a difference is about as sure as one point.
-    margin = float(ONE_SIDED * half_width.mean() / np.ptp(doublings))
-    recent = doublings >= doublings[-1] - 1
-    still_rising = recent.sum() > 1 and np.polyfit(doublings[recent], accuracy[recent], 1)[0] > WORTHWHILE / 2
-    if last.accuracy.low > 1 - WORTHWHILE or (gain + margin < WORTHWHILE and not still_rising):
+    margin = float(ONE_SIDED * half_widths.mean() / np.ptp(doublings))
+    in_last_doubling = doublings >= doublings[-1] - 1
+    recent_gain = _slope(doublings[in_last_doubling], accuracies[in_last_doubling])
+    is_still_rising = recent_gain > WORTHWHILE / 2
+    has_no_room = last.accuracy.low > 1 - WORTHWHILE
+
+    if has_no_room or (gain + margin < WORTHWHILE and not is_still_rising):
         verdict = Verdict.LEVEL
+    elif gain > margin and is_still_rising:
+        verdict = Verdict.HELPS
     else:
-        verdict = Verdict.HELPS if gain > margin and still_rising else Verdict.UNCLEAR
+        verdict = Verdict.UNCLEAR
     return Outlook(verdict, gain, margin, last.accuracy.cases)
+
+
+def _is_on_curve(point: Round, last: Round) -> bool:
+    """Return whether a round counts towards the trend. One over other classes or cases is on another curve."""
+    return (
+        point.answers * SPAN >= last.answers
+        and point.unmeasurable == last.unmeasurable
+        and point.on_references == last.on_references
+    )
+
+
+def _slope(x: Floats, y: Floats) -> float:
+    """Return the slope of the least-squares line. A single point shows none."""
+    return float(np.polyfit(x, y, 1)[0]) if len(x) > 1 else 0.0

@@ -1,6 +1,7 @@
-"""Figures in plain words, the same in the window and the terminal."""
+"""A study's numbers and codes in plain words, the same in the window, the terminal and the exports."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from bal_desktop.core.classes import NoClass, full_name
 from bal_desktop.core.clinical_metadata import Objection
@@ -19,6 +20,8 @@ from bal_desktop.store.questions import Reason
 from bal_desktop.store.recovery import Recovery
 
 NAMED_AT_MOST = 4
+"""A longer list of classes is cut short."""
+NOT_MEASURABLE = "Not yet measurable"
 NO_CLASS_TITLES = {NoClass.OTHER: "Other diagnosis", NoClass.UNSURE: "Can't tell", NoClass.UNUSABLE: "Unusable image"}
 _REASONS = {
     Reason.UNCERTAIN: "among the most uncertain",
@@ -37,35 +40,167 @@ _OBJECTIONS = {
 
 
 def percent(estimate: Estimate) -> str:
+    """Write a share with its interval, as in “81% (74–88%)”."""
     return f"{estimate.value:.0%} ({estimate.low * 100:.0f}–{estimate.high:.0%})"
 
 
+# The model
+
+
 def accuracy_title(on_references: bool) -> str:
+    """Name the model's figure. Without references the truth is unknown, so it is only agreement."""
     return "Model accuracy" if on_references else "Model agreement"
 
 
 def accuracy_detail(last: Round | None) -> str:
+    """Say what the last round's accuracy was measured on, or what it would take to have one."""
     if last is None:
         return "Appears after the model's first round."
-    names = [full_name(name) for name in last.unmeasurable]
-    more = f" and {len(names) - NAMED_AT_MOST} more" if len(names) > NAMED_AT_MOST else ""
     if last.accuracy is None:
-        return f"Not yet measurable: it needs {MIN_CASES} cases each of two classes."
-    basis = "references, cross-validated" if last.on_references else "of your answers, drawn at random"
-    missing = f" Not yet measurable: {', '.join(names[:NAMED_AT_MOST])}{more}." if names else ""
-    return f"Balanced, on {last.accuracy.cases} {basis}.{missing}"
+        return f"{NOT_MEASURABLE}: it needs {MIN_CASES} cases each of two classes."
+    if last.on_references:
+        basis = f"Balanced, on {last.accuracy.cases} references, cross-validated."
+    else:
+        basis = f"Balanced, on {last.accuracy.cases} of your answers, drawn at random."
+    if last.unmeasurable:
+        return f"{basis} {NOT_MEASURABLE}: {_class_list(last.unmeasurable)}."
+    return basis
 
 
-def restored_line(restored: Recovery) -> str:
-    last = f", the last from {restored.last_answer[:19].replace('T', ' at ')}" if restored.last_answer else ""
-    missing = {None: "Any later answers are missing.", 0: "No answer is known to be missing."}.get(
-        restored.missing, f"Up to {restored.missing} later answers are missing, and their images can be asked again."
-    )
-    tables = "Tables that were added lately may be missing. " if restored.tables_missing else ""
+def _class_list(classes: Sequence[str]) -> str:
+    named = ", ".join(full_name(name) for name in classes[:NAMED_AT_MOST])
+    if len(classes) > NAMED_AT_MOST:
+        return f"{named} and {len(classes) - NAMED_AT_MOST} more"
+    return named
+
+
+def results_basis(on_references: bool, cross_validated: bool, cases: Cases) -> str:
+    """Say which images the results were measured on, and how they were kept from training."""
+    images = len(cases.truth)
+    if not images:
+        return "No image measures the model yet."
+    groups = len(set(cases.group.tolist()))
+    what = "references" if on_references else "randomly drawn images, against the expert's answers"
+    how = "cross-validated by group" if cross_validated else "never trained on"
+    return f"Measured on {images:,} {what}, in {groups:,} groups, {how}."
+
+
+def outlook_line(outlook: Outlook) -> str:
+    """Say whether more labelling still helps, with the trend that shows it."""
+    if outlook.verdict == Verdict.TOO_EARLY:
+        return "It is too early to tell whether more labelling helps."
+    low = round(100 * (outlook.gain - outlook.margin))
+    high = round(100 * (outlook.gain + outlook.margin))
+    trend = f"Doubling the answers has changed the figure by {low:+d} to {high:+d} points"
+    if outlook.verdict == Verdict.HELPS:
+        return f"More labelling still helps. {trend}."
+    if outlook.verdict == Verdict.LEVEL:
+        return f"More labelling now adds little to the model. {trend}."
     return (
-        f"The study is restored, with {restored.answers:,} answers{last}. {missing} {tables}"
-        f"The damaged file is kept in {restored.kept_in}."
+        f"It is too early to tell whether more labelling still helps. {trend}; "
+        f"{outlook.cases} cases cannot say it more closely."
     )
+
+
+# The expert
+
+
+class Measure(NamedTuple):
+    """One number about an expert, ready to be shown."""
+
+    title: str
+    value: str
+    basis: str
+    """What it was measured on, or what it would take to measure it."""
+
+
+def expert_title(has_references: bool) -> str:
+    """Name the expert's figure on the controls. Without references the truth is unknown, so it is only consistency."""
+    return "Proficiency" if has_references else "Consistency"
+
+
+def expert_detail(last: Feedback | None, has_references: bool) -> str:
+    """Say what the expert's figure was measured on, or when it will appear."""
+    if last is None:
+        return f"Appears between batches, once {MIN_POOLED} controls are answered."
+    return _controls_basis(last.overall, has_references)
+
+
+def feedback_line(feedback: Feedback, has_references: bool) -> str:
+    """Tell the reader how their latest controls went."""
+    return f"{feedback.matched} of your last {feedback.controls} controls matched {_standard(has_references)}."
+
+
+def break_reason(condition: Condition) -> str:
+    """Advise the reader to take a break, and say why."""
+    return (
+        f"This may be a good moment for a break. After {condition.answers} answers in this sitting, your latest ones "
+        "fit the controls, your earlier answers and the model less well than usual. Doubtful ones will be asked again."
+    )
+
+
+def expert_figures(report: ExpertReport) -> list[Measure]:
+    """Word the four headline numbers of a report on an expert."""
+    return [_on_controls(report), _on_labels(report), _self_agreement(report), _cross_entropy(report)]
+
+
+def _on_controls(report: ExpertReport) -> Measure:
+    title = expert_title(report.has_references)
+    estimate = report.on_controls
+    if estimate is None or estimate.cases < MIN_CASES:
+        return Measure(title, NOT_MEASURABLE, f"Needs {MIN_POOLED} controls.")
+    return Measure(title, percent(estimate), _controls_basis(estimate, report.has_references))
+
+
+def _on_labels(report: ExpertReport) -> Measure:
+    title = "Expected on the labels"
+    estimate = report.on_labels
+    if estimate is None or estimate.cases < MIN_CASES:
+        needs = f"Needs {MIN_POOLED} controls." if report.has_references else "Needs confirmed diagnoses."
+        return Measure(title, NOT_MEASURABLE, needs)
+    basis = f"From {estimate.cases} controls, allowing for how hard the chosen images are."
+    return Measure(title, percent(estimate), basis)
+
+
+def _self_agreement(report: ExpertReport) -> Measure:
+    title = "Self-agreement"
+    estimate = report.self_agreement
+    if estimate is None or estimate.cases < MIN_CASES:
+        return Measure(title, NOT_MEASURABLE, f"Needs {MIN_CASES} images seen twice.")
+    return Measure(title, percent(estimate), f"On {estimate.cases} images seen twice. Doubtful ones come back most.")
+
+
+def _cross_entropy(report: ExpertReport) -> Measure:
+    title = "Cross entropy with the model"
+    estimate = report.cross_entropy
+    if estimate is None:
+        return Measure(title, NOT_MEASURABLE, "Needs a batch that the model chose.")
+    value = f"{estimate.value:.2f} ({estimate.low:.2f}–{estimate.high:.2f})"
+    return Measure(title, value, f"In nats, on {estimate.cases:,} answers. Lower is closer to the model.")
+
+
+def _controls_basis(estimate: Estimate, has_references: bool) -> str:
+    return f"On {estimate.cases} controls, against {_standard(has_references)}."
+
+
+def _standard(has_references: bool) -> str:
+    return "the confirmed diagnosis" if has_references else "your earlier answer"
+
+
+# Questions and answers
+
+
+def answer_title(answer: str, classes: Sequence[str]) -> str:
+    """Name an answer in full, whether or not it is a class."""
+    return full_name(answer) if answer in classes else NO_CLASS_TITLES[NoClass(answer)]
+
+
+def answers_so_far(case: Case, classes: Sequence[str]) -> str:
+    """Say what each reader has answered about an image."""
+    by_expert: dict[str, list[str]] = {}
+    for answer in case.answers:
+        by_expert.setdefault(answer.expert, []).append(answer_title(answer.value, classes))
+    return " ".join(f"{expert} answered: {', '.join(titles)}." for expert, titles in by_expert.items())
 
 
 def reason_phrase(reason: Reason | None, strategy: str | None = None, rank: int | None = None) -> str:
@@ -80,118 +215,17 @@ def objection_phrase(objection: Objection) -> str:
     return _OBJECTIONS[objection]
 
 
-def change_line(change: Change) -> str:
-    before, after = _plainly(change.before, change.after), _plainly(change.after, change.before)
-    return f"{change.name.replace('_', ' ')}: {before} → {after}"
-
-
-def _plainly(value: object, other: object) -> str:
-    """Of a mapping, only what differs from the other."""
-    if isinstance(value, dict):
-        differing = (
-            (name, own) for name, own in value.items() if not isinstance(other, dict) or other.get(name) != own
-        )
-        value = [f"{name} {own:.1%}" if isinstance(own, float) else f"{name} {own}" for name, own in differing]
-    return (", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)) or "not set"
-
-
-def results_basis(on_references: bool, cross_validated: bool, cases: Cases) -> str:
-    if not len(cases.truth):
-        return "No image measures the model yet."
-    how = "cross-validated by group" if cross_validated else "never trained on"
-    what = "references" if on_references else "randomly drawn images, against the expert's answers"
-    return f"Measured on {len(cases.truth):,} {what}, in {len(set(cases.group.tolist())):,} groups, {how}."
-
-
-def outlook_line(outlook: Outlook) -> str:
-    low, high = (round(100 * (outlook.gain + side * outlook.margin)) for side in (-1, 1))
-    trend = f"Doubling the answers has changed the figure by {low:+d} to {high:+d} points"
-    return {
-        Verdict.TOO_EARLY: "It is too early to tell whether more labelling helps.",
-        Verdict.HELPS: f"More labelling still helps. {trend}.",
-        Verdict.LEVEL: f"More labelling now adds little to the model. {trend}.",
-        Verdict.UNCLEAR: f"It is too early to tell whether more labelling still helps. {trend}; "
-        f"{outlook.cases} cases cannot say it more closely.",
-    }[outlook.verdict]
-
-
-def expert_title(has_references: bool) -> str:
-    return "Proficiency" if has_references else "Consistency"
-
-
-def expert_detail(last: Feedback | None, has_references: bool) -> str:
-    if last is None:
-        return f"Appears between batches, once {MIN_POOLED} controls are answered."
-    return f"On {last.overall.cases} controls, against {_standard(has_references)}."
-
-
-def feedback_line(feedback: Feedback, has_references: bool) -> str:
-    return f"{feedback.matched} of your last {feedback.controls} controls matched {_standard(has_references)}."
-
-
-def answer_title(answer: str, classes: Sequence[str]) -> str:
-    return full_name(answer) if answer in classes else NO_CLASS_TITLES[NoClass(answer)]
-
-
-def answers_so_far(case: Case, classes: Sequence[str]) -> str:
-    by_expert: dict[str, list[str]] = {}
-    for answer in case.answers:
-        by_expert.setdefault(answer.expert, []).append(answer_title(answer.value, classes))
-    return " ".join(f"{expert} answered: {', '.join(titles)}." for expert, titles in by_expert.items())
-
-
-def break_reason(condition: Condition) -> str:
-    return (
-        f"This may be a good moment for a break. After {condition.answers} answers in this sitting, your latest ones "
-        "fit the controls, your earlier answers and the model less well than usual. Doubtful ones will be asked again."
-    )
-
-
-def expert_figures(report: ExpertReport) -> list[tuple[str, str, str]]:
-    """A title, a figure and its basis each."""
-
-    def share(title: str, estimate: Estimate | None, basis: str, otherwise: str) -> tuple[str, str, str]:
-        if estimate is None or estimate.cases < MIN_CASES:
-            return title, "Not yet measurable", otherwise
-        return title, percent(estimate), basis.format(estimate.cases)
-
-    needs = f"Needs {MIN_POOLED} controls."
-    score = report.cross_entropy
-    return [
-        share(
-            expert_title(report.has_references),
-            report.on_controls,
-            f"On {{}} controls, against {_standard(report.has_references)}.",
-            needs,
-        ),
-        share(
-            "Expected on the labels",
-            report.on_labels,
-            "From {} controls, allowing for how hard the chosen images are.",
-            needs if report.has_references else "Needs confirmed diagnoses.",
-        ),
-        share(
-            "Self-agreement",
-            report.self_agreement,
-            "On {} images seen twice. Doubtful ones come back most.",
-            f"Needs {MIN_CASES} images seen twice.",
-        ),
-        (
-            "Cross entropy with the model",
-            f"{score.value:.2f} ({score.low:.2f}–{score.high:.2f})" if score else "Not yet measurable",
-            f"In nats, on {score.cases:,} answers. Lower is closer to the model."
-            if score
-            else "Needs a batch that the model chose.",
-        ),
-    ]
+# The study
 
 
 def count_lines(summary: Summary) -> list[tuple[str, str]]:
+    """Word a study's counts, as a title and a text each."""
+    labels = [f"{count:,} {status}" for status, count in summary.statuses.items() if count]
     lines = [
         ("Images", f"{summary.images:,}"),
         ("References", f"{summary.references:,}"),
         ("Answers", f"{summary.answers:,}"),
-        ("Labels", ", ".join(f"{count:,} {name}" for name, count in summary.statuses.items() if count) or "none yet"),
+        ("Labels", ", ".join(labels) or "none yet"),
     ]
     if summary.imported:
         lines.append(("Imported", f"{summary.imported:,} labels made elsewhere"))
@@ -201,14 +235,55 @@ def count_lines(summary: Summary) -> list[tuple[str, str]]:
 
 
 def summary_lines(summary: Summary) -> list[tuple[str, str]]:
-    lines, last, feedback = count_lines(summary), summary.last_round, summary.last_feedback
+    """Word a study's counts, and then the model's and the expert's figures where there are any."""
+    lines = count_lines(summary)
+    last = summary.last_round
     if last and last.accuracy:
         lines.append((accuracy_title(last.on_references), f"{percent(last.accuracy)}. {accuracy_detail(last)}"))
+    feedback = summary.last_feedback
     if feedback:
         detail = expert_detail(feedback, summary.has_references)
         lines.append((expert_title(summary.has_references), f"{percent(feedback.overall)}. {detail}"))
     return lines
 
 
-def _standard(has_references: bool) -> str:
-    return "the confirmed diagnosis" if has_references else "your earlier answer"
+def restored_line(restored: Recovery) -> str:
+    """Say what restoring a damaged study brought back, and what may be missing."""
+    if restored.last_answer:
+        time = restored.last_answer[: len("YYYY-MM-DDThh:mm:ss")].replace("T", " at ")
+        sentences = [f"The study is restored, with {restored.answers:,} answers, the last from {time}."]
+    else:
+        sentences = [f"The study is restored, with {restored.answers:,} answers."]
+    if restored.missing is None:
+        sentences.append("Any later answers are missing.")
+    elif restored.missing == 0:
+        sentences.append("No answer is known to be missing.")
+    else:
+        sentences.append(f"Up to {restored.missing} later answers are missing, and their images can be asked again.")
+    if restored.tables_missing:
+        sentences.append("Tables that were added lately may be missing.")
+    sentences.append(f"The damaged file is kept in {restored.kept_in}.")
+    return " ".join(sentences)
+
+
+def change_line(change: Change) -> str:
+    """Say how a setting changed, as in “batch size: 20 → 10”."""
+    before = _setting_text(change.before, compared_with=change.after)
+    after = _setting_text(change.after, compared_with=change.before)
+    return f"{change.name.replace('_', ' ')}: {before or 'not set'} → {after or 'not set'}"
+
+
+def _setting_text(value: object, *, compared_with: object) -> str:
+    """Write a setting's value. Of a mapping, write only the entries that differ from the other's."""
+    if value is None:
+        return ""
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    if isinstance(value, dict):
+        other = compared_with if isinstance(compared_with, dict) else {}
+        return ", ".join(_entry_text(name, entry) for name, entry in value.items() if other.get(name) != entry)
+    return str(value)
+
+
+def _entry_text(name: str, entry: object) -> str:
+    return f"{name} {entry:.1%}" if isinstance(entry, float) else f"{name} {entry}"
