@@ -9,7 +9,7 @@ import pytest
 import torch
 from helpers import ROOT, answer_truly, write_table
 
-from bal_desktop import BalError
+from bal_desktop import BalError, Study
 from bal_desktop.acquisition import Candidates, choose
 from bal_desktop.cli import main
 from bal_desktop.registry import STRATEGIES
@@ -132,10 +132,12 @@ def test_only_the_first_pick_of_a_group_is_kept(install):
 def test_without_its_plug_in_a_study_refuses_rounds_and_still_reports(example, create, cache, truth, tmp_path):
     study = create(strategy="first-class", cache=cache)
     answer_truly(study, truth, 30, retrain=True)
+    study.close()
     shutil.rmtree(example)
-    with pytest.raises(BalError, match=r"“first-class”\. Install the package .* or choose another strategy"):
-        study.retrain()
-    study.export("report", tmp_path / "report.html")
-    assert "no longer installed" in (tmp_path / "report.html").read_text("utf-8")
-    study.change(strategy="bald")
-    study.retrain()
+    with Study.open(study.path) as reopened:
+        with pytest.raises(BalError, match=r"“first-class”\. Install the package .* or choose another strategy"):
+            reopened.retrain()
+        reopened.export("report", tmp_path / "report.html")
+        assert "no longer installed" in (tmp_path / "report.html").read_text("utf-8")
+        reopened.change(strategy="bald")
+        assert reopened.retrain().answers == 30

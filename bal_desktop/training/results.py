@@ -64,12 +64,16 @@ class Trained:
 
     @cached_property
     def predictor(self) -> Predictor:
-        """The model that is measured, inspected and exported."""
+        """Return the model that is measured, inspected and exported."""
         return Predictor(self.learner, self.fit.model.reported(), self.fine_tune())
 
     @cached_property
     def decision(self) -> DecisionRule:
-        """The decision rule that the settings ask for. An operating point that cannot be set raises `InputError`."""
+        """Return the decision rule that the settings ask for.
+
+        Raises:
+            InputError: The operating point cannot be set.
+        """
         settings = self.snapshot.settings
         decision = self._mix_rule()
         if not settings.operating_point:
@@ -79,7 +83,7 @@ class Trained:
 
     @cached_property
     def accuracy(self) -> Accuracy:
-        """The balanced accuracy under an equal class mix, as rounds plot it and `results` gives it by default."""
+        """Measure balanced accuracy under an equal class mix, as rounds plot it and `results` gives it by default."""
         images, predicted_n = self._classified
         truth_n = self.snapshot.labels.label[images]
         group_n = self.snapshot.pool.group[images]
@@ -87,7 +91,7 @@ class Trained:
 
     @cached_property
     def results(self) -> Results:
-        """How the model does under the settings' decision rule, on images that it neither chose nor trained on."""
+        """Measure the model under the settings' decision rule, on images that it neither chose nor trained on."""
         snapshot = self.snapshot
         decision = self.decision
         images, probs_nc = self._predict_measured(decision)
@@ -106,12 +110,12 @@ class Trained:
 
     @cached_property
     def by_reference_folds(self) -> CrossValidation:
-        """The head's cross-validation on the references."""
+        """Return the head's cross-validation on the references."""
         return self._cross_validation(reference_folds(self.snapshot.pool))
 
     @cached_property
     def by_group_folds(self) -> CrossValidation:
-        """The head's cross-validation on all the labels."""
+        """Return the head's cross-validation on all the labels."""
         return self._cross_validation(group_folds(self.snapshot.pool))
 
     def inputs_of(self, images: Ints) -> PredictorInputs:
@@ -140,7 +144,7 @@ class Trained:
 
     @cached_property
     def _classified(self) -> tuple[Ints, Ints]:
-        """The images that measure the model, and their most probable classes under an equal class mix."""
+        """Return the images that measure the model, and their most probable classes under an equal class mix."""
         if self.snapshot.cross_validates:
             images = self._measured_images()
             return images, self.by_reference_folds.best_classes(images)
