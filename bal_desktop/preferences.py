@@ -29,6 +29,11 @@ def log_file() -> Path:
     return home() / "bal-desktop.log"
 
 
+def layout_file() -> Path:
+    """Return the path of the file in which the window keeps its size and its panes."""
+    return home() / "layout.ini"
+
+
 def recent_studies() -> list[Path]:
     """Return the folders of the studies that were opened lately, newest first."""
     return [Path(path) for path in _read().get("recent", [])]
@@ -53,16 +58,6 @@ def weights_folder() -> Path | None:
 def remember_weights_folder(folder: Path) -> None:
     """Remember where the user keeps the model's weights."""
     _save("weights", str(folder.resolve()))
-
-
-def layout() -> dict[str, str]:
-    """Return the saved sizes and positions of the window's parts, by name."""
-    return dict(_read().get("layout", {}))
-
-
-def remember_layout(changes: dict[str, str]) -> None:
-    """Save the sizes and positions of some of the window's parts, keeping the others."""
-    _save("layout", layout() | changes)
 
 
 def _file() -> Path:

@@ -1,4 +1,4 @@
-"""Decoding images ahead of the expert, off the window's thread."""
+"""Decoding images before they are needed, off the window's thread."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -16,66 +16,94 @@ from bal_desktop.study import Question
 
 THUMBNAIL_SIZE = (192, 144)
 SMALLEST_LEVEL = 600
+"""A picture is halved until its longer side has at most this many pixels."""
 BAND_ROWS = 128
 TURNS = {1: Image.Transpose.FLIP_LEFT_RIGHT, 2: Image.Transpose.FLIP_TOP_BOTTOM, 3: Image.Transpose.ROTATE_180}
 
 
 class Wanted(NamedTuple):
+    """A file to load, the hash that it must have, and how to turn it, as in `Question`."""
+
     path: Path
     sha256: str
     turn: int = 0
 
     @classmethod
     def of(cls, question: Question) -> Self:
+        """Return the image of a question."""
         return cls(question.path, question.sha256, question.turn)
 
 
 @dataclass(frozen=True)
 class Picture:
+    """A decoded image, or the reason why there is none."""
+
     levels: tuple[QImage, ...] = ()
     """The original pixels, then halvings, so that drawing it small is quick and does not alias."""
     problem: str = ""
 
 
 def full_picture(source: Wanted) -> Picture:
+    """Decode an image at its own size, with its halvings."""
     image = _turned(load_identified(source.path, source.sha256), source.turn)
     levels = [_to_qt(image)]
     while max(image.size) > SMALLEST_LEVEL:
         image = image.reduce(2)
         levels.append(_to_qt(image))
-    return Picture(tuple(levels))
+    return Picture(levels=tuple(levels))
 
 
 def thumbnail(source: Wanted) -> Picture:
+    """Decode an image small, cropped to fill `THUMBNAIL_SIZE`."""
     image = load_identified(source.path, source.sha256, at_least=THUMBNAIL_SIZE[0])
-    return Picture((_to_qt(_turned(ImageOps.fit(image, THUMBNAIL_SIZE), source.turn)),))
+    small = _turned(ImageOps.fit(image, THUMBNAIL_SIZE), source.turn)
+    return Picture(levels=(_to_qt(small),))
 
 
 class ImageLoader(QObject):
-    """Holds the pictures that it was last asked for, and no others."""
+    """Holds the pictures that it was last asked for, and no others. Close it before it is destroyed."""
 
     loaded = Signal()
+    """Another picture is ready. It may come from either thread, so connect to it with a queued connection."""
 
     def __init__(self, decode: Callable[[Wanted], Picture], parent: QObject) -> None:
         super().__init__(parent)
         self._decode = decode
-        self._thread = ThreadPoolExecutor(1)
+        self._thread = ThreadPoolExecutor(max_workers=1)
         self._jobs: dict[Wanted, Future[Picture]] = {}
+        self._closed = False
 
     def want(self, wanted: Sequence[Wanted]) -> None:
-        """Most urgent first."""
-        started = {source: job for source, job in self._jobs.items() if not job.cancel()}
+        """Load these pictures, the most urgent first, and let go of all others."""
+        if self._closed:
+            return
+        # Those that are still waiting are queued again, in the new order.
+        for job in self._jobs.values():
+            job.cancel()
+        started = {source: job for source, job in self._jobs.items() if not job.cancelled()}
         self._jobs = {source: started.get(source) or self._start(source) for source in dict.fromkeys(wanted)}
 
     def get(self, source: Wanted) -> Picture | None:
+        """Return a wanted picture, or None while it is not ready."""
         job = self._jobs.get(source)
         return job.result() if job and job.done() else None
 
     def forget(self) -> None:
+        """Let go of every picture."""
         self.want([])
 
+    def forget_failures(self) -> None:
+        """Let go of the pictures that could not be loaded, so that wanting them again tries again."""
+        for source in list(self._jobs):
+            picture = self.get(source)
+            if picture and picture.problem:
+                del self._jobs[source]
+
     def close(self) -> None:
-        self._thread.shutdown(cancel_futures=True)
+        """Let go of every picture, and end the thread."""
+        self.forget()
+        self._closed = True
+        self._thread.shutdown()
 
     def _start(self, source: Wanted) -> Future[Picture]:
         job = self._thread.submit(self._load, source)
@@ -99,9 +127,11 @@ def _turned(image: Image.Image, turn: int) -> Image.Image:
 
 def _to_qt(image: Image.Image) -> QImage:
     result = QImage(image.width, image.height, QImage.Format.Format_RGB32)
-    pixels, row = memoryview(result.bits()), result.bytesPerLine()
+    pixels = memoryview(result.bits())
+    row_bytes = result.bytesPerLine()
     # In bands: one copy of a large photograph would hold the interpreter, and so the window, for several frames.
     for top in range(0, image.height, BAND_ROWS):
-        band = image.crop((0, top, image.width, min(image.height, top + BAND_ROWS))).convert("RGBA")
-        pixels[top * row : (top + band.height) * row] = band.tobytes("raw", "BGRA")
+        bottom = min(image.height, top + BAND_ROWS)
+        band = image.crop((0, top, image.width, bottom)).convert("RGBA")
+        pixels[top * row_bytes : bottom * row_bytes] = band.tobytes("raw", "BGRA")
     return result

@@ -1,7 +1,8 @@
-"""An open study for the window: its loop runs on the window's job runner, and what it tells becomes signals."""
+"""An open study for the window: its loop runs on a job runner, and what the loop tells becomes signals."""
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QSignalBlocker, Signal
 
@@ -14,27 +15,35 @@ Result = TypeVar("Result")
 
 
 class StudyModel(QObject):
-    """What the pages share. It decides nothing: `Listener` says what most of its signals mean."""
+    """What the pages of an open study share. It decides nothing."""
 
+    # `Listener` says what these mean.
     progressed = Signal(object, int, int)
     pool_changed = Signal()
     scan_ended = Signal()
     revised = Signal()
     assessed = Signal()
+    planned = Signal()
     round_applied = Signal()
     device_found = Signal(str, str)
     model_idle = Signal()
+
+    loop_failed = Signal()
+    """One of the loop's jobs has failed, or has found no image folder. `problem` follows with the reason."""
     problem = Signal(object)
-    """With an exception to explain to the user."""
+    """Carries an exception to explain to the user."""
     notice = Signal(str)
+    """Carries a sentence for the banner."""
     reload_needed = Signal()
     """The pages were built around something that has changed, such as the classes."""
 
     def __init__(self, study: Study, parent: QObject) -> None:
         super().__init__(parent)
         self.study = study
+        self.is_open = True
+        """Timers and events that were on their way still reach the pages after closing, and must then do nothing."""
         self._runner = JobRunner(self)
-        self._closed = False
+        self._runner.callback_failed.connect(self.problem)
 
     def start(self) -> None:
         """Start the study's loop."""
@@ -42,14 +51,13 @@ class StudyModel(QObject):
 
     def close(self) -> None:
         """Stop every job, and close the study."""
-        self._closed = True
+        self.is_open = False
         self._runner.close()
         self.study.close()
 
     def try_action(self, action: Callable[[], object]) -> bool:
         """Do something to the study, and return whether it worked. If not, the user is told why."""
-        # Timers and signals that were already on their way still arrive after closing.
-        if self._closed:
+        if not self.is_open:
             return False
         try:
             action()
@@ -59,16 +67,15 @@ class StudyModel(QObject):
         return True
 
     def apply_and_reload(self, change: Callable[[], object]) -> None:
-        """Make a change that the pages were built around, and have them built again."""
+        """Make a change that the pages were built around. If it works, they are closed at once and built again."""
 
-        def unheard() -> None:
+        def change_without_signals() -> None:
+            # The old pages could not draw the new classes.
             with QSignalBlocker(self):
                 change()
 
-        if self.try_action(unheard):
-            self._closed = True
+        if self.try_action(change_without_signals):
             self.reload_needed.emit()
-            self.blockSignals(True)
 
     def submit(
         self,
@@ -81,11 +88,25 @@ class StudyModel(QObject):
         rescan: bool = False,
     ) -> None:
         """Do slow work on a copy of the study, as `Study.submit` does. By default a failure goes to the banner."""
-        if not self._closed:
-            self.study.submit(key, work, done, failed or self.problem.emit, uses_model=uses_model, rescan=rescan)
+        if self.is_open:
+            self.study.submit(
+                key,
+                work,
+                done=partial(self._end_job, done),
+                failed=partial(self._end_job, failed or self.problem.emit),
+                uses_model=uses_model,
+                rescan=rescan,
+            )
+
+    def _end_job(self, callback: Callable[[Any], object], outcome: object) -> None:
+        # The job's progress stays on screen until the loop says again what the model is doing.
+        self.study.loop.wake()
+        callback(outcome)
 
 
 class _SignalListener(Listener):
+    """Passes the loop's news on as a model's signals."""
+
     def __init__(self, model: StudyModel) -> None:
         self._model = model
 
@@ -99,13 +120,16 @@ class _SignalListener(Listener):
         self._model.scan_ended.emit()
 
     def images_missing(self, error: ImagesMissingError) -> None:
-        self._model.problem.emit(error)
+        self.failed(error)
 
     def revised(self) -> None:
         self._model.revised.emit()
 
     def assessed(self) -> None:
         self._model.assessed.emit()
+
+    def planned(self) -> None:
+        self._model.planned.emit()
 
     def round_applied(self) -> None:
         self._model.round_applied.emit()
@@ -117,4 +141,5 @@ class _SignalListener(Listener):
         self._model.model_idle.emit()
 
     def failed(self, error: Exception) -> None:
+        self._model.loop_failed.emit()
         self._model.problem.emit(error)

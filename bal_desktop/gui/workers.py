@@ -1,7 +1,8 @@
-"""The one job runner of the window: jobs can be cancelled, the newest result wins, and an error always arrives."""
+"""The window's job runner: jobs can be cancelled, the newest result wins, and an error always arrives."""
 
 import os
 from collections.abc import Callable, Hashable
+from concurrent.futures import Future
 from functools import partial
 from queue import SimpleQueue
 from typing import Any
@@ -23,11 +24,22 @@ class _CancelledError(Exception):
 
 
 class _Run:
-    """One run of a job. Its flag is all that the two threads share."""
+    """One run of a job. It is all that the two threads share."""
 
     def __init__(self, job: Job[Any]) -> None:
         self.job = job
         self.cancelled = False
+        self.outcome: Future[Any] = Future()
+
+    def cancel(self) -> None:
+        """Have the job stop. If it has a result, now or later, that is released at once."""
+        self.cancelled = True
+        if self.job.release:
+            self.outcome.add_done_callback(self._release)
+
+    def _release(self, outcome: Future[Any]) -> None:
+        if self.job.release and outcome.exception() is None:
+            self.job.release(outcome.result())
 
 
 class TrainingWorker(QThread):
@@ -56,17 +68,23 @@ class TrainingWorker(QThread):
 
 
 class JobRunner(QObject):
-    """A `Runner` with threads. Callbacks come on the window's thread. Close it before it is destroyed."""
+    """A `Runner` with threads. Callbacks come on the window's thread. Close it before it is destroyed.
+
+    Jobs that use the model have one thread of their own. The others share `threads`.
+    """
+
+    callback_failed = Signal(object)
+    """Carries the error of a callback that was given to `call_soon`."""
 
     _progressed = Signal(object, object, int, int)
-    _ended = Signal(object, object, object)
+    _ended = Signal(object)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, *, threads: int = THREADS) -> None:
         super().__init__(parent)
         self._runs: dict[Hashable, _Run] = {}
         self._closed = False
         self._pool = QThreadPool(self)
-        self._pool.setMaxThreadCount(THREADS)
+        self._pool.setMaxThreadCount(threads)
         self._training = TrainingWorker(self)
         self._callbacks: list[Callable[[], None]] = []
         self._soon = QTimer(self, singleShot=True, interval=AFTER_PAINT_MS)
@@ -79,7 +97,8 @@ class JobRunner(QObject):
         if self._closed:
             return
         self.cancel(job.key)
-        run = self._runs[job.key] = _Run(job)
+        run = _Run(job)
+        self._runs[job.key] = run
         if job.uses_model:
             self._training.add(partial(self._work, run))
         else:
@@ -87,8 +106,9 @@ class JobRunner(QObject):
 
     def cancel(self, key: Hashable) -> None:
         """Cancel the job with that key. It stops at its next report of progress, and nothing more is heard of it."""
-        if run := self._runs.pop(key, None):
-            run.cancelled = True
+        run = self._runs.pop(key, None)
+        if run:
+            run.cancel()
 
     def is_busy(self, key: Hashable) -> bool:
         """Return whether a job with that key has yet to end."""
@@ -120,13 +140,15 @@ class JobRunner(QObject):
                 _prepare_torch()
             result = run.job.work(partial(self._report, run))
         except Exception as error:
-            self._ended.emit(run, None, error)
+            run.outcome.set_exception(error)
         else:
-            self._ended.emit(run, result, None)
+            run.outcome.set_result(result)
+        self._ended.emit(run)
 
     def _report(self, run: _Run, stage: Stage, done: int, total: int) -> None:
         if run.cancelled:
             raise _CancelledError
+        # Other jobs report without a total only so that they can be cancelled, and do so for every file.
         if total or run.job.uses_model:
             self._progressed.emit(run, stage, done, total)
 
@@ -134,23 +156,23 @@ class JobRunner(QObject):
         if not run.cancelled:
             run.job.progress(stage, done, total)
 
-    def _deliver_end(self, run: _Run, result: object, error: Exception | None) -> None:
+    def _deliver_end(self, run: _Run) -> None:
         if run.cancelled:
             return
         del self._runs[run.job.key]
-        if error is not None:
-            run.job.failed(error)
-            return
         try:
-            run.job.done(result)
-        except Exception as later_error:
-            run.job.failed(later_error)
+            run.job.done(run.outcome.result())
+        except Exception as error:
+            run.job.failed(error)
 
     def _call_back(self) -> None:
         callbacks = self._callbacks
         self._callbacks = []
         for callback in callbacks:
-            callback()
+            try:
+                callback()
+            except Exception as error:
+                self.callback_failed.emit(error)
 
 
 def _prepare_torch() -> None:
@@ -158,4 +180,5 @@ def _prepare_torch() -> None:
     preload_torch()
     import torch
 
-    torch.set_num_threads(max(1, min(torch.get_num_threads(), (os.cpu_count() or 1) - 1)))
+    spare_cores = max(1, (os.cpu_count() or 1) - 1)
+    torch.set_num_threads(min(torch.get_num_threads(), spare_cores))

@@ -40,13 +40,17 @@ class Editing:
         classes = [name for name in self._classes_with(merged, into) if name != merged]
         self._set_classes(classes, renamed={merged: into})
 
-    def add_images(self, folder: PathLike | None = None) -> None:
-        """Add the images of another folder, where they stay. Without one, add what is new in the study's folders."""
+    def add_images(self, folder: PathLike | None = None, *, check: bool = True) -> None:
+        """Add the images of another folder, where they stay. Without one, add what is new in the study's folders.
+
+        Leave out the slow `check` of the folder only if `list_images` has just passed it.
+        """
         state = self._state
         state.database.check_writable()
         if folder:
             root = absolute(folder)
-            list_images(root)
+            if check:
+                list_images(root)
             if not state.is_among_images(root):
                 # Should all move together, the new folder is looked for from where the first one is now.
                 state.relocate(state.image_folder)

@@ -24,6 +24,8 @@ class Job(Generic[Result]):
     progress: Progress = silent
     uses_model: bool = False
     """Such jobs share the trainer, so they run one at a time, in order."""
+    release: Callable[[Result], object] | None = None
+    """It gets the result in place of `done` if the job was cancelled too late, to close what that holds open."""
 
 
 class Runner(Protocol):

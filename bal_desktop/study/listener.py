@@ -25,6 +25,9 @@ class Listener:
     def assessed(self) -> None:
         """Note a new assessment of the expert, which may bring break advice or more questions."""
 
+    def planned(self) -> None:
+        """Note that the next few questions are planned, so that their images can be loaded."""
+
     def round_applied(self) -> None:
         """Note a new round, which adds a point to the plots and may have changed the questions ahead."""
 

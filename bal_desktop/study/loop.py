@@ -64,6 +64,20 @@ class Loop:
         self.learning = Learning(self._state, self, self._trainer, plot_rounds=plot_rounds)
         self.scanner.scan()
 
+    def rescan(self) -> None:
+        """Look for new, changed, renamed and lost files."""
+        self.scanner.scan()
+
+    @property
+    def is_scanning(self) -> bool:
+        """Whether a scan is under way."""
+        return self.scanner.is_busy
+
+    @property
+    def images_are_missing(self) -> bool:
+        """Whether the last scan found no image folder. No question is asked until one does."""
+        return self.scanner.missing is not None
+
     @property
     def is_catching_up(self) -> bool:
         """Whether a scan or an assessment is under way, so that more questions may yet come."""
@@ -125,6 +139,11 @@ class Loop:
         self.learning.set_paused(paused)
 
     @property
+    def is_paused(self) -> bool:
+        """Whether learning has been paused."""
+        return self.learning is not None and self.learning.paused
+
+    @property
     def model_has_failed(self) -> bool:
         """Whether learning has stopped at an error. `try_again`, or any change to the study, starts it again."""
         return self.learning is not None and self.learning.has_failed
@@ -165,6 +184,7 @@ class Loop:
         # A batch that is planned ahead waits for the assessment, which says what it should repeat.
         if self.assessments.is_ready and not self.runner.is_busy(ASSESS) and self.queue.askable():
             self.queue.plan_ahead(LOOK_AHEAD)
+            self.listener.planned()
         self.learning.step()
 
     def _catch_up_inline(self) -> None:

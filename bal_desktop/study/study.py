@@ -192,9 +192,10 @@ class Study:
         """Let a group of logins open the study, or without one everybody who can log in."""
         share(self.path, group)
 
-    def relocate(self, images: PathLike) -> None:
-        """Say where the image folder is now."""
-        scanning.list_images(absolute(images))
+    def relocate(self, images: PathLike, *, check: bool = True) -> None:
+        """Say where the image folder is now. Leave out the slow `check` only if `list_images` has just passed it."""
+        if check:
+            scanning.list_images(absolute(images))
         self._state.relocate(absolute(images))
 
     def close(self) -> None:

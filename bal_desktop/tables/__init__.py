@@ -12,6 +12,18 @@ from bal_desktop.tables.details import read_details
 from bal_desktop.tables.groups import read_groups
 from bal_desktop.tables.labels import read_classes, read_labels
 from bal_desktop.tables.names import plain
+from bal_desktop.tables.preview import Preview
+from bal_desktop.tables.preview import preview as preview_table
 from bal_desktop.tables.writing import write_csv
 
-__all__ = ["TableFile", "plain", "read_classes", "read_details", "read_groups", "read_labels", "write_csv"]
+__all__ = [
+    "Preview",
+    "TableFile",
+    "plain",
+    "preview_table",
+    "read_classes",
+    "read_details",
+    "read_groups",
+    "read_labels",
+    "write_csv",
+]

@@ -1,3 +1,7 @@
+import gc
+import logging
+import signal
+import sys
 import threading
 
 import pytest
@@ -5,15 +9,17 @@ from PySide6.QtCore import Qt, QThread
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
-from bal_desktop.gui.app.window import Window
-from bal_desktop.gui.theme import apply_theme
+from bal_desktop.gui.app.startup import open_window
+
+PATIENCE_MS = 90_000
 
 
 class Driver:
     """Does what a user does, and waits as a user would."""
 
     def __init__(self, qtbot, window):
-        self.qtbot, self.window = qtbot, window
+        self.qtbot = qtbot
+        self.window = window
 
     @property
     def space(self):
@@ -28,63 +34,87 @@ class Driver:
         return self.window.banner.message.text() if self.window.banner.isVisible() else ""
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=90_000)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
 
     def open(self, study):
+        """Close a study, open it in the window, and return its first question."""
         study.close()
         self.window.open_study(study.path)
         self.until(lambda: self.space and self.space.study.path == study.path)
         return self.seen()
 
     def seen(self):
+        """Wait for an image to be on screen, and return its question."""
         self.until(lambda: self.space and self.page.viewer.shown_at)
         return self.page.question
+
+    def settle(self):
+        """Wait until no scan or assessment is under way."""
+        self.until(lambda: self.space and not self.space.study.loop.is_catching_up)
 
     def press(self, key, *modifier):
         self.qtbot.keyClick(self.window.focusWidget(), key, *modifier)
 
     def answer(self, truth, count):
         for _ in range(count):
-            self.press(self.page.panel.buttons.by_answer[truth[self.seen().path.name]].key)
+            right = truth[self.seen().path.name]
+            self.press(self.page.panel.buttons.by_answer[right].key)
 
     def choose(self, title):
-        next(
-            action for action in self.window.findChildren(QAction) if action.text().replace("&", "") == title
-        ).trigger()
+        """Choose a command from the menus."""
+        actions = {action.text().replace("&", ""): action for action in self.window.findChildren(QAction)}
+        actions[title].trigger()
 
     def click(self, widget, place=None):
         self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=place or widget.rect().center())
 
     def visit(self, title):
+        """Turn to a tab, and return its page."""
         tabs = self.space.tabs
-        tabs.setCurrentIndex([tabs.tabText(index) for index in range(tabs.count())].index(title))
+        titles = [tabs.tabText(index) for index in range(tabs.count())]
+        tabs.setCurrentIndex(titles.index(title))
         return self.space.pages.currentWidget()
 
     def remedy(self, title):
-        next(
-            button
-            for button in self.window.banner.findChildren(QPushButton)
-            if button.text() == title and not button.isHidden()
-        ).click()
-
-
-@pytest.fixture(scope="session")
-def themed(qapp):
-    apply_theme(qapp)
+        """Click one of the banner's buttons."""
+        buttons = self.window.banner.findChildren(QPushButton)
+        shown = {button.text(): button for button in buttons if not button.isHidden()}
+        shown[title].click()
 
 
 @pytest.fixture
-def user(qtbot, themed):
-    threads = set(threading.enumerate())
-    window = Window()
+def process_restored():
+    """Undo what starting the program does to the whole process."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    switch_interval = sys.getswitchinterval()
+    yield
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+    sys.setswitchinterval(switch_interval)
+    gc.enable()
+    log = logging.getLogger("bal_desktop")
+    for handler in list(log.handlers):
+        log.removeHandler(handler)
+        handler.close()
+
+
+@pytest.fixture
+def user(qtbot, process_restored):
+    """The program, started as its command starts it. Afterwards no thread may be left."""
+    threads_before = set(threading.enumerate())
+    fail_the_test = sys.excepthook
+    _, window = open_window()
+    sys.excepthook = fail_the_test  # The program's own hook would only show a banner.
     qtbot.addWidget(window)
+    window.showNormal()
     window.resize(1366, 720)
-    window.show()
-    qtbot.waitActive(window)
+    with qtbot.waitActive(window):
+        window.activateWindow()
     yield Driver(qtbot, window)
     window.close()
     assert not any(thread.isRunning() for thread in window.findChildren(QThread))
-    assert not [thread for thread in set(threading.enumerate()) - threads if not thread.daemon]
+    new_threads = set(threading.enumerate()) - threads_before
+    assert all(thread.daemon for thread in new_threads)
 
 
 @pytest.fixture

@@ -71,9 +71,9 @@ def test_undo_redo_and_reopening_from_the_strip(user, create, cache):
     user.choose("Redo answer")
     assert (user.seen(), given(user)) == (second, ["mel"])
     strip = user.page.strip
-    user.qtbot.mouseClick(strip, Qt.LeftButton, pos=strip.tile_rect(5).center().toPoint())
+    user.qtbot.mouseClick(strip, Qt.LeftButton, pos=strip.item_rect(5).center().toPoint())
     assert user.seen() == second
-    user.qtbot.mouseClick(strip, Qt.LeftButton, pos=strip.tile_rect(0).center().toPoint())
+    user.qtbot.mouseClick(strip, Qt.LeftButton, pos=strip.item_rect(0).center().toPoint())
     assert (user.seen(), user.page.panel.buttons.by_answer["mel"].isChecked()) == (first, True)
     user.press("3")
     assert (user.seen(), given(user)) == (second, ["bcc"])

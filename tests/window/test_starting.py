@@ -22,6 +22,7 @@ def test_a_new_user_mends_a_mistake_starts_a_study_and_finds_it_again(user, own_
     question = user.seen()
     assert user.space.study.classes == ("<b>mole</b>", "R&D")
     user.until(lambda: "Skipped files: 1" in user.banner)
+    user.until(user.visit("Progress").skipped.stringList)
     assert user.visit("Progress").skipped.stringList()[0].startswith("broken.jpg: not a JPEG")
     user.choose("Close")
     recent = user.window.welcome.recent
@@ -44,6 +45,6 @@ def test_a_study_that_is_open_elsewhere_is_explained(user, create):
 def test_the_demo_needs_no_files(user):
     user.window.welcome.demo.click()
     user.seen()
-    user.until(lambda: not user.space.live.scanning)
+    user.until(lambda: not user.space.study.loop.is_scanning)
     assert user.space.study.settings.synthetic
     assert user.space.study.summary().images == 300

@@ -31,7 +31,7 @@ def test_an_exception_in_the_worker_is_logged_without_names_and_labelling_goes_o
 
 def test_the_image_folder_vanishes_and_labelling_goes_on_when_it_returns(user, create, own_images, truth, cache):
     user.open(create(own_images, cache=cache))
-    user.until(lambda: not user.space.live.scanning)
+    user.until(lambda: not user.space.study.loop.is_scanning)
     away = own_images.rename(own_images.with_name("away"))
     user.answer(truth, 1)
     assert "is missing" in user.banner
@@ -72,7 +72,7 @@ def test_an_ambiguous_table_is_previewed_and_mapped_when_a_study_starts(user, ow
     user.until(dialog.ok.isEnabled)
     dialog.ok.click()
     form.start.click()
-    user.until(lambda: user.space and not user.space.live.scanning)
+    user.until(lambda: user.space and not user.space.study.loop.is_scanning)
     assert sorted(case.reference for case in user.space.study.review.references()) == ["benign"] * 6 + ["malignant"] * 6
 
 

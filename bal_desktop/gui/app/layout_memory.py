@@ -1,51 +1,61 @@
-"""The window comes back as it was left."""
+"""Remembering how the window was left: its size, its panes and what was switched on."""
 
-from contextlib import suppress
-
-from PySide6.QtCore import QByteArray
+from PySide6.QtCore import QByteArray, QSettings
 from PySide6.QtWidgets import QCheckBox, QSplitter, QWidget
 
 from bal_desktop import preferences
-from bal_desktop.errors import BalError
+
+GEOMETRY = "window"
 
 
 def remember_geometry(window: QWidget) -> None:
-    _save({"window": _as_text(window.saveGeometry())})
+    """Save the window's size and place."""
+    _settings().setValue(GEOMETRY, window.saveGeometry())
 
 
 def restore_geometry(window: QWidget) -> bool:
-    return window.restoreGeometry(_as_bytes(preferences.layout().get("window", "")))
+    """Give the window its saved size and place, and return whether there were any."""
+    return window.restoreGeometry(_saved_state(GEOMETRY))
 
 
 def remember_panes(parent: QWidget) -> None:
-    """Of the splitters and check boxes that have a name."""
-    # A splitter that was never shown has no sizes worth keeping.
-    splitters = {
-        part.objectName(): _as_text(part.saveState()) for part in parent.findChildren(QSplitter) if any(part.sizes())
-    }
-    _save(
-        splitters
-        | {box.objectName(): "on" * box.isChecked() for box in parent.findChildren(QCheckBox) if box.objectName()}
-    )
+    """Save the state of the splitters and check boxes within `parent` that have an object name."""
+    settings = _settings()
+    for splitter in parent.findChildren(QSplitter):
+        # A splitter that was never shown has no sizes worth keeping.
+        if splitter.objectName() and any(splitter.sizes()):
+            settings.setValue(splitter.objectName(), splitter.saveState())
+    for box in parent.findChildren(QCheckBox):
+        if box.objectName():
+            settings.setValue(box.objectName(), box.isChecked())
 
 
 def restore_panes(parent: QWidget) -> None:
-    saved = preferences.layout()
-    for part in parent.findChildren(QSplitter):
-        part.restoreState(_as_bytes(saved.get(part.objectName(), "")))
+    """Give the named splitters and check boxes within `parent` their saved state."""
+    for splitter in parent.findChildren(QSplitter):
+        if splitter.objectName():
+            splitter.restoreState(_saved_state(splitter.objectName()))
     for box in parent.findChildren(QCheckBox):
-        if box.objectName() in saved:
-            box.setChecked(bool(saved[box.objectName()]))
+        checked = saved_switch(box.objectName()) if box.objectName() else None
+        if checked is not None:
+            box.setChecked(checked)
 
 
-def _save(changes: dict[str, str]) -> None:
-    with suppress(BalError):
-        preferences.remember_layout(changes)
+def remember_switch(name: str, *, on: bool) -> None:
+    """Save whether the user wants something shown."""
+    _settings().setValue(name, on)
 
 
-def _as_text(state: QByteArray) -> str:
-    return bytes(state.data()).hex()
+def saved_switch(name: str) -> bool | None:
+    """Return whether the user wants something shown, or None if they have never said."""
+    settings = _settings()
+    return bool(settings.value(name, type=bool)) if settings.contains(name) else None
 
 
-def _as_bytes(text: str) -> QByteArray:
-    return QByteArray.fromHex(text.encode())
+def _saved_state(name: str) -> QByteArray:
+    state = _settings().value(name)
+    return state if isinstance(state, QByteArray) else QByteArray()
+
+
+def _settings() -> QSettings:
+    return QSettings(str(preferences.layout_file()), QSettings.Format.IniFormat)

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
-from bal_desktop.core.keys import answer_keys
-from bal_desktop.exports import EXPORTS
-from bal_desktop.gui.app.checkup import CheckupDialog
 from bal_desktop.gui.pages.start.welcome import DISCLAIMER
+from bal_desktop.study import EXPORTS, Settings, answer_keys
 from bal_desktop.text.wording import answer_title
 
 if TYPE_CHECKING:
     from bal_desktop.gui.app.window import Window
     from bal_desktop.gui.app.workspace import Workspace
+
+StudyCommand = Callable[["Workspace"], object]
 
 KEYS_A_COLUMN = 14
 KEYS = """<table cellpadding="3">{answers}
@@ -34,93 +34,113 @@ KEYS = """<table cellpadding="3">{answers}
 
 
 class Menus:
+    """Fills a window's menu bar, and keeps enabled only the commands that can be used."""
+
     def __init__(self, window: "Window") -> None:
         self._window = window
         self._need_study: list[QAction] = []
         self._need_label_page: list[QAction] = []
         bar = window.menuBar()
+        self._fill_file(bar.addMenu("&File"))
+        self._fill_edit(bar.addMenu("&Edit"))
+        self._fill_view(bar.addMenu("&View"))
+        self._fill_study(bar.addMenu("&Study"))
+        self._fill_help(bar.addMenu("&Help"))
+        self.update_enabled()
 
-        file = bar.addMenu("&File")
-        self._add(file, "&New study…", window.show_new_study, "Ctrl+N")
-        self._add(file, "&Open…", window.choose_study, "Ctrl+O")
-        self._on_study(file, "&Close", lambda _: window.show_welcome(), "Ctrl+W")
-        file.addSeparator()
-        self._on_study(file, "Add a &folder of images…", lambda space: space.files.add_images())
-        self._on_study(file, "Loo&k for new images", lambda space: space.study.loop.scanner.scan(), "F5")
-        self._on_study(file, "Add &references…", lambda space: space.files.add_references())
-        self._on_study(file, "Add &lesion or patient ids…", lambda space: space.files.add_groups())
-        self._on_study(file, "&Import labels…", lambda space: space.files.import_labels())
-        file.addSeparator()
-        exports = file.addMenu("&Export")
-        for kind, export in EXPORTS.items():
-            self._on_study(exports, f"{export.title}…", partial(_export, kind), *["Ctrl+E"] * (kind == "labels"))
-        self._on_study(file, "&Predict on a folder…", lambda space: space.files.predict())
-        file.addSeparator()
-        self._add(file, "&Quit", window.close, "Ctrl+Q")
-
-        edit = bar.addMenu("&Edit")
-        self._need_label_page += [
-            self._on_study(edit, "&Undo answer", lambda space: space.label.undo(), "Ctrl+Z"),
-            self._on_study(edit, "&Redo answer", lambda space: space.label.redo(), "Ctrl+Y", "Ctrl+Shift+Z"),
-        ]
-
-        edit.addSeparator()
-        self._on_study(edit, "&Settings", lambda space: space.show_page(space.settings), "Ctrl+,")
-
-        view = bar.addMenu("&View")
-        self._on_study(view, "&Next page", lambda space: space.next_page(), "Ctrl+Tab")
-        self._need_label_page += [
-            self._on_study(view, "&Fit image", lambda space: space.label.viewer.fit(), "Ctrl+0"),
-            self._on_study(view, "&Original pixels", lambda space: space.label.viewer.zoom_to(1), "Ctrl+1"),
-            self._on_study(view, "Show or hide &plots", lambda space: space.label.toggle_plots()),
-        ]
-
-        study = bar.addMenu("&Study")
-        self._on_study(study, "Take a &break", lambda space: space.reader.take_break(), "Ctrl+B")
-        self._on_study(study, "Change rea&der…", lambda space: space.reader.sign_in())
-        study.addSeparator()
-        self._on_study(study, "Pause or &resume learning", lambda space: space.toggle_pause(), "Ctrl+P")
-        self._on_study(study, "Locate &images…", lambda space: space.files.locate_images())
-        self._on_study(study, "&Share with colleagues…", lambda space: space.files.share())
-        self._on_study(study, "&Weights folder…", lambda space: space.files.choose_weights())
-
-        about = f"BAL Desktop {version('bal-desktop')}\n\n{DISCLAIMER}"
-        help_menu = bar.addMenu("&Help")
-        self._add(help_menu, "&Keys", self._show_keys, "F1")
-        self._add(help_menu, "&Check this computer…", lambda: CheckupDialog(window).open())
-        self._add(help_menu, "&About", lambda: QMessageBox.about(window, "About BAL Desktop", about))
-        self.update()
-
-    def update(self) -> None:
+    def update_enabled(self) -> None:
+        """Enable the commands that suit the page in view."""
         space = self._window.workspace
         for action in self._need_study:
-            on_page = space and (action not in self._need_label_page or space.label.isVisibleTo(space))
-            action.setEnabled(bool(on_page))
+            action.setEnabled(space is not None)
+        for action in self._need_label_page:
+            action.setEnabled(space is not None and space.label.isVisibleTo(space))
+
+    def _fill_file(self, menu: QMenu) -> None:
+        window = self._window
+        _add(menu, "&New study…", window.show_new_study, "Ctrl+N")
+        _add(menu, "&Open…", window.choose_study, "Ctrl+O")
+        self._add_for_study(menu, "&Close", lambda _: window.show_welcome(), "Ctrl+W")
+        menu.addSeparator()
+        self._add_for_study(menu, "Add a &folder of images…", lambda space: space.files.add_images())
+        self._add_for_study(menu, "Loo&k for new images", lambda space: space.study.loop.rescan(), "F5")
+        self._add_for_study(menu, "Add &references…", lambda space: space.files.add_references())
+        self._add_for_study(menu, "Add &lesion or patient ids…", lambda space: space.files.add_groups())
+        self._add_for_study(menu, "&Import labels…", lambda space: space.files.import_labels())
+        menu.addSeparator()
+        exports = menu.addMenu("&Export")
+        for kind, export in EXPORTS.items():
+            shortcuts = ["Ctrl+E"] if kind == "labels" else []
+            self._add_for_study(exports, f"{export.title}…", partial(_export, kind), *shortcuts)
+        self._add_for_study(menu, "&Predict on a folder…", lambda space: space.files.predict())
+        menu.addSeparator()
+        _add(menu, "&Quit", window.close, "Ctrl+Q")
+
+    def _fill_edit(self, menu: QMenu) -> None:
+        self._add_for_label_page(menu, "&Undo answer", lambda space: space.label.undo(), "Ctrl+Z")
+        self._add_for_label_page(menu, "&Redo answer", lambda space: space.label.redo(), "Ctrl+Y", "Ctrl+Shift+Z")
+        menu.addSeparator()
+        self._add_for_study(menu, "&Settings", lambda space: space.show_page(space.settings), "Ctrl+,")
+
+    def _fill_view(self, menu: QMenu) -> None:
+        self._add_for_study(menu, "&Next page", lambda space: space.next_page(), "Ctrl+Tab")
+        self._add_for_label_page(menu, "&Fit image", lambda space: space.label.viewer.fit(), "Ctrl+0")
+        self._add_for_label_page(menu, "&Original pixels", lambda space: space.label.viewer.zoom_to(1), "Ctrl+1")
+        self._add_for_label_page(menu, "Show or hide &plots", lambda space: space.label.toggle_plots())
+
+    def _fill_study(self, menu: QMenu) -> None:
+        self._add_for_study(menu, "Take a &break", lambda space: space.reader.take_break(), "Ctrl+B")
+        self._add_for_study(menu, "Change rea&der…", lambda space: space.reader.sign_in())
+        menu.addSeparator()
+        self._add_for_study(menu, "Pause or &resume learning", lambda space: space.toggle_pause(), "Ctrl+P")
+        self._add_for_study(menu, "Locate &images…", lambda space: space.files.locate_images())
+        self._add_for_study(menu, "&Share with colleagues…", lambda space: space.files.share())
+        self._add_for_study(menu, "&Weights folder…", lambda space: space.files.choose_weights())
+
+    def _fill_help(self, menu: QMenu) -> None:
+        _add(menu, "&Keys", self._show_keys, "F1")
+        _add(menu, "&Check this computer…", self._window.check_computer)
+        _add(menu, "&About", self._show_about)
+
+    def _add_for_study(self, menu: QMenu, title: str, command: StudyCommand, *shortcuts: str) -> None:
+        self._need_study.append(_add(menu, title, partial(self._run, command), *shortcuts))
+
+    def _add_for_label_page(self, menu: QMenu, title: str, command: StudyCommand, *shortcuts: str) -> None:
+        self._need_label_page.append(_add(menu, title, partial(self._run, command), *shortcuts))
+
+    def _run(self, command: StudyCommand) -> None:
+        if self._window.workspace:
+            command(self._window.workspace)
 
     def _show_keys(self) -> None:
-        settings = self._window.workspace.study.settings if self._window.workspace else None
-        keys = list(answer_keys(settings.classes, settings.keys).items()) if settings else []
-        cells = [
-            f"<td><b>{key}</b></td><td>{escape(answer_title(answer, settings.classes))}</td>"
-            for answer, key in keys
-            if key and settings
-        ]
-        across = 1 + len(cells) // KEYS_A_COLUMN
-        rows = "".join(f"<tr>{''.join(cells[start : start + across])}</tr>" for start in range(0, len(cells), across))
-        QMessageBox.about(self._window, "Keys", KEYS.format(answers=rows))
+        space = self._window.workspace
+        answers = _answer_rows(space.study.settings) if space else ""
+        QMessageBox.about(self._window, "Keys", KEYS.format(answers=answers))
 
-    def _add(self, menu: QMenu, title: str, job: Callable[[], object], *shortcuts: str) -> QAction:
-        action = menu.addAction(title)
-        action.setShortcuts([QKeySequence(shortcut) for shortcut in shortcuts])
-        action.setAutoRepeat(False)
-        action.triggered.connect(lambda: job())
-        return action
+    def _show_about(self) -> None:
+        about = f"BAL Desktop {version('bal-desktop')}\n\n{DISCLAIMER}"
+        QMessageBox.about(self._window, "About BAL Desktop", about)
 
-    def _on_study(self, menu: QMenu, title: str, job: Callable[["Workspace"], object], *shortcuts: str) -> QAction:
-        action = self._add(menu, title, lambda: self._window.workspace and job(self._window.workspace), *shortcuts)
-        self._need_study.append(action)
-        return action
+
+def _add(menu: QMenu, title: str, command: Callable[[], object], *shortcuts: str) -> QAction:
+    action = menu.addAction(title)
+    action.setShortcuts([QKeySequence(shortcut) for shortcut in shortcuts])
+    action.setAutoRepeat(False)
+    action.triggered.connect(lambda: command())  # Without the argument that Qt would pass.
+    return action
 
 
 def _export(kind: str, space: "Workspace") -> None:
     space.files.export(kind)
+
+
+def _answer_rows(settings: Settings) -> str:
+    """Return the HTML rows of a study's answer keys. Many keys are spread over several columns."""
+    cells = []
+    for answer, key in answer_keys(settings.classes, settings.keys).items():
+        if key:
+            title = escape(answer_title(answer, settings.classes))
+            cells.append(f"<td><b>{key}</b></td><td>{title}</td>")
+    across = 1 + len(cells) // KEYS_A_COLUMN
+    rows = ["".join(cells[start : start + across]) for start in range(0, len(cells), across)]
+    return "".join(f"<tr>{row}</tr>" for row in rows)

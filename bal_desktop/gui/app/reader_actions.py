@@ -16,59 +16,65 @@ NAME_WIDTH = 140
 
 
 class ReaderActions(QObject):
-    def __init__(self, space: "Workspace", banner: Banner) -> None:
-        super().__init__(space)
-        self._space, self._study, self._banner = space, space.study, banner
+    """The commands about the reader, and the button that shows their name."""
+
+    def __init__(self, workspace: "Workspace", banner: Banner) -> None:
+        super().__init__(workspace)
+        self._workspace = workspace
+        self._model = workspace.model
+        self._study = workspace.study
+        self._banner = banner
         self._advice = ""
+        """The break advice that has been shown and still holds."""
         self.button = button("", self.sign_in, "flat")
         self.button.setToolTip("Who is answering. Click to change reader.")
         self._show_name()
-        space.live.assessed.connect(self._advise)
-        space.rest.ended.connect(self._end_break)
+        self._model.assessed.connect(self._show_advice)
+        workspace.rest.ended.connect(self._end_break)
 
     def sign_in(self) -> None:
+        """Ask who is answering."""
         study = self._study
-        dialog = SignIn(study.experts, study.expert, study.only_disputed, self._space)
-
-        def accept() -> None:
-            name, only_disputed = dialog.name.currentText().strip(), dialog.only_disputed.isChecked()
-            # Confirming one's own name is no rest.
-            if (name or study.expert, only_disputed) != (study.expert, study.only_disputed):
-                self._space.live.try_action(lambda: study.begin_sitting(name, only_disputed=only_disputed))
-                self._show_name()
-                self._advise()
-                self._space.desk.setCurrentWidget(self._space.label)
-                self._space.tabs.setCurrentIndex(0)
-
-        dialog.accepted.connect(accept)
+        dialog = SignIn(study.experts, study.expert, only_disputed=study.only_disputed, parent=self._workspace)
+        dialog.signed_in.connect(self._change_reader)
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
     def take_break(self) -> None:
-        self._space.rest.begin()
-        self._space.desk.setCurrentWidget(self._space.rest)
-        self._space.tabs.setCurrentIndex(0)
+        """Put the image away until the reader comes back."""
+        self._workspace.rest.begin()
+        self._workspace.show_on_desk(self._workspace.rest)
+
+    def _change_reader(self, name: str, only_disputed: bool) -> None:
+        study = self._study
+        # Confirming one's own name is no rest.
+        if name in ("", study.expert) and only_disputed == study.only_disputed:
+            return
+        self._model.try_action(lambda: study.begin_sitting(name, only_disputed=only_disputed))
+        self._show_name()
+        self._show_advice()
+        self._workspace.show_on_desk(self._workspace.label)
 
     def _end_break(self, rested: bool) -> None:
         if rested:
-            self._space.live.try_action(self._study.begin_sitting)
+            self._model.try_action(self._study.begin_sitting)
         elif self._study.break_advised:
             self._study.dismiss_break_advice()
-        self._advise()
-        self._space.desk.setCurrentWidget(self._space.label)
+        self._show_advice()
+        self._workspace.show_on_desk(self._workspace.label)
 
-    def _advise(self) -> None:
+    def _show_advice(self) -> None:
+        """Show break advice once when it begins, and take it down when it ends."""
         grounds = self._study.break_advice()
         if grounds and not self._advice:
             self._advice = wording.break_reason(grounds)
-            self._banner.show_notice(
-                self._advice, {"Take a break": self.take_break, DISMISS: self._study.dismiss_break_advice}
-            )
+            remedies = {"Take a break": self.take_break, DISMISS: self._study.dismiss_break_advice}
+            self._banner.show_notice(self._advice, remedies)
         elif self._advice and not grounds:
-            if self._banner.message.text() == self._advice:
-                self._banner.hide()
+            self._banner.withdraw(self._advice)
             self._advice = ""
 
     def _show_name(self) -> None:
         name = self.button.fontMetrics().elidedText(self._study.expert, Qt.TextElideMode.ElideRight, NAME_WIDTH)
+        # A single ampersand would mark a shortcut.
         self.button.setText(f"Reader: {name}".replace("&", "&&"))

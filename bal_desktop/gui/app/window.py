@@ -1,12 +1,13 @@
-"""The main window, which only wires pages together."""
+"""The main window, which opens and closes studies and wires the pages together."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QStackedWidget
 
@@ -14,6 +15,7 @@ from bal_desktop import preferences
 from bal_desktop.demo.practice import prepare_demo
 from bal_desktop.errors import AmbiguousTableError, BalError, OpenElsewhereError, StudyDamagedError
 from bal_desktop.gui.app import layout_memory
+from bal_desktop.gui.app.checkup import CheckupDialog
 from bal_desktop.gui.app.menus import Menus
 from bal_desktop.gui.pages.start.new_study import NewStudyPage
 from bal_desktop.gui.pages.start.welcome import WelcomePage
@@ -23,32 +25,42 @@ from bal_desktop.gui.widgets.basics import column, holding
 from bal_desktop.gui.workers import JobRunner
 from bal_desktop.paths import absolute
 from bal_desktop.progress import Progress
-from bal_desktop.store.database import is_study
-from bal_desktop.study import Job, Study
-from bal_desktop.text.wording import restored_line
+from bal_desktop.study import Job, Study, is_study
+from bal_desktop.text.wording import recovery_line, restored_line
 
 if TYPE_CHECKING:
     from bal_desktop.gui.app.workspace import Workspace
 
 TITLE = "BAL Desktop"
+LARGEST_FIRST_SIZE = QSize(1600, 1000)
+OPENING = "opening"
+"""The key of every job that creates, restores or opens a study, so that a new one cancels the last."""
+
+AfterOpening = Callable[["Workspace"], object]
 
 
 class Window(QMainWindow):
+    """Shows the welcome page, the form for a new study or an open study, under one banner."""
+
     def __init__(self) -> None:
         super().__init__()
         self.workspace: Workspace | None = None
-        self._runner = JobRunner(self)
-        self._arriving: Study | None = None
-        self.banner, self.welcome, self.new_study = Banner(), WelcomePage(), NewStudyPage()
+        # With one thread, a cancelled opening has given up the study's lock before the next one asks for it.
+        self._runner = JobRunner(self, threads=1)
+        self.banner = Banner()
+        self.welcome = WelcomePage()
+        self.new_study = NewStudyPage()
         self.pages = QStackedWidget()
         self.pages.addWidget(self.welcome)
         self.pages.addWidget(self.new_study)
+
         layout = column(self.banner, self.pages, spacing=0)
-        layout.setStretch(1, 1)
+        layout.setStretchFactor(self.pages, 1)
         self.setCentralWidget(holding(layout))
         self._menus = Menus(self)
         self.setWindowTitle(TITLE)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 1000)))
+        self.resize(self.screen().availableSize().boundedTo(LARGEST_FIRST_SIZE))
+
         self.welcome.new_asked.connect(self.show_new_study)
         self.welcome.open_asked.connect(self.choose_study)
         self.welcome.demo_asked.connect(self.start_demo)
@@ -57,152 +69,164 @@ class Window(QMainWindow):
         self.new_study.cancelled.connect(self.show_welcome)
 
     def show_welcome(self) -> None:
+        """Close any study, and show the first page."""
         self._leave()
         self.pages.setCurrentWidget(self.welcome)
 
     def show_new_study(self, images: Path | None = None) -> None:
+        """Close any study, and show the form for a new one, perhaps with its folder of images filled in."""
         self._leave()
         self.new_study.reset(images)
         self.pages.setCurrentWidget(self.new_study)
         self.new_study.images.setFocus()
 
     def choose_study(self) -> None:
+        """Ask for a study's folder, and open it."""
         recent = preferences.recent_studies()
-        if folder := QFileDialog.getExistingDirectory(self, "Open a study", str(recent[0].parent) if recent else ""):
+        start_in = str(recent[0].parent) if recent else ""
+        folder = QFileDialog.getExistingDirectory(self, "Open a study", start_in)
+        if folder:
             self.open_study(Path(folder))
 
     def open_path(self, path: Path) -> None:
-        """A study, a file in one, or a folder of images to start one from."""
+        """Open the study that a folder or a file belongs to. Any other folder is taken as the images of a new one."""
         folder = absolute(path if path.is_dir() else path.parent)
         if is_study(folder):
             self.open_study(folder)
         else:
             self.show_new_study(folder)
 
-    def open_study(
-        self, folder: Path, *, take_over: bool = False, then: Callable[["Workspace"], object] | None = None
-    ) -> None:
-        """On another thread, as a large study takes a second."""
+    def open_study(self, folder: Path, *, take_over: bool = False, then: AfterOpening | None = None) -> None:
+        """Open a study on another thread, as a large one takes a second, and show it in place of any other.
+
+        Args:
+            folder: The study's folder.
+            take_over: Take the study from another computer that has not closed it.
+            then: Gets the study's pages once they are shown.
+        """
         if self.workspace and self.workspace.study.path == absolute(folder):
             return
-
-        def open_it(progress: Progress) -> None:
-            import_module("bal_desktop.gui.app.workspace")  # The welcome page need not wait for the plotting library.
-            self._arriving = Study.open(folder, rescan=False, take_over=take_over)
-            self._arriving.loop.prepare()
-
-        self._start(
-            open_it,
-            lambda _: self._show_study(then),
-            lambda error: self.banner.show_problem(explain(error), self._remedies(error, folder)),
+        self._start_job(
+            work=lambda _: _open_for_window(folder, take_over=take_over),
+            done=partial(self._show_study, then=then),
+            failed=partial(self._show_problem, folder=folder),
+            release=Study.close,
         )
 
-    def _show_study(self, then: Callable[["Workspace"], object] | None) -> None:
-        from bal_desktop.gui.app.workspace import Workspace
-
-        study, self._arriving = self._arriving, None
-        assert study
-        self._leave()
-        self.workspace = Workspace(study, self.banner)
-        for stack in (self.workspace.pages, self.workspace.desk):
-            stack.currentChanged.connect(lambda: self._menus.update())
-        self.pages.addWidget(self.workspace)
-        self.pages.setCurrentWidget(self.workspace)
-        self.setWindowTitle(f"{study.path.name} – {TITLE}")
-        self._menus.update()
-        self.workspace.live.reload_needed.connect(self._rebuild, Qt.ConnectionType.QueuedConnection)
-        self.workspace.live.problem.connect(self._offer_backups)
-        self.workspace.start()
-        with suppress(BalError):
-            preferences.remember_study(study.path)
-        if then:
-            then(self.workspace)
+    def prepare(self, create: Callable[[Progress], Path]) -> None:
+        """Create a study on another thread, and open it. `create` returns its folder, with the study closed."""
+        self._start_job(create, done=self._open_created, failed=self._show_creation_problem)
 
     def start_demo(self) -> None:
+        """Create a practice study, and open it."""
         self.prepare(prepare_demo)
 
+    def check_computer(self) -> None:
+        """Run the doctor's check in a dialog."""
+        CheckupDialog(self._runner, self).open()
+
     def closeEvent(self, event: QCloseEvent) -> None:
+        """Remember the window's place, close any study, and wait for the threads."""
         if self.isVisible():
             layout_memory.remember_geometry(self)
         self.hide()
         self._leave()
+        self._runner.close()
 
-    def _remedies(self, error: Exception, folder: Path) -> Remedies:
-        if isinstance(error, OpenElsewhereError):
-            return {"Take over": lambda: self.open_study(folder, take_over=True)}
-        return (
-            {"Restore from the backups": lambda: self._restore(folder)} if isinstance(error, StudyDamagedError) else {}
-        )
-
-    def _offer_backups(self, error: Exception) -> None:
-        if self.workspace and isinstance(error, StudyDamagedError):
-            self.banner.show_problem(explain(error), self._remedies(error, self.workspace.study.path))
-
-    def _restore(self, folder: Path) -> None:
-        self.show_welcome()
-        try:
-            line = restored_line(Study.restore(folder))
-        except BalError as error:
-            self.banner.show_problem(explain(error))
-            return
-        self.open_study(folder, then=lambda _: self.banner.show_notice(line))
-
-    def _rebuild(self) -> None:
-        assert self.workspace
-        folder, tab, paused = (
-            self.workspace.study.path,
-            self.workspace.settings.tabs.currentIndex(),
-            self.workspace.paused,
-        )
-
-        def as_it_was(space: "Workspace") -> None:
-            space.show_page(space.settings)
-            space.settings.tabs.setCurrentIndex(tab)
-            self.banner.show_notice("The change is saved.")
-            if paused:
-                space.toggle_pause()
-
-        self.show_welcome()
-        self.open_study(folder, then=as_it_was)
-
-    def prepare(self, job: Callable[[Progress], Path]) -> None:
-        self._start(job, self._prepared, self._not_prepared)
-
-    def _start(
-        self, job: Callable[[Progress], Any], done: Callable[[Any], object], failed: Callable[[Exception], object]
+    def _start_job(
+        self,
+        work: Callable[[Progress], Any],
+        *,
+        done: Callable[[Any], object],
+        failed: Callable[[Exception], object],
+        release: Callable[[Any], object] | None = None,
     ) -> None:
-        """One job at a time: a new one ends the last."""
-        self._stop_preparing()
+        activity = self.welcome.activity
 
         def fail(error: Exception) -> None:
-            self._stop_preparing()
+            activity.rest()
             failed(error)
 
-        self._runner.submit(Job("open", job, done, fail, self.welcome.activity.report))
+        activity.rest()
+        self._runner.submit(Job(OPENING, work, done, fail, progress=activity.report, release=release))
 
-    def _prepared(self, folder: Path) -> None:
+    def _show_study(self, study: Study, then: AfterOpening | None) -> None:
+        from bal_desktop.gui.app.workspace import Workspace
+
+        self._leave()
+        workspace = Workspace(study, self.banner)
+        self.workspace = workspace
+        self.pages.addWidget(workspace)
+        self.pages.setCurrentWidget(workspace)
+        self.setWindowTitle(f"{study.path.name} – {TITLE}")
+        self._menus.update_enabled()
+
+        workspace.page_changed.connect(self._menus.update_enabled)
+        workspace.model.reload_needed.connect(self._reload)
+        workspace.damage_found.connect(partial(self._show_problem, folder=study.path))
+        if study.recovery:
+            self.banner.show_notice(recovery_line(study.recovery))
+        workspace.start()
+        with suppress(BalError):
+            preferences.remember_study(study.path)
+        if then:
+            then(workspace)
+
+    def _show_problem(self, error: Exception, folder: Path) -> None:
+        """Explain why the study in `folder` cannot be used, with a button for the remedy if there is one."""
+        remedies: Remedies = {}
+        if isinstance(error, OpenElsewhereError):
+            remedies = {"Take over": partial(self.open_study, folder, take_over=True)}
+        elif isinstance(error, StudyDamagedError):
+            remedies = {"Restore from the backups": partial(self._restore, folder)}
+        self.banner.show_problem(explain(error), remedies)
+
+    def _restore(self, folder: Path) -> None:
+        def open_restored(outcome: str) -> None:
+            self.open_study(folder, then=lambda _: self.banner.show_notice(outcome))
+
+        self.show_welcome()
+        self._start_job(
+            work=lambda _: restored_line(Study.restore(folder)),
+            done=open_restored,
+            failed=lambda error: self.banner.show_problem(explain(error)),
+        )
+
+    def _reload(self) -> None:
+        """Close the study and open it again, at the same tab of its settings."""
+        assert self.workspace
+        folder = self.workspace.study.path
+        tab = self.workspace.settings.tabs.currentIndex()
+        was_paused = self.workspace.study.loop.is_paused
+
+        def put_as_it_was(workspace: "Workspace") -> None:
+            workspace.show_page(workspace.settings)
+            workspace.settings.tabs.setCurrentIndex(tab)
+            self.banner.show_notice("The change is saved.")
+            if was_paused:
+                workspace.toggle_pause()
+
+        self.show_welcome()
+        self.open_study(folder, then=put_as_it_was)
+
+    def _open_created(self, folder: Path) -> None:
         self.new_study.show_problem("")
         self.open_study(folder)
 
-    def _not_prepared(self, error: Exception) -> None:
-        on_form = self.pages.currentWidget() is self.new_study
-        (self.new_study if on_form else self.banner).show_problem(explain(error))
-        if on_form and isinstance(error, AmbiguousTableError):
-            self.new_study.resolve(error)
-
-    def _stop_preparing(self) -> None:
-        self._runner.close()
-        self._runner.deleteLater()
-        self._runner = JobRunner(self)
-        if self._arriving:
-            self._arriving.close()
-            self._arriving = None
-        self.welcome.activity.rest()
+    def _show_creation_problem(self, error: Exception) -> None:
+        if self.pages.currentWidget() is not self.new_study:
+            self.banner.show_problem(explain(error))
+            return
+        self.new_study.show_problem(explain(error))
+        if isinstance(error, AmbiguousTableError):
+            self.new_study.preview_ambiguous(error)
 
     def _leave(self) -> None:
+        """Close the dialogs and the study, and give up any study that is on its way."""
         for dialog in self.findChildren(QDialog):
             dialog.reject()
-        self._stop_preparing()
+        self._runner.cancel(OPENING)
+        self.welcome.activity.rest()
         if self.workspace:
             self.workspace.shut()
             self.pages.removeWidget(self.workspace)
@@ -210,4 +234,16 @@ class Window(QMainWindow):
             self.workspace = None
         self.banner.hide()
         self.setWindowTitle(TITLE)
-        self._menus.update()
+        self._menus.update_enabled()
+
+
+def _open_for_window(folder: Path, *, take_over: bool) -> Study:
+    """Open a study, and do all the slow work that showing its first question needs."""
+    import_module("bal_desktop.gui.app.workspace")  # The welcome page need not wait for the plotting library.
+    study = Study.open(folder, rescan=False, take_over=take_over)
+    try:
+        study.loop.prepare()
+    except Exception:
+        study.close()
+        raise
+    return study

@@ -1,14 +1,14 @@
-"""The pages of an open study, with the line that says what the model is doing."""
+"""The pages of an open study, above a line with their tabs and what the model is doing."""
 
 from functools import cached_property
 from html import escape
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from bal_desktop.arrays import Ints
-from bal_desktop.errors import ImagesMissingError, WeightsMissingError
+from bal_desktop.errors import ImagesMissingError, StudyDamagedError, WeightsMissingError
 from bal_desktop.gui.app import layout_memory
 from bal_desktop.gui.app.file_actions import FileActions
 from bal_desktop.gui.app.reader_actions import ReaderActions
@@ -27,104 +27,140 @@ from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.activity import Activity
 from bal_desktop.gui.widgets.banner import Banner
 from bal_desktop.gui.widgets.basics import button, column, row, text
-from bal_desktop.study import Study
+from bal_desktop.study import Study, Summary
 
-AFTER_PAINT_MS, LOOK_AGAIN_MS = 50, 2000
-PAGES = ("desk", "progress", "expert", "review", "controls", "inspect", "results", "settings")
+TAB_TITLES = {
+    "desk": "Label",
+    "progress": "Progress",
+    "expert": "Expert",
+    "review": "Review",
+    "controls": "Controls",
+    "inspect": "Inspect",
+    "results": "Results",
+    "settings": "Settings",
+}
+"""Each tab's title, by the attribute of `Workspace` that holds its page."""
+PLOT_AFTER_MS = 50
+"""The plots wait this long, so that the next image is painted first."""
+LOOK_AGAIN_MS = 2000
+"""How often a missing image folder is looked for."""
 ROOMY_WIDTH = 1180
 """Below it, the line at the bottom leaves out what the menus also offer."""
+PAUSED = "Learning is paused."
 
 
 class Workspace(QWidget):
+    """Holds an open study's pages. All but the Label page are built when first wanted, as together they are slow."""
+
+    page_changed = Signal()
+    """Another page is in view."""
+    damage_found = Signal(object)
+    """Carries a `StudyDamagedError`, whose remedy needs the study closed."""
+
     def __init__(self, study: Study, banner: Banner) -> None:
         super().__init__()
-        self.study, self._banner = study, banner
-        self.live = StudyModel(study, self)
-        self.label, self.files = LabelPage(self.live), FileActions(self.live, self)
-        self.rest, self.desk, self.pages = RestPage(), QStackedWidget(), QStackedWidget()
+        self.study = study
+        self.model = StudyModel(study, self)
+        self.files = FileActions(self.model, self)
+        self._banner = banner
+        self._is_first_scan = not study.answers
+        self._missing_message = ""
+
+        self.label = LabelPage(self.model)
+        self.rest = RestPage()
+        self.desk = QStackedWidget()
+        """The first tab's page: the Label page, or during a break the page that stands in for it."""
         self.desk.addWidget(self.label)
         self.desk.addWidget(self.rest)
+        self.pages = QStackedWidget()
         self.pages.addWidget(self.desk)
+
         self.tabs = QTabBar(drawBase=False, expanding=False)
-        for name in PAGES:
-            self.tabs.addTab("Label" if name == "desk" else name.capitalize())
-        self.reader = ReaderActions(self, banner)
-        self.activity, self.device = Activity(), text(look="quiet")
+        for title in TAB_TITLES.values():
+            self.tabs.addTab(title)
+        self.activity = Activity()
+        self.device = text(look="quiet")
         self.pause = button("Pause learning", self.toggle_pause, "flat")
-        self.paused = False
-        self._first_scan = not study.answers
-        for part in (self.tabs, self.reader.button, self.pause):
+        self.reader = ReaderActions(self, banner)
+        for part in (self.tabs, self.pause, self.reader.button):
             part.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._refresh_soon = QTimer(self, singleShot=True, interval=AFTER_PAINT_MS)
-        self._look_again, self._missing = QTimer(self, interval=LOOK_AGAIN_MS), ""
         bottom = row(4, self.tabs, 12, self.activity, self.device, self.pause, self.reader.button, 4)
-        bottom.setStretch(3, 1)
+        bottom.setStretchFactor(self.activity, 1)
         self.setLayout(column(self.pages, bottom, spacing=0))
+
+        self._plot_soon = QTimer(self, singleShot=True, interval=PLOT_AFTER_MS)
+        self._look_again = QTimer(self, interval=LOOK_AGAIN_MS)
         self._connect()
 
-    # A page is built when it is first wanted. All at once would stall the window.
+    def _connect(self) -> None:
+        self.tabs.currentChanged.connect(self._turn_to)
+        self.pages.currentChanged.connect(self.page_changed)
+        self.desk.currentChanged.connect(self.page_changed)
+        # The plots follow whole batches: a count that stood still after one answer would mark a control.
+        self.label.batch_changed.connect(self._plot_soon.start)
+        self._plot_soon.timeout.connect(self._show_plots)
+        self._look_again.timeout.connect(self._look_for_images)
+
+        model = self.model
+        model.revised.connect(self._plot_soon.start)
+        model.round_applied.connect(self._show_plots)
+        model.progressed.connect(self.activity.report)
+        model.scan_ended.connect(self._end_scan)
+        model.pool_changed.connect(self._stop_looking)
+        model.model_idle.connect(self._show_idle)
+        model.device_found.connect(self._show_device)
+        model.notice.connect(self._banner.show_notice)
+        model.problem.connect(self._show_problem)
 
     @cached_property
     def progress(self) -> ProgressPage:
-        return ProgressPage(self.live)
+        """The Progress page."""
+        return ProgressPage(self.model)
 
     @cached_property
     def expert(self) -> ExpertPage:
-        return ExpertPage(self.live)
+        """The Expert page."""
+        return ExpertPage(self.model)
 
     @cached_property
     def review(self) -> ReviewPage:
-        return ReviewPage(self.live)
+        """The Review page."""
+        return ReviewPage(self.model)
 
     @cached_property
     def controls(self) -> ControlsPage:
-        return ControlsPage(self.live, self.files)
+        """The Controls page."""
+        return ControlsPage(self.model, self.files)
 
     @cached_property
     def inspect(self) -> InspectPage:
-        layout_memory.restore_panes(page := InspectPage(self.live))
+        """The Inspect page, with its panes as they were left."""
+        page = InspectPage(self.model)
+        layout_memory.restore_panes(page)
         page.queued.connect(self._show_queued)
         return page
 
     @cached_property
     def results(self) -> ResultsPage:
-        (page := ResultsPage(self.live, self.files)).cases_chosen.connect(self._show_cases)
+        """The Results page."""
+        page = ResultsPage(self.model, self.files)
+        page.cases_chosen.connect(self._show_cases)
         return page
 
     @cached_property
     def settings(self) -> SettingsPage:
-        return SettingsPage(self.live)
-
-    def _turn_to(self, index: int) -> None:
-        if self.pages.indexOf(page := getattr(self, PAGES[index])) < 0:
-            self.pages.addWidget(page)
-        self.pages.setCurrentWidget(page)
-
-    def _connect(self) -> None:
-        live = self.live
-        self.tabs.currentChanged.connect(self._turn_to)
-        # Figures follow whole batches: a count that stood still after one answer would mark a control.
-        self.label.batch_changed.connect(self._refresh_soon.start)
-        self._refresh_soon.timeout.connect(self._show_plots)
-        self._look_again.timeout.connect(lambda: self.study.loop.scanner.scan())
-        live.revised.connect(self.label.start_afresh)
-        live.revised.connect(self._refresh_soon.start)
-        live.round_applied.connect(self._show_plots)
-        live.progressed.connect(self.activity.report)
-        live.scan_ended.connect(self._scan_ended)
-        live.notice.connect(self._banner.show_notice)
-        live.problem.connect(self._show_problem)
-        live.pool_changed.connect(self._go_on)
-        live.model_idle.connect(self._rest)
-        live.device_found.connect(self._show_device)
+        """The Settings page."""
+        return SettingsPage(self.model)
 
     def start(self) -> None:
-        self.live.start()
+        """Start the study's loop, and show the first question."""
+        self.model.start()
         self.label.advance()
         self._show_plots()
 
     def shut(self) -> None:
-        self._refresh_soon.stop()
+        """Save what the pages still hold, end their threads, and close the study."""
+        self._plot_soon.stop()
         self._look_again.stop()
         self.label.shut()
         for page in self.findChildren(InspectPage):
@@ -132,22 +168,44 @@ class Workspace(QWidget):
         layout_memory.remember_panes(self)
         for loader in self.findChildren(ImageLoader):
             loader.close()
-        self.live.close()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        for extra in (self.device, self.pause):
-            extra.setVisible(self.width() >= ROOMY_WIDTH)
+        self.model.close()
 
     def show_page(self, page: QWidget) -> None:
-        self.tabs.setCurrentIndex(next(index for index, name in enumerate(PAGES) if vars(self).get(name) is page))
+        """Turn to one of the pages."""
+        # `vars` holds only the pages that are built, and so builds no other.
+        pages = [vars(self).get(name) for name in TAB_TITLES]
+        self.tabs.setCurrentIndex(pages.index(page))
+
+    def show_on_desk(self, page: QWidget) -> None:
+        """Turn to the first tab, with the Label page or the break's page on it."""
+        self.desk.setCurrentWidget(page)
+        self.show_page(self.desk)
 
     def next_page(self) -> None:
+        """Turn to the next page, or from the last to the first."""
         self.tabs.setCurrentIndex((self.tabs.currentIndex() + 1) % self.tabs.count())
 
     def toggle_pause(self) -> None:
-        self.paused = not self.paused
-        self.pause.setText("Resume learning" if self.paused else "Pause learning")
-        self.study.loop.set_paused(self.paused)
+        """Pause learning, or let it go on."""
+        paused = not self.study.loop.is_paused
+        self.study.loop.set_paused(paused)
+        self.pause.setText("Resume learning" if paused else "Pause learning")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Show the device and the pause button only where there is room."""
+        for extra in (self.device, self.pause):
+            extra.setVisible(self.width() >= ROOMY_WIDTH)
+
+    def _turn_to(self, index: int) -> None:
+        page = getattr(self, list(TAB_TITLES)[index])
+        if self.pages.indexOf(page) < 0:
+            self.pages.addWidget(page)
+        self.pages.setCurrentWidget(page)
+
+    def _show_plots(self) -> None:
+        self.label.plots.show_study(self.study)
+
+    # From one page to another
 
     def _show_queued(self, count: int) -> None:
         if count:
@@ -157,55 +215,78 @@ class Workspace(QWidget):
             self._banner.show_notice("Those are references, whose classes are already known.")
 
     def _show_cases(self, images: Ints, controls: int) -> None:
+        """Show images of the Results page on the Inspect page. If that retires controls, ask first."""
+
         def show() -> None:
             self.show_page(self.inspect)
             self.inspect.unveil(images.tolist())
             self.inspect.show_only(images)
 
         if controls:
-            self._banner.show_notice(
-                f"Seeing these with their class retires them as controls: {controls:,}.", {"Show them": show}
-            )
+            warning = f"Seeing these with their class retires them as controls: {controls:,}."
+            self._banner.show_notice(warning, {"Show them": show})
         else:
             show()
 
+    # Problems
+
     def _show_problem(self, error: Exception) -> None:
-        remedies = (
-            {"Try again": self.study.loop.try_again}
-            if self.study.loop.model_has_failed or self.label.question is None
-            else {}
-        )
+        if isinstance(error, StudyDamagedError):
+            self.damage_found.emit(error)
+            return
+        message = explain(error)
+        remedies = {}
+        if self.study.loop.model_has_failed or self.label.question is None:
+            remedies["Try again"] = self.study.loop.try_again
         if isinstance(error, WeightsMissingError):
             remedies["Weights folder…"] = self.files.choose_weights
         if isinstance(error, ImagesMissingError):
-            remedies |= {"Try again": self.study.loop.try_again, "Locate images…": self.files.locate_images}
+            remedies["Try again"] = self._try_for_images_again
+            remedies["Locate images…"] = self.files.locate_images
+            self._missing_message = message
             self._look_again.start()
-            self._missing = explain(error)
-        self._banner.show_problem(explain(error), remedies)
+        self._banner.show_problem(message, remedies)
 
-    def _go_on(self) -> None:
-        if self._look_again.isActive():
+    def _try_for_images_again(self) -> None:
+        # The loop tells of a missing folder only once, so its banner stays until a scan finds the folder.
+        self._banner.show()
+        self.study.loop.try_again()
+
+    def _look_for_images(self) -> None:
+        if not self.study.loop.is_scanning:
+            self.study.loop.rescan()
+
+    def _stop_looking(self) -> None:
+        if self._look_again.isActive() and not self.study.loop.images_are_missing:
             self._look_again.stop()
-            if self._banner.message.text() == self._missing:
-                self._banner.hide()
+            self._banner.withdraw(self._missing_message)
+
+    # The line at the bottom
 
     def _show_device(self, name: str, reason: str) -> None:
         line = f"{name}: {reason}" if reason else name
         self.device.setText(self.fontMetrics().elidedText(line, Qt.TextElideMode.ElideRight, self.width() // 3))
         self.device.setToolTip(escape(line))
 
-    def _scan_ended(self) -> None:
-        self.activity.rest("Learning is paused." if self.paused else "Starting the model…")
-        if self._first_scan and ((summary := self.study.summary(whole_batches=True)).skipped or summary.warnings):
-            skipped = [f"Skipped files: {len(summary.skipped):,}. The Progress page says why."] * bool(summary.skipped)
-            self._banner.show_notice(" ".join(skipped + summary.warnings[:1]))
-        self._first_scan = False
-
-    def _rest(self) -> None:
-        if self.study.loop.model_has_failed:
+    def _show_idle(self) -> None:
+        loop = self.study.loop
+        if loop.model_has_failed:
             self.activity.rest("The model is not running. Labelling goes on.")
-        elif not self.study.loop.scanner.is_busy:
-            self.activity.rest("Learning is paused." if self.paused else "The model is ready.")
+        elif loop.images_are_missing:
+            self.activity.rest("The image folder is missing.")
+        else:
+            self.activity.rest(PAUSED if loop.is_paused else "The model is ready.")
 
-    def _show_plots(self) -> None:
-        self.label.plots.show_study(self.study)
+    def _end_scan(self) -> None:
+        self._stop_looking()
+        self.activity.rest(PAUSED if self.study.loop.is_paused else "Starting the model…")
+        if self._is_first_scan and not self.study.loop.images_are_missing:
+            self._is_first_scan = False
+            self.model.submit(self, lambda study, _: study.summary(whole_batches=True), self._report_first_scan)
+
+    def _report_first_scan(self, summary: Summary) -> None:
+        sentences = summary.warnings[:1]
+        if summary.skipped:
+            sentences.insert(0, f"Skipped files: {len(summary.skipped):,}. The Progress page says why.")
+        if sentences:
+            self._banner.show_notice(" ".join(sentences))

@@ -1,4 +1,6 @@
-"""Adding and retiring controls, without showing one that may still be asked."""
+"""The Controls page, which adds and retires controls without showing one that may still be asked."""
+
+from functools import partial
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -8,7 +10,8 @@ from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import button, column, row, text
 from bal_desktop.gui.widgets.case_viewer import CaseViewer
 from bal_desktop.gui.widgets.table import Table
-from bal_desktop.reports.cases import Case
+from bal_desktop.progress import Progress
+from bal_desktop.study import Case, Study
 from bal_desktop.text import wording
 
 HIDDEN = "A control's image and diagnosis stay hidden, unless the answers keep contradicting it."
@@ -19,48 +22,70 @@ NO_REFERENCES = (
 
 
 class ControlsPage(QWidget):
-    def __init__(self, live: StudyModel, files: FileActions) -> None:
+    """Lists the references, those that the answers contradict first."""
+
+    def __init__(self, model: StudyModel, files: FileActions) -> None:
         super().__init__()
-        self._live, self._study = live, live.study
+        self._model = model
+        self._study = model.study
         self._cases: list[Case] = []
         self.list = Table(["Reference", "As a control"])
-        self.viewer, self.details = CaseViewer(), text(wrap=True)
+        self.viewer = CaseViewer()
+        self.details = text(wrap=True)
         self.add = button("Add or correct from a table…", files.add_references)
         self.retire = button("Retire", self._toggle_retired)
-        layout = row(column(self.list, row(self.add, self.retire, None)), column(self.viewer, self.details), margin=8)
-        layout.setStretch(0, 2)
-        layout.setStretch(1, 3)
+
+        left = column(self.list, row(self.add, self.retire, None))
+        right = column(self.viewer, self.details)
+        layout = row(left, right, margin=8)
+        layout.setStretchFactor(left, 2)
+        layout.setStretchFactor(right, 3)
         self.setLayout(layout)
-        self.list.selectionModel().currentRowChanged.connect(self._show_case)
-        live.revised.connect(self._list_again)
+
+        self.list.selectionModel().currentRowChanged.connect(self._show_chosen)
+        model.revised.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._list_cases(0)
-
-    def _list_cases(self, chosen: int) -> None:
-        self._cases = sorted(self._study.review.references(), key=lambda case: (not case.contradicted, case.path))
-        self.list.show_rows([[case.path.name, _standing(case)] for case in self._cases])
-        self.list.selectRow(chosen)
-        self._show_case()
-
-    def _show_case(self) -> None:
-        case, classes = self.list.chosen(self._cases), self._study.classes
-        shown = case if case and not case.blinded else None
-        self.viewer.show_case(shown, HIDDEN if self._cases else NO_REFERENCES)
+        """List the references afresh. One that was open to view before may be a control again by now."""
+        self._cases = []
+        self.list.show_rows([])
+        self.viewer.show_case(None, "")
         self.details.clear()
-        if shown:
-            diagnosis = wording.answer_title(shown.reference or "", classes)
-            self.details.setText(f"The table says {diagnosis}. {wording.answers_so_far(shown, classes)}")
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if self.isVisible():
+            self.retire.setEnabled(False)
+            chosen_row = max(0, self.list.currentIndex().row())
+            self._model.submit(self, _list_references, partial(self._show_list, chosen_row))
+
+    def _show_list(self, chosen_row: int, cases: list[Case]) -> None:
+        self._cases = cases
+        self.list.show_rows([[case.path.name, _standing(case)] for case in cases])
+        self.list.selectRow(chosen_row)
+        self._show_chosen()
+
+    def _show_chosen(self) -> None:
+        case = self.list.chosen(self._cases)
         self.retire.setEnabled(case is not None and not case.exposed)
         self.retire.setText("Bring back" if case and case.retired else "Retire")
+        if case is None or case.blinded:
+            self.viewer.show_case(None, HIDDEN if self._cases else NO_REFERENCES)
+            self.details.clear()
+            return
+        classes = self._study.classes
+        diagnosis = wording.answer_title(case.reference or "", classes)
+        self.viewer.show_case(case, "")
+        self.details.setText(f"The table says {diagnosis}. {wording.answers_so_far(case, classes)}")
 
     def _toggle_retired(self) -> None:
-        if case := self.list.chosen(self._cases):
-            self._live.try_action(lambda: self._study.review.retire(case, not case.retired))
+        case = self.list.chosen(self._cases)
+        if case:
+            self._model.try_action(lambda: self._study.review.retire(case, retired=not case.retired))
 
-    def _list_again(self) -> None:
-        if self.isVisible():
-            self._list_cases(max(0, self.list.currentIndex().row()))
+
+def _list_references(study: Study, progress: Progress) -> list[Case]:
+    return sorted(study.review.references(), key=lambda case: (not case.contradicted, case.path))
 
 
 def _standing(case: Case) -> str:

@@ -1,4 +1,4 @@
-"""A message across the top of the window. It never takes the keyboard from the expert."""
+"""A message across the top of the window. It never takes the keyboard from the reader."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -10,9 +10,12 @@ from bal_desktop.gui.widgets.basics import button, row, text
 
 DISMISS = "Dismiss"
 Remedies = Mapping[str, Callable[[], object]]
+"""What each button does, by its title. One titled `DISMISS` takes the place of the plain button."""
 
 
 class Banner(QFrame):
+    """Shows the latest message with its buttons. Any of them hides it."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setObjectName("banner")
@@ -20,24 +23,31 @@ class Banner(QFrame):
         self.message = text(wrap=True)
         self._buttons: list[QPushButton] = []
         self._row = row(self.message, margin=8)
-        self._row.setStretch(0, 1)
+        self._row.setStretchFactor(self.message, 1)
         self.setLayout(self._row)
         self.hide()
 
     def show_problem(self, message: str, remedies: Remedies | None = None) -> None:
+        """Show a message in the colour of a warning."""
         self._show(message, remedies or {}, problem=True)
 
     def show_notice(self, message: str, remedies: Remedies | None = None) -> None:
-        """A remedy named DISMISS takes the place of the plain button."""
+        """Show a message in the accent colour."""
         self._show(message, remedies or {}, problem=False)
+
+    def withdraw(self, message: str) -> None:
+        """Hide a message that no longer holds, unless another has taken its place."""
+        if self.message.text() == message:
+            self.hide()
 
     def _show(self, message: str, remedies: Remedies, *, problem: bool) -> None:
         self.message.setText(message)
         for old in self._buttons:
             old.hide()
             old.deleteLater()
-        remedies = {**remedies, DISMISS: remedies.get(DISMISS, self.hide)}
-        self._buttons = [button(title, partial(self._take, remedy)) for title, remedy in remedies.items()]
+        actions = dict(remedies)
+        actions.setdefault(DISMISS, self.hide)
+        self._buttons = [button(title, partial(self._act, action)) for title, action in actions.items()]
         for new in self._buttons:
             new.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             self._row.addWidget(new)
@@ -45,6 +55,6 @@ class Banner(QFrame):
         self.style().polish(self)
         self.show()
 
-    def _take(self, remedy: Callable[[], object]) -> None:
+    def _act(self, action: Callable[[], object]) -> None:
         self.hide()
-        remedy()
+        action()

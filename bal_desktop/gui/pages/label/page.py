@@ -1,4 +1,4 @@
-"""Where the expert works: one image, one key."""
+"""The page where the reader works: one image, one key."""
 
 import time
 
@@ -6,61 +6,81 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy
 
-from bal_desktop import preferences
-from bal_desktop.core.classes import NoClass
-from bal_desktop.core.keys import FLAG_KEY, NOTE_KEY
 from bal_desktop.demo.practice import GUIDE
 from bal_desktop.gui import keys
-from bal_desktop.gui.image_loader import ImageLoader, Wanted, full_picture, thumbnail
+from bal_desktop.gui.app import layout_memory
+from bal_desktop.gui.image_loader import Picture, Wanted
 from bal_desktop.gui.pages.label.metadata_panel import MetadataPanel
-from bal_desktop.gui.pages.label.strip import Strip, Tile
+from bal_desktop.gui.pages.label.preloader import Preloader
+from bal_desktop.gui.pages.label.strip import Strip, StripItem
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.answers import AnswerPanel
 from bal_desktop.gui.widgets.basics import column, row, set_look, text
 from bal_desktop.gui.widgets.key_page import KeyPage
 from bal_desktop.gui.widgets.plots import Plots
 from bal_desktop.gui.widgets.viewer import Viewer
-from bal_desktop.study import Question
+from bal_desktop.study import FLAG_KEY, NOTE_KEY, NoClass, Question
 from bal_desktop.text import wording
 
 SAVE_NOTE_MS = 800
 FEEDBACK_SHOWN_FOR = 3
-PLOTS_WIDTH, PLOTS_NEED_WIDTH = 300, 916
+"""The line about the controls stays for this many answers."""
+PLOTS_WIDTH = 300
+PLOTS_NEED_WIDTH = 916
+"""Unless the user has said otherwise, the plots show where they and the image have this much room together."""
+PLOTS_SWITCH = "plots"
+ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+
+FINDING_IMAGES = "Finding images…"
+ONE_MOMENT = "One moment…"
+LOOKING_FOR_IMAGE = "Looking for this image…"
+BLOCKED = "Labelling goes on once the problem above is solved."
 NO_DISPUTES = "No disputed image is left for you, and every answer is saved."
 FINISHED = "Nothing is left to ask, and every answer is saved.\nExport the labels from the File menu."
+REOPENED = "Reopened. Answer again to change it, or press Esc to go on."
 
 
 class LabelPage(KeyPage):
-    batch_changed = Signal()
+    """Shows one question, with its batch and the plots, and takes the answer.
 
-    def __init__(self, live: StudyModel) -> None:
+    News from the background only ever fills an empty viewer. It leaves alone an image that is on screen, its zoom and
+    its note, unless the whole image folder has gone.
+    """
+
+    batch_changed = Signal()
+    """The question on screen is from another batch than the one before."""
+
+    def __init__(self, model: StudyModel) -> None:
         super().__init__()
-        self._live, self._study = live, live.study
+        self._model = model
+        self._study = model.study
+        settings = self._study.settings
         self.question: Question | None = None
+        """The question on screen. It is the study's next one, unless the reader has reopened another."""
         self._batch: list[Question] = []
-        self._upcoming: list[Question] = []
-        self._previous: Question | None = None
-        self._plots_wanted = {"on": True, "": False}.get(preferences.layout().get("plots", "unset"))
-        self._pictures, self._thumbnails = ImageLoader(full_picture, self), ImageLoader(thumbnail, self)
-        self.viewer, self.strip = Viewer(), Strip(self._study.settings.batch_size)
-        self.panel = AnswerPanel(self._study.settings)
+        self._file_was_looked_for = False
+        self._plots_wanted = layout_memory.saved_switch(PLOTS_SWITCH)
+        self.preloader = Preloader(self._study, self)
+
         self.metadata_for = MetadataPanel()
-        self.plots = Plots(len(self._study.classes), large=False)
+        self.viewer = Viewer()
+        self.panel = AnswerPanel(settings)
+        self.plots = Plots(len(settings.classes), large=False)
         self.plots.setFixedWidth(PLOTS_WIDTH)
         self.plots.hide()
+        self.strip = Strip(settings.batch_size)
         self.line = text()
         self.line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._note_soon = QTimer(self, singleShot=True, interval=SAVE_NOTE_MS)
-        self._after_paint = QTimer(self, singleShot=True, interval=0)
-        layout = column(
-            row(self.metadata_for, self.viewer, self.panel, self.plots, spacing=4), self.strip, self.line, spacing=4
-        )
-        layout.setContentsMargins(8, 4, 8, 4)
-        layout.setStretch(0, 1)
-        if self._study.settings.synthetic:
+
+        middle = row(self.metadata_for, self.viewer, self.panel, self.plots, spacing=4)
+        layout = column(middle, self.strip, self.line, spacing=4)
+        if settings.synthetic:
             layout.insertWidget(0, text(GUIDE, "quiet", wrap=True))
-            layout.setStretch(1, 1)
+        layout.setContentsMargins(8, 4, 8, 4)
+        layout.setStretchFactor(middle, 1)
         self.setLayout(layout)
+
+        self._save_note_soon = QTimer(self, singleShot=True, interval=SAVE_NOTE_MS)
         self._connect()
 
     def _connect(self) -> None:
@@ -69,208 +89,310 @@ class LabelPage(KeyPage):
         self.panel.undo.clicked.connect(self.undo)
         self.panel.redo.clicked.connect(self.redo)
         self.panel.note.editingFinished.connect(self._save_note)
-        self.panel.note.textEdited.connect(lambda: self._note_soon.start())
-        self._note_soon.timeout.connect(self._save_note)
+        self.panel.note.textEdited.connect(lambda: self._save_note_soon.start())
+        self._save_note_soon.timeout.connect(self._save_note)
         self.strip.chosen.connect(self._reopen)
-        self._pictures.loaded.connect(self._show_picture, Qt.ConnectionType.QueuedConnection)
-        self._thumbnails.loaded.connect(self._show_strip, Qt.ConnectionType.QueuedConnection)
-        self.viewer.painted.connect(self._after_paint.start)
-        self._after_paint.timeout.connect(self._catch_up)
-        self._live.round_applied.connect(self._after_paint.start)
-        self._live.pool_changed.connect(self._pool_changed)
-        self._live.assessed.connect(self._pool_changed)
-        self._live.model_idle.connect(self._after_paint.start)
-        self._live.scan_ended.connect(self._pool_changed)
 
-    def shut(self) -> None:
-        self._save_note()
-        self.question, self._batch = None, []
-        self._after_paint.stop()
+        queued = Qt.ConnectionType.QueuedConnection
+        self.preloader.pictures.loaded.connect(self._show_picture, queued)
+        self.preloader.thumbnails.loaded.connect(self._show_strip, queued)
+        self.viewer.painted.connect(self.preloader.look_ahead, queued)
+
+        model = self._model
+        model.planned.connect(self.preloader.look_ahead)
+        model.round_applied.connect(self.preloader.look_ahead)
+        model.revised.connect(self._start_afresh)
+        model.assessed.connect(self._advance_if_waiting)
+        model.loop_failed.connect(self._advance_if_waiting)
+        model.pool_changed.connect(self._follow_files)
+        model.scan_ended.connect(self._follow_files)
+
+    # Commands
 
     def advance(self) -> None:
-        if not self._live.try_action(lambda: self._show(self._study.next_question())):
-            self._show(None)
-            self.viewer.show_message("Labelling goes on once the problem above is solved.")
-
-    def start_afresh(self) -> None:
-        """After a change elsewhere to what is asked, or of whom."""
+        """Show the study's next question, or say why there is none."""
         self._save_note()
-        self.question = self._previous = None
-        self._upcoming = []
-        self._pictures.forget()
-        self.advance()
+        if self._study.loop.images_are_missing or not self._model.try_action(self._show_next):
+            self._show(None)
+            self.viewer.show_message(BLOCKED)
 
     def answer(self, answer: str) -> None:
-        question, shown_at = self.question, self.viewer.shown_at
-        # No answer for an image that has not been on screen.
-        seen = shown_at is not None and (self.viewer.picture.levels or answer == NoClass.UNUSABLE)
-        if question and shown_at and seen and self._save_note():
-            seconds = round(time.monotonic() - shown_at, 3)
-            if self._live.try_action(lambda: self._study.answer(question, answer, seconds)):
-                self.advance()
-                return
-        # A click that gave no answer has still checked its button.
-        self._show_state()
+        """Save an answer to the question on screen and go on, provided that the reader has seen its image."""
+        if self._save_answer(answer):
+            self.advance()
+        else:
+            self._show_state()  # A click that gave no answer has still checked its button.
 
     def undo(self) -> None:
-        if self._study.can_undo and self._save_note():
-            self._live.try_action(lambda: self._show(self._study.undo()))
+        """Withdraw the last answer, and show its question."""
+        if self._can_undo() and self._save_note():
+            self._model.try_action(lambda: self._show(self._study.undo()))
 
     def redo(self) -> None:
-        if self._study.can_redo and self._save_note() and self._live.try_action(self._study.redo):
+        """Let the answer that was undone count again, and go on."""
+        if self._study.can_redo and self._save_note() and self._model.try_action(self._study.redo):
             self.advance()
 
     def toggle_flag(self) -> None:
-        if question := self.question:
-            self._live.try_action(lambda: self._study.flag(question, not self._study.is_flagged(question)))
+        """Flag the question on screen, or clear its flag."""
+        question = self.question
+        if question:
+            flagged = self._study.is_flagged(question)
+            self._model.try_action(lambda: self._study.flag(question, flagged=not flagged))
             self._show_state()
 
     def toggle_plots(self) -> None:
+        """Show or hide the plots, and remember that."""
         self._plots_wanted = self.plots.isHidden()
         self.plots.setVisible(self._plots_wanted)
-        self._live.try_action(lambda: preferences.remember_layout({"plots": "on" * bool(self._plots_wanted)}))
+        layout_memory.remember_switch(PLOTS_SWITCH, on=self._plots_wanted)
+
+    def shut(self) -> None:
+        """Save the note and let go of the question, before the study closes."""
+        self._save_note()
+        self.question = None
+        self._batch = []
+        self.preloader.move_to(None, [])
+
+    def _save_answer(self, answer: str) -> bool:
+        question = self.question
+        shown_at = self.viewer.shown_at
+        if question is None or shown_at is None:
+            return False
+        # An image that cannot be shown can only be passed over, and not while a scan may still find it.
+        if self.viewer.picture.problem and (answer != NoClass.UNUSABLE or self._study.loop.is_scanning):
+            return False
+        seconds = round(time.monotonic() - shown_at, 3)
+        return self._save_note() and self._model.try_action(lambda: self._study.answer(question, answer, seconds))
+
+    def _save_note(self) -> bool:
+        """Save the note if it has changed, and return whether it is now saved."""
+        question = self.question
+        note = self.panel.note.text().strip()
+        if question is None or note == self._study.note_on(question):
+            return True
+        return self._model.try_action(lambda: self._study.note(question, note))
+
+    def _can_undo(self) -> bool:
+        return self._study.can_undo and not self._study.loop.images_are_missing
+
+    def _reopen(self, place: int) -> None:
+        """Show the batch's question at that place if it is answered, or else the next one to answer."""
+        if not 0 <= place < len(self._batch) or not self._save_note():
+            return
+        if self._study.answer_to(self._batch[place]):
+            self._show(self._batch[place])
+        else:
+            self.advance()
+
+    # Events
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.plots.setVisible(
-            self.width() - self.panel.width() >= PLOTS_NEED_WIDTH if self._plots_wanted is None else self._plots_wanted
-        )
+        """Show the plots if the user wants them, or if they have not said, where there is room."""
+        has_room = self.width() - self.panel.width() >= PLOTS_NEED_WIDTH
+        self.plots.setVisible(has_room if self._plots_wanted is None else self._plots_wanted)
 
     def showEvent(self, event: QShowEvent) -> None:
+        """Take the keyboard, and time the answer from the next paint."""
         self.viewer.shown_at = None
         self.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        name, key = keys.key_name(event), event.key()
+        """Act on a key. While the note or the search has the keyboard, only the keys that leave it count."""
+        key = event.key()
+        name = keys.key_name(event)
+        search = self.panel.buttons.search
         if self.panel.note.hasFocus():
-            if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):
+            if key in (*ENTER_KEYS, Qt.Key.Key_Escape):
                 self.setFocus()
-        elif self.panel.buttons.search.hasFocus():
-            self._end_search(key)
-        elif key == Qt.Key.Key_Slash and self.panel.buttons.search.isVisible():
-            self.panel.buttons.search.setFocus()
-        elif not name and key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus):
-            self.viewer.zoom_by(-1 if key == Qt.Key.Key_Minus else 1)
-        elif answer := self.panel.buttons.answer_of(name):
-            self.answer(answer)
-        elif action := {FLAG_KEY: self.toggle_flag, NOTE_KEY: self.panel.note.setFocus}.get(name):
-            action()
-        elif not name:
-            self._navigate(key)
+        elif search.hasFocus():
+            self._press_in_search(key)
+        elif key == Qt.Key.Key_Slash and search.isVisible():
+            search.setFocus()
+        elif name:
+            self._press_character(name)
+        else:
+            self._press_other(key)
 
-    def _end_search(self, key: int) -> None:
-        found = self.panel.buttons.best_match() if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) else None
+    def _press_in_search(self, key: int) -> None:
+        found = self.panel.buttons.best_match() if key in ENTER_KEYS else None
         if found or key == Qt.Key.Key_Escape:
             self.panel.buttons.search.clear()
             self.setFocus()
         if found:
             self.answer(found)
 
-    def _navigate(self, key: int) -> None:
-        if key == Qt.Key.Key_Backspace:
-            self.undo()
+    def _press_character(self, name: str) -> None:
+        answer = self.panel.buttons.answer_of(name)
+        if answer:
+            self.answer(answer)
+        elif name == FLAG_KEY:
+            self.toggle_flag()
+        elif name == NOTE_KEY:
+            self.panel.note.setFocus()
+
+    def _press_other(self, key: int) -> None:
+        place = self._place_in_batch()
+        if key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal):
+            self.viewer.zoom_by(1)
+        elif key == Qt.Key.Key_Minus:
+            self.viewer.zoom_by(-1)
         elif key == Qt.Key.Key_Space:
             self.viewer.toggle_zoom()
+        elif key == Qt.Key.Key_Backspace:
+            self.undo()
         elif key == Qt.Key.Key_Escape:
             self.advance()
-        elif key in (Qt.Key.Key_Left, Qt.Key.Key_Right) and self.question in self._batch:
-            self._reopen(self._batch.index(self.question) + (1 if key == Qt.Key.Key_Right else -1))
+        elif key == Qt.Key.Key_Left and place is not None:
+            self._reopen(place - 1)
+        elif key == Qt.Key.Key_Right and place is not None:
+            self._reopen(place + 1)
 
-    def _reopen(self, index: int) -> None:
-        if 0 <= index < len(self._batch) and self._save_note():
-            if self._study.answer_to(self._batch[index]):
-                self._show(self._batch[index])
-            else:
-                self.advance()
+    # News from the study
+
+    def _start_afresh(self) -> None:
+        """Ask again, after the user has changed elsewhere what is asked, or of whom."""
+        self._save_note()
+        self.question = None
+        self.advance()
+
+    def _advance_if_waiting(self) -> None:
+        if self.question is None or self._study.loop.images_are_missing:
+            self.advance()
+
+    def _follow_files(self) -> None:
+        """Take in what a scan has found: files may have come back, moved, changed or gone."""
+        self.preloader.forget_failures()
+        if self.question is None or self._study.loop.images_are_missing:
+            self.advance()
+            return
+        self._batch = self._study.batch_of(self.question)
+        place = self._place_in_batch()
+        if self.viewer.picture.levels:
+            self.preloader.move_to(self.question, self._batch)
+            self._show_state()
+        elif place is None:
+            self.advance()
+        else:
+            self._show(self._batch[place])
+
+    # Showing
+
+    def _show_next(self) -> None:
+        question = self._study.next_question()
+        self._show(question)
+        if question is None:
+            self._say_why_nothing_is_asked()
 
     def _show(self, question: Question | None) -> None:
-        moved_on = (question and question.batch) != (self.question and self.question.batch)
-        if question is None or question != self.question:
-            self._previous, self.question = self.question, question
-            self._batch = self._study.batch_of(question) if question else []
-            self.viewer.show_message("" if question else self._nothing_to_ask())
+        """Put a question on screen. If it is there already, its image, zoom and note stay as they are."""
+        before = self.question
+        is_same = before is not None and question is not None and before.id == question.id
+        self.question = question
+        self._batch = self._study.batch_of(question) if question else []
+        self.preloader.move_to(question, self._batch)
+        if not is_same:
+            self._file_was_looked_for = False
+            self.viewer.show_message("")
             self.panel.note.setText(self._study.note_on(question) if question else "")
-            self._show_beside()
-            self._load_ahead()
-            self._show_picture()
+            self._show_metadata()
+            if self.isVisible():
+                self.setFocus()
+        self._show_picture()
         self._show_state()
-        if self.isVisible():
-            self.setFocus()
-        if moved_on:
+        if _batch_number(before) != _batch_number(question):
             self.batch_changed.emit()
 
-    def _nothing_to_ask(self) -> str:
-        if self._study.loop.is_catching_up:
-            return "Finding images…"
-        if self._study.only_disputed:
-            return NO_DISPUTES
-        disputed = len(self._study.review.disputed())
-        return FINISHED + (f"\nDisputed images still to decide on the Review page: {disputed:,}." if disputed else "")
+    def _say_why_nothing_is_asked(self) -> None:
+        loop = self._study.loop
+        if loop.is_catching_up:
+            self.viewer.show_message(FINDING_IMAGES if loop.is_scanning else ONE_MOMENT)
+        elif self._study.only_disputed:
+            self.viewer.show_message(NO_DISPUTES)
+        else:
+            self.viewer.show_message(FINISHED)
+            self._model.submit(self, lambda study, _: len(study.review.disputed()), self._mention_disputes)
 
-    def _show_beside(self) -> None:
+    def _mention_disputes(self, count: int) -> None:
+        if count and self.viewer.message == FINISHED:
+            self.viewer.show_message(f"{FINISHED}\nDisputed images still to decide on the Review page: {count:,}.")
+
+    def _show_metadata(self) -> None:
         settings = self._study.settings
         self.metadata_for.setVisible(bool(settings.shown_columns or settings.show_views))
-        self.metadata_for.show_context(*self._study.metadata_for(self.question) if self.question else ([], []))
+        cells, views = self._study.metadata_for(self.question) if self.question else ([], [])
+        self.metadata_for.show_metadata(cells, views)
 
     def _show_picture(self) -> None:
-        picture = self._pictures.get(Wanted.of(self.question)) if self.question else None
-        if picture and picture is not self.viewer.picture:
-            self.viewer.show_picture(
-                picture, f"This image cannot be shown: {picture.problem}.\nAnswer “Unusable image” to pass over it."
-            )
+        """Show the question's picture, if it has just become ready."""
+        if self.question is None or self.viewer.picture.levels:
+            return
+        picture = self.preloader.pictures.get(Wanted.of(self.question))
+        if picture is None or picture is self.viewer.picture:
+            return
+        if picture.problem:
+            self._show_picture_problem(picture)
+        else:
+            self.viewer.show_picture(picture)
+
+    def _show_picture_problem(self, picture: Picture) -> None:
+        """Say that an image cannot be shown, but only once a scan has looked for it: it may just have moved."""
+        loop = self._study.loop
+        if not self._file_was_looked_for and not loop.is_scanning:
+            loop.rescan()
+        self._file_was_looked_for = True
+        if loop.is_scanning:
+            self.viewer.show_message(LOOKING_FOR_IMAGE)
+        else:
+            message = f"This image cannot be shown: {picture.problem}.\nAnswer “Unusable image” to pass over it."
+            self.viewer.show_picture(picture, message)
 
     def _show_state(self) -> None:
-        study, question = self._study, self.question
+        """Bring the buttons, the strip and the line below it up to date."""
+        study = self._study
+        question = self.question
         given = study.answer_to(question) if question else None
-        self.panel.show_state(given, flagged=bool(question and study.is_flagged(question)), enabled=bool(question))
-        self.panel.undo.setEnabled(study.can_undo)
+        flagged = question is not None and study.is_flagged(question)
+        self.panel.show_state(given, flagged=flagged, enabled=question is not None)
+        self.panel.undo.setEnabled(self._can_undo())
         self.panel.redo.setEnabled(study.can_redo)
         self._show_strip()
-        feedback = study.feedback()
-        if given:
-            self._say("Reopened. Answer again to change it, or press Esc to go on.", "notice")
-        elif feedback and 0 <= study.answers - feedback[-1].answers < FEEDBACK_SHOWN_FOR:
-            self._say(wording.feedback_line(feedback[-1], study.has_references), "notice")
-        else:
-            place = (
-                f"Image {self._batch.index(question) + 1} of {len(self._batch)}  ·  " if question in self._batch else ""
-            )
-            self._say(f"{place}{study.answers:,} answered and saved", "quiet")
+        notice = REOPENED if given else self._recent_feedback()
+        self.line.setText(notice or self._count_line())
+        set_look(self.line, "notice" if notice else "quiet")
 
-    def _say(self, message: str, look: str) -> None:
-        self.line.setText(message)
-        set_look(self.line, look)
+    def _recent_feedback(self) -> str:
+        feedback = self._study.feedback()
+        if feedback and 0 <= self._study.answers - feedback[-1].answers < FEEDBACK_SHOWN_FOR:
+            return wording.feedback_line(feedback[-1], self._study.has_references)
+        return ""
+
+    def _count_line(self) -> str:
+        saved = f"{self._study.answers:,} answered and saved"
+        place = self._place_in_batch()
+        return saved if place is None else f"Image {place + 1} of {len(self._batch)}  ·  {saved}"
 
     def _show_strip(self) -> None:
-        study, tiles = self._study, []
-        for question in self._batch:
-            picture = self._thumbnails.get(Wanted.of(question))
-            image = picture.levels[0] if picture and picture.levels else None
-            tiles.append(
-                Tile(image, bool(study.answer_to(question)), study.is_flagged(question), question == self.question)
+        current = self._place_in_batch()
+        items = []
+        for place, question in enumerate(self._batch):
+            picture = self.preloader.thumbnails.get(Wanted.of(question))
+            item = StripItem(
+                image=picture.levels[0] if picture and picture.levels else None,
+                answered=self._study.answer_to(question) is not None,
+                flagged=self._study.is_flagged(question),
+                current=place == current,
             )
-        self.strip.show_tiles(tiles)
+            items.append(item)
+        self.strip.show_items(items)
 
-    def _catch_up(self) -> None:
-        """The work that can wait until the image is on screen."""
-        if self.question:
-            self._look_ahead()
+    def _place_in_batch(self) -> int | None:
+        """Return where the question on screen stands in its batch, which it has left if its file has gone."""
+        ids = [question.id for question in self._batch]
+        if self.question is None or self.question.id not in ids:
+            return None
+        return ids.index(self.question.id)
 
-    def _look_ahead(self) -> None:
-        self._upcoming = self._study.upcoming()
-        self._load_ahead()
 
-    def _load_ahead(self) -> None:
-        wanted = self.question, *self._upcoming, self._previous
-        self._pictures.want([Wanted.of(question) for question in wanted if question])
-        next_batch = self._study.batch_of(self._upcoming[-1]) if self._upcoming else []
-        self._thumbnails.want([Wanted.of(question) for question in self._batch + next_batch])
-
-    def _pool_changed(self) -> None:
-        if self.question is None or self.viewer.picture.problem:
-            self.start_afresh()
-
-    def _save_note(self) -> bool:
-        question, note = self.question, self.panel.note.text().strip()
-        if question is None or note == self._study.note_on(question):
-            return True
-        return self._live.try_action(lambda: self._study.note(question, note))
+def _batch_number(question: Question | None) -> int | None:
+    return question.batch if question else None

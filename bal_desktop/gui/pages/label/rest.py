@@ -12,8 +12,10 @@ SHORTEST_REST_SECONDS = 60
 
 
 class RestPage(QWidget):
+    """Times a break, and has one button to end it."""
+
     ended = Signal(bool)
-    """With whether it was long enough to count as a rest."""
+    """Carries whether the break was long enough to count as a rest."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -21,12 +23,15 @@ class RestPage(QWidget):
         self.back = button("Go on labelling", self._end, "primary")
         self.back.setAutoDefault(True)
         advice = text("Every answer is saved. A few minutes away from the screen help most.", "quiet", wrap=True)
-        self.setLayout(centred(column(text("Taking a break", "title"), advice, 12, row(self.back, None)), 480))
+        content = column(text("Taking a break", "title"), advice, 12, row(self.back, None))
+        self.setLayout(centred(content, 480))
 
     def begin(self) -> None:
+        """Start timing a break. The wall clock is used, as it goes on while the computer sleeps."""
         self._began = time.time()
 
     def showEvent(self, event: QShowEvent) -> None:
+        """Give the button the keyboard."""
         self.back.setFocus()
 
     def _end(self) -> None:

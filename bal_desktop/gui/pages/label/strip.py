@@ -1,4 +1,4 @@
-"""The current batch as thumbnails. It is told nothing of roles or answers, so it cannot give them away."""
+"""The current batch as thumbnails. It is told nothing of roles or classes, so it cannot give them away."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,10 +10,17 @@ from PySide6.QtWidgets import QWidget
 from bal_desktop.gui import theme
 
 GAP = 4
-MAX_TILE_WIDTH = 96
+MAX_ITEM_WIDTH = 96
+HEIGHT_PER_WIDTH = 0.75
+TICK = (QPointF(-6, 0), QPointF(-2, 4), QPointF(6, -5))
+"""The mark of an answered image, from its centre."""
+FLAG = (QPointF(0, 0), QPointF(-13, 0), QPointF(0, 13))
+"""The mark of a flagged image, from its top right corner."""
 
 
-class Tile(NamedTuple):
+class StripItem(NamedTuple):
+    """What the strip shows of one question."""
+
     image: QImage | None
     answered: bool
     flagged: bool
@@ -21,58 +28,70 @@ class Tile(NamedTuple):
 
 
 class Strip(QWidget):
-    chosen = Signal(int)
+    """A centred row of thumbnails, each as large as it would be in a full batch of `batch_size`."""
 
-    def __init__(self, places: int) -> None:
+    chosen = Signal(int)
+    """Carries the place of the thumbnail that was clicked."""
+
+    def __init__(self, batch_size: int) -> None:
         super().__init__()
         self.setAccessibleName("Current batch")
         self.setToolTip("This batch. Click an answered image to reopen it.")
-        self.tiles: list[Tile] = []
-        self._places = places
+        self.items: list[StripItem] = []
+        self._batch_size = batch_size
 
-    def show_tiles(self, tiles: Sequence[Tile]) -> None:
-        self.tiles = list(tiles)
+    def show_items(self, items: Sequence[StripItem]) -> None:
+        """Show these in place of the ones before."""
+        self.items = list(items)
         self.update()
 
-    def tile_rect(self, index: int) -> QRectF:
-        width = self._tile_width()
-        left = (self.width() - len(self.tiles) * (width + GAP) + GAP) / 2
-        return QRectF(left + index * (width + GAP), GAP, width, width * 0.75)
+    def item_rect(self, place: int) -> QRectF:
+        """Return where the thumbnail at that place is drawn."""
+        width = self._item_width()
+        row_width = len(self.items) * (width + GAP) - GAP
+        left = (self.width() - row_width) / 2 + place * (width + GAP)
+        return QRectF(left, GAP, width, width * HEIGHT_PER_WIDTH)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.setFixedHeight(round(self._tile_width() * 0.75) + 2 * GAP)
+        """Keep the strip as high as its thumbnails."""
+        self.setFixedHeight(round(self._item_width() * HEIGHT_PER_WIDTH) + 2 * GAP)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        for index in range(len(self.tiles)):
-            if self.tile_rect(index).contains(event.position()):
-                self.chosen.emit(index)
+        """Announce a click on a thumbnail."""
+        for place in range(len(self.items)):
+            if self.item_rect(place).contains(event.position()):
+                self.chosen.emit(place)
                 return
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Draw the thumbnails with their marks."""
         with QPainter(self) as painter:
             painter.setRenderHints(QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing)
-            for index, tile in enumerate(self.tiles):
-                _paint_tile(painter, self.tile_rect(index), tile)
+            for place, item in enumerate(self.items):
+                _paint_item(painter, self.item_rect(place), item)
 
-    def _tile_width(self) -> float:
-        return min(MAX_TILE_WIDTH, max(1, (self.width() - GAP) / max(self._places, len(self.tiles)) - GAP))
+    def _item_width(self) -> float:
+        places = max(self._batch_size, len(self.items))
+        fitting = (self.width() - GAP) / places - GAP
+        return min(MAX_ITEM_WIDTH, max(1, fitting))
 
 
-def _paint_tile(painter: QPainter, rect: QRectF, tile: Tile) -> None:
-    if tile.image:
-        painter.drawImage(rect, tile.image)
+def _paint_item(painter: QPainter, rect: QRectF, item: StripItem) -> None:
+    if item.image:
+        painter.drawImage(rect, item.image)
     else:
         painter.fillRect(rect, QColor(theme.RAISED))
-    if not tile.current:
-        painter.fillRect(rect, QColor(0, 0, 0, 150 if tile.answered else 50))
-    if tile.answered:
+    if not item.current:
+        shade = 150 if item.answered else 50
+        painter.fillRect(rect, QColor(0, 0, 0, shade))
+    if item.answered:
         painter.setPen(QPen(QColor(theme.TEXT), 2))
-        painter.drawPolyline([rect.center() + QPointF(x, y) for x, y in ((-6, 0), (-2, 4), (6, -5))])
-    if tile.flagged:
+        painter.drawPolyline([rect.center() + point for point in TICK])
+    if item.flagged:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(theme.WARNING))
-        painter.drawPolygon([rect.topRight() + QPointF(x, y) for x, y in ((0, 0), (-13, 0), (0, 13))])
-    if tile.current:
+        painter.drawPolygon([rect.topRight() + point for point in FLAG])
+    if item.current:
         painter.setPen(QPen(QColor(theme.ACCENT), 3))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRect(rect)

@@ -2,29 +2,30 @@
 
 import os
 from collections.abc import Callable
-from itertools import count
+from functools import partial
 from pathlib import Path
 
 import platformdirs
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLayout, QLineEdit, QScrollArea, QWidget
 
-from bal_desktop.core.classes import full_name, presets
-from bal_desktop.core.scanning import list_images
 from bal_desktop.errors import AmbiguousTableError
 from bal_desktop.gui.widgets.basics import button, centred, column, field, row, text
 from bal_desktop.gui.widgets.table_dialog import TABLE_FILES, TableDialog
 from bal_desktop.paths import absolute
-from bal_desktop.progress import Progress, silent
-from bal_desktop.study import Study
+from bal_desktop.progress import Progress
+from bal_desktop.study import Study, full_name, list_images, presets
 from bal_desktop.tables import TableFile
 
 TYPED = "My own classes"
+START = "Start labelling"
 
 
 class NewStudyPage(QWidget):
+    """Asks for the images, the classes, two optional tables and a place for the study."""
+
     start_asked = Signal(object)
-    """With the job that prepares the study."""
+    """Carries a function that creates the study and returns its folder. It is slow, and takes a `Progress`."""
     cancelled = Signal()
 
     def __init__(self) -> None:
@@ -32,30 +33,33 @@ class NewStudyPage(QWidget):
         self.images = QLineEdit(placeholderText="Subfolders are included. The images are only read.")
         self.preset = QComboBox()
         self.preset.addItems([*presets(), TYPED])
-        self.typed = QLineEdit(placeholderText="Separated by commas: melanoma, nevus, keratosis")
         self._preset_classes = text(look="quiet", wrap=True)
+        self.typed = QLineEdit(placeholderText="Separated by commas: melanoma, nevus, keratosis")
         self.turn = QCheckBox("Show repeats mirrored or upside down, so that they are harder to recognise")
         self.turn.setChecked(True)
         self.reference = QLineEdit(placeholderText="A table of file names and diagnoses, for hidden controls")
         self.groups = QLineEdit(placeholderText="A table of file names with lesion_id or patient_id")
         self.folder = QLineEdit(placeholderText="A new folder for the answers")
         self.expert = QLineEdit(placeholderText="Saved with your answers")
-        self._tables: dict[QLineEdit, TableFile] = {}
         self.problem = text(look="problem", wrap=True)
-        self.start = button("Start labelling", self._start, "primary")
+        self.start = button(START, self._start, "primary")
+        self._previewed: dict[QLineEdit, TableFile] = {}
+        """Each table as the user corrected it in its preview."""
+
         form = column(
             text("New study", "title"),
-            field("Folder of images", self._browsing(self.images, self._pick_images)),
+            field("Folder of images", row(self.images, button("Browse…", self._browse_images))),
             field("Classes", column(self.preset, self._preset_classes, self.typed, self.turn, spacing=4)),
             field("Confirmed diagnoses (optional)", self._table_row(self.reference)),
             field("Lesion or patient ids (optional)", self._table_row(self.groups)),
-            field("Keep the study in", self._browsing(self.folder, self._pick_place)),
+            field("Keep the study in", row(self.folder, button("Browse…", self._browse_place))),
             field("Your name (optional)", row(self.expert)),
             self.problem,
             row(None, button("Cancel", self.cancelled.emit), self.start),
             spacing=12,
         )
         self.setLayout(centred(form, 640))
+
         self.preset.currentTextChanged.connect(self._show_classes)
         self.images.textChanged.connect(self._suggest_folder)
         for entry in (self.images, self.typed, self.reference, self.groups, self.folder, self.expert):
@@ -64,127 +68,145 @@ class NewStudyPage(QWidget):
         self.reset()
 
     def reset(self, images: Path | None = None) -> None:
+        """Empty the paths, perhaps but for a folder of images. The classes and the name stay."""
         for entry in (self.folder, self.reference, self.groups, self.images):
             entry.clear()
-        self._tables.clear()
+        self._previewed.clear()
         self.images.setText(str(images or ""))
         self.show_problem("")
 
     def show_problem(self, message: str) -> None:
+        """Say what is wrong, or with "" that nothing is, and let the user start again."""
         self.problem.setText(message)
         self.problem.setVisible(bool(message))
         if message:
             QTimer.singleShot(0, self, self._scroll_to_problem)
         self.start.setEnabled(True)
-        self.start.setText("Start labelling")
+        self.start.setText(START)
+
+    def preview_ambiguous(self, error: AmbiguousTableError) -> None:
+        """Preview the table that the study could not be started with."""
+        # One file can serve as both tables, so its name alone does not say which it is.
+        entry = self.groups if " ids" in str(error) else self.reference
+        table = self._table_in(entry)
+        if table and table.file.name in str(error):
+            self._preview(entry)
+
+    def _start(self) -> None:
+        images = _path_in(self.images)
+        folder = _path_in(self.folder)
+        if not images:
+            self.show_problem("Choose a folder of images.")
+            return
+        if not folder:
+            self.show_problem("Choose where to keep the study.")
+            return
+        self.show_problem("")
+        self.start.setEnabled(False)
+        self.start.setText("Looking through the folder…")
+        create = partial(
+            Study.create,
+            folder,
+            images,
+            self._classes(),
+            reference=self._table_in(self.reference),
+            groups=self._table_in(self.groups),
+            turn_repeats=self.turn.isChecked(),
+            expert=self.expert.text(),
+            rescan=False,
+        )
+        self.start_asked.emit(partial(_create_and_close, create))
 
     def _scroll_to_problem(self) -> None:
         for area in self.findChildren(QScrollArea):
             area.ensureWidgetVisible(self.start)
 
-    def _start(self) -> None:
-        images, folder, reference, groups = (
-            _path_in(self.images),
-            _path_in(self.folder),
-            self._table(self.reference),
-            self._table(self.groups),
-        )
-        if not images or not folder:
-            self.show_problem("Choose a folder of images." if not images else "Choose where to keep the study.")
-            return
-        classes = self._classes()
-        self.show_problem("")
-        self.start.setEnabled(False)
-        self.start.setText("Looking through the folder…")
-        turn_repeats, expert = self.turn.isChecked(), self.expert.text()
-
-        def job(progress: Progress) -> Path:
-            with Study.create(
-                folder,
-                images,
-                classes,
-                reference=reference,
-                groups=groups,
-                turn_repeats=turn_repeats,
-                expert=expert,
-                rescan=False,
-                progress=progress,
-            ) as study:
-                return study.path
-
-        self.start_asked.emit(lambda progress: job(progress=progress))
-
-    def resolve(self, error: AmbiguousTableError) -> None:
-        """Open the table that the study could not be started with."""
-        for entry in (self.reference, self.groups):
-            if (
-                (table := self._table(entry))
-                and table.file.name in str(error)
-                and (entry is self.groups) == (" ids" in str(error))
-            ):
-                self._preview(entry)
-                return
+    # Classes
 
     def _classes(self) -> list[str]:
-        typed = [name.strip() for name in self.typed.text().split(",") if name.strip()]
-        return list(presets().get(self.preset.currentText(), typed))
+        if self.preset.currentText() != TYPED:
+            return list(presets()[self.preset.currentText()])
+        names = [name.strip() for name in self.typed.text().split(",")]
+        return [name for name in names if name]
 
-    def _table(self, entry: QLineEdit) -> TableFile | None:
-        path, known = _path_in(entry), self._tables.get(entry)
-        return (known if known and known.path == path else TableFile(path)) if path else None
+    def _show_classes(self) -> None:
+        is_preset = self.preset.currentText() != TYPED
+        self._preset_classes.setText(" · ".join(full_name(name) for name in self._classes()))
+        self._preset_classes.setVisible(is_preset)
+        self.typed.setVisible(not is_preset)
+
+    # Tables
 
     def _table_row(self, entry: QLineEdit) -> QLayout:
-        layout = self._browsing(
-            entry, self._pick_table, lambda: self._preview(entry) if _path_in(self.images) else None
-        )
-        layout.addWidget(button("Preview…", lambda: self._preview(entry)))
-        return layout
+        browse = button("Browse…", partial(self._browse_table, entry))
+        preview = button("Preview…", partial(self._preview, entry))
+        return row(entry, browse, preview)
+
+    def _table_in(self, entry: QLineEdit) -> TableFile | None:
+        """Return the table that an entry names, with any corrections from its preview."""
+        path = _path_in(entry)
+        if not path:
+            return None
+        previewed = self._previewed.get(entry)
+        return previewed if previewed and previewed.path == path else TableFile(path)
+
+    def _browse_table(self, entry: QLineEdit) -> None:
+        start_in = str(Path(self.images.text()).parent)
+        file, _ = QFileDialog.getOpenFileName(self, "Choose a table", start_in, TABLE_FILES)
+        if file:
+            entry.setText(file)
+            if _path_in(self.images):
+                self._preview(entry)
 
     def _preview(self, entry: QLineEdit) -> None:
-        table, images, classes = self._table(entry), _path_in(self.images), self._classes()
+        table = self._table_in(entry)
+        images = _path_in(self.images)
+        classes = self._classes()
         if not (table and images and classes):
             self.show_problem("Choose the folder of images, the classes and the table first.")
             return
-        dialog = TableDialog(
-            table, lambda: list_images(absolute(images), silent), classes if entry is self.reference else None, self
-        )
-        dialog.taken.connect(lambda chosen: self._tables.update({entry: chosen}))
-        dialog.accepted.connect(lambda: self.show_problem(""))
+        list_paths = partial(list_images, absolute(images))
+        dialog = TableDialog(table, list_paths, classes if entry is self.reference else None, self)
+        dialog.taken.connect(partial(self._keep_corrections, entry))
         dialog.open()
 
-    def _show_classes(self) -> None:
-        classes = presets().get(self.preset.currentText(), {})
-        self._preset_classes.setText(" · ".join(map(full_name, classes)))
-        self._preset_classes.setVisible(bool(classes))
-        self.typed.setVisible(not classes)
+    def _keep_corrections(self, entry: QLineEdit, table: TableFile) -> None:
+        self._previewed[entry] = table
+        self.show_problem("")
+
+    # Folders
+
+    def _browse_images(self) -> None:
+        folder = QFileDialog.getExistingDirectory(self, "Folder of images", self.images.text())
+        if folder:
+            self.images.setText(folder)
+
+    def _browse_place(self) -> None:
+        place = QFileDialog.getExistingDirectory(self, "Where to keep the study")
+        if not place:
+            return
+        is_empty = not any(Path(place).iterdir())
+        self.folder.setText(place if is_empty else str(self._free_folder_in(Path(place))))
+        self.folder.setModified(True)  # So that no suggestion replaces it.
 
     def _suggest_folder(self) -> None:
         if _path_in(self.images) and not self.folder.isModified():
-            self.folder.setText(str(self._free_name(platformdirs.user_documents_path() / "BAL Desktop")))
+            self.folder.setText(str(self._free_folder_in(platformdirs.user_documents_path() / "BAL Desktop")))
 
-    def _free_name(self, parent: Path) -> Path:
+    def _free_folder_in(self, parent: Path) -> Path:
+        """Return a folder that does not exist yet, named after the folder of images."""
         name = f"{Path(_path_in(self.images)).name} study".strip()
-        names = (name if number == 1 else f"{name} {number}" for number in count(1))
-        return next(parent / name for name in names if not os.path.lexists(parent / name))
+        folder = parent / name
+        number = 1
+        while os.path.lexists(folder):
+            number += 1
+            folder = parent / f"{name} {number}"
+        return folder
 
-    def _browsing(self, entry: QLineEdit, pick: Callable[[], str], then: Callable[[], None] = lambda: None) -> QLayout:
-        def browse() -> None:
-            if picked := pick():
-                entry.setText(picked)
-                entry.setModified(True)
-                then()
 
-        return row(entry, button("Browse…", browse))
-
-    def _pick_images(self) -> str:
-        return QFileDialog.getExistingDirectory(self, "Folder of images", self.images.text())
-
-    def _pick_table(self) -> str:
-        return QFileDialog.getOpenFileName(self, "Choose a table", str(Path(self.images.text()).parent), TABLE_FILES)[0]
-
-    def _pick_place(self) -> str:
-        place = QFileDialog.getExistingDirectory(self, "Where to keep the study")
-        return str(self._free_name(Path(place))) if place and any(Path(place).iterdir()) else place
+def _create_and_close(create: Callable[..., Study], progress: Progress) -> Path:
+    with create(progress=progress) as study:
+        return study.path
 
 
 def _path_in(entry: QLineEdit) -> str:
