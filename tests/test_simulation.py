@@ -8,13 +8,13 @@ from helpers import write_table
 from PIL import Image
 
 from bal_desktop.cli import main
-from bal_desktop.core.snapshot import Round
 from bal_desktop.evaluation import proportion
 from bal_desktop.progress import Stage
 from bal_desktop.reports.stopping import Verdict, outlook
-from bal_desktop.simulation import comparison
+from bal_desktop.simulation.comparison import compare
 from bal_desktop.simulation.curves import answers_to_reach
 from bal_desktop.simulation.experiment import Experiment
+from bal_desktop.study import Round
 
 
 @pytest.fixture
@@ -22,68 +22,146 @@ def table(truth, tmp_path):
     return write_table(tmp_path / "truth.csv", truth.items())
 
 
-def test_one_call_compares_strategies_and_seeds_and_repeats_nothing(
-    images, table, cache, tmp_path, capsys, monkeypatch
-):
-    out = tmp_path / "out"
-    words = f"--images {images} --test-images {images} --truth {table} --test-truth {table} --cache {cache} --out {out}"
-    command = ["simulate", *words.split(), "--answers=40", "--policy=trust", "--strategy=default,random", "--seeds=2"]
-    assert main(command) == 0
-    printed, results = capsys.readouterr().out, json.loads((out / "results.json").read_bytes())
-    assert printed == (out / "table.md").read_text("utf-8")
-    assert [(curve["name"], curve["answers"]) for curve in results["curves"]] == [
-        ("default", [20, 40]),
-        ("random", [20, 40]),
+@pytest.fixture
+def command(images, table, cache):
+    """It is measured on its own pool, whose features are at hand, so no test may judge its accuracy."""
+    return [
+        "simulate",
+        f"--images={images}",
+        f"--truth={table}",
+        f"--test-images={images}",
+        f"--test-truth={table}",
+        f"--cache={cache}",
+        "--answers=40",
+        "--policy=trust",
     ]
-    finals = [run["balanced_accuracy"] for run in results["runs"][2:]]
-    assert results["curves"][1]["balanced_accuracy"][-1] == pytest.approx(np.mean(finals))
-    assert results["curves"][1]["balanced_accuracy_error"][-1] == pytest.approx(abs(finals[0] - finals[1]) / 2)
+
+
+def write_stripes(folder, name, *, seed, packed):
+    """Write 60 noisy images, whose class is the place of a bright stripe, as two IDX files."""
+    labels = np.arange(60, dtype=np.uint8) % 3
+    pixels = np.random.default_rng(seed).integers(0, 60, (60, 28, 28), dtype=np.uint8)
+    for image, label in zip(pixels, labels, strict=True):
+        image[9 * label : 9 * label + 9] += 150
+    content = struct.pack(">4I", 0x803, 60, 28, 28) + pixels.tobytes()
+    images = folder / (f"{name}-images.gz" if packed else f"{name}-images")
+    images.write_bytes(gzip.compress(content) if packed else content)
+    truth = folder / f"{name}-labels"
+    truth.write_bytes(struct.pack(">2I", 0x801, 60) + labels.tobytes())
+    return images, truth
+
+
+def test_one_call_compares_strategies_and_seeds_and_repeats_nothing(command, tmp_path, capsys, monkeypatch):
+    out = tmp_path / "out"
+    command += ["--strategy=default,random", "--seeds=2", f"--out={out}"]
+    assert main(command) == 0
+    printed = capsys.readouterr()
+    assert printed.out == (out / "table.md").read_text("utf-8")
+    assert "also in the pool, which flatters the figures: 160." in printed.err
     assert Image.open(out / "curves.png").width > 1000
-    monkeypatch.setattr(comparison, "simulate", None)
+
+    results = json.loads((out / "results.json").read_bytes())
+    assert {curve["name"]: curve["answers"] for curve in results["curves"]} == {"default": [20, 40], "random": [20, 40]}
+    first, second = [run["balanced_accuracy"] for run in results["runs"] if run["strategy"] == "random"]
+    curve = results["curves"][1]
+    assert curve["balanced_accuracy"][-1] == pytest.approx((first + second) / 2)
+    assert curve["balanced_accuracy_error"][-1] == pytest.approx(abs(first - second) / 2)
+
+    monkeypatch.setattr("bal_desktop.simulation.comparison.simulate", lambda *_: pytest.fail("a run was repeated"))
     assert main([*command, "--json"]) == 0
     assert json.loads(capsys.readouterr().out) == results
-    assert main([*command, "--strategy=best"]) == main([*command, f"--out={images}"]) == 1
 
 
-def test_a_run_that_was_cut_short_ends_as_if_it_had_not_been(images, table, cache, tmp_path):
-    runs = [Experiment(images, table, 70, images, table, start=1, expert="modest", policy="trust", cache=cache)]
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("--strategy=best", "no strategy “best”"),
+        ("--seed=-1", "whole number from 0"),
+        ("--level=150", "must be a balanced accuracy"),
+        ("--every=0", "must be 1 or more"),
+    ],
+)
+def test_a_bad_option_is_refused(option, cause, command, capsys):
+    assert main([*command, option]) == 1
+    assert cause in capsys.readouterr().err
+
+
+def test_results_never_go_into_a_folder_of_other_things(command, own_images, capsys):
+    assert main([*command, f"--out={own_images}"]) == 1
+    assert "already holds other things" in capsys.readouterr().err
+
+
+# The 59th answer is followed by the round that chooses the next batch, and the 60th by a measurement.
+@pytest.mark.parametrize("stops", [(47,), (59, 60)])
+def test_a_run_that_was_cut_short_ends_as_if_it_had_not_been(stops, images, table, cache, tmp_path):
+    experiment = Experiment(
+        images,
+        table,
+        answers=70,
+        test_images=images,
+        test_truth=table,
+        start=1,
+        expert="modest",
+        policy="trust",
+        cache=cache,
+    )
     given = []
 
-    def interrupt_once(stage, done, total):
-        given.extend([done] * (stage == Stage.SIMULATING))
-        if given[-1:] == [47] and stage == Stage.SIMULATING:
-            raise KeyboardInterrupt
+    def interrupt(stage, done, total):
+        if stage == Stage.SIMULATING:
+            given.append(done)
+            if done in stops:
+                raise KeyboardInterrupt
 
-    with pytest.raises(KeyboardInterrupt):
-        comparison.compare(runs, tmp_path / "out", progress=interrupt_once)
-    assert comparison.compare(runs, tmp_path / "out", progress=interrupt_once) == comparison.compare(runs)
+    for _ in stops:
+        with pytest.raises(KeyboardInterrupt):
+            compare([experiment], tmp_path / "out", progress=interrupt)
+    assert compare([experiment], tmp_path / "out", progress=interrupt) == compare([experiment])
     assert given == list(range(1, 71))
 
 
+def test_a_run_with_repeats_that_was_cut_short_starts_again_and_ends_the_same(images, table, cache, tmp_path):
+    experiment = Experiment(images, table, answers=120, start=6, expert="modest", cache=cache)
+    given = []
+
+    def interrupt_once(stage, done, total):
+        if stage == Stage.SIMULATING:
+            given.append(done)
+            if len(given) == 47:
+                raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        compare([experiment], tmp_path / "out", progress=interrupt_once)
+    assert compare([experiment], tmp_path / "out", progress=interrupt_once) == compare([experiment])
+    assert given == [*range(1, 48), *range(1, 121)]
+
+
 def test_idx_files_are_read_packed_or_not(tmp_path, capsys):
-    labels = np.arange(60, dtype=np.uint8) % 3
-    pixels = np.random.default_rng(0).integers(0, 60, (60, 28, 28), dtype=np.uint8)
-    for image, label in zip(pixels, labels, strict=True):
-        image[9 * label : 9 * label + 9] += 150
-    (images := tmp_path / "images.gz").write_bytes(
-        gzip.compress(struct.pack(">4I", 0x803, 60, 28, 28) + pixels.tobytes())
-    )
-    (truth := tmp_path / "labels").write_bytes(struct.pack(">2I", 0x801, 60) + labels.tobytes())
-    words = f"--images {images} --test-images {images} --truth {truth} --test-truth {truth} --answers 5 --start 2"
-    command = ["simulate", *words.split(), "--learner=cnn", "--json"]
+    images, truth = write_stripes(tmp_path, "pool", seed=0, packed=True)
+    test_images, test_truth = write_stripes(tmp_path, "test", seed=1, packed=False)
+    command = [
+        "simulate",
+        f"--images={images}",
+        f"--truth={truth}",
+        f"--test-images={test_images}",
+        f"--test-truth={test_truth}",
+        "--answers=5",
+        "--start=2",
+        "--learner=cnn",
+        "--json",
+    ]
     assert main(command) == 0
-    assert json.loads(capsys.readouterr().out)["runs"][0]["balanced_accuracy"] == 1
+    (run,) = json.loads(capsys.readouterr().out)["runs"]
+    assert run["test_images_in_pool"] == 0
+    assert run["balanced_accuracy"] > 0.95
     truth.write_bytes(truth.read_bytes()[:-1])
     assert main(command) == 1
     assert "not a whole IDX file of labels" in capsys.readouterr().err
 
 
-def test_a_level_counts_as_reached_once_the_curve_stays_there():
-    assert [answers_to_reach([10, 20, 30, 40], [0.5, 0.8, 0.6, 0.9], level) for level in (0.4, 0.7, 0.95)] == [
-        10,
-        40,
-        None,
-    ]
+@pytest.mark.parametrize(("level", "answers"), [(0.4, 10), (0.7, 40), (0.95, None)])
+def test_a_level_counts_as_reached_once_the_curve_stays_there(level, answers):
+    assert answers_to_reach([10, 20, 30, 40], [0.5, 0.8, 0.6, 0.9], level) == answers
 
 
 @pytest.mark.parametrize(
@@ -98,6 +176,16 @@ def test_a_level_counts_as_reached_once_the_curve_stays_there():
     ],
 )
 def test_the_outlook_follows_the_curve_and_its_interval(accuracy, answers, cases, verdict):
-    counts = range(20, answers + 1, 20)
-    rounds = [Round(count, count, proportion(accuracy(count) * cases, cases), (), True, None, 1) for count in counts]
+    rounds = [
+        Round(
+            answers=count,
+            trained_on=count,
+            accuracy=proportion(accuracy(count) * cases, cases),
+            unmeasurable=(),
+            on_references=True,
+            label_entropy=None,
+            model_entropy=1,
+        )
+        for count in range(20, answers + 1, 20)
+    ]
     assert outlook(rounds).verdict == verdict

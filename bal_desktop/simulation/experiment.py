@@ -1,6 +1,7 @@
 """One experiment: a simulated expert answers the questions of a real study."""
 
 import json
+import shutil
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,9 +21,11 @@ from bal_desktop.simulation.difficulty import image_difficulty
 from bal_desktop.simulation.driver import LoopDriver
 from bal_desktop.simulation.experts import EXPERTS, SITTING_ANSWERS, Reply, SimulatedExpert
 from bal_desktop.simulation.outcome import Outcome, Point, Record, judge, measure_point
-from bal_desktop.study import Study, is_study
+from bal_desktop.study import POLICIES, Study, is_study
 from bal_desktop.tables import write_csv
 
+STUDY_FOLDER = "study"
+CURVE_FILE = "curve.json"
 _METHOD_SETTINGS = ("strategy", "learner", "backbone", "device", "batch_size", "policy", "seed")
 
 
@@ -67,15 +70,19 @@ class Experiment:
 def simulate(experiment: Experiment, progress: Progress = silent, folder: Path | None = None) -> Outcome:
     """Run an experiment, and return how it went.
 
-    With `folder`, the study is kept there, and a run that was cut short goes on from its last answer.
+    With `folder`, the study is kept there, and a run that was cut short ends with the same result as if it had not
+    been. Under a policy without repeats it goes on from its last answer. Under any other it starts again.
     """
     with tempfile.TemporaryDirectory() as scratch:
         folder = folder or Path(scratch)
         cache = absolute(experiment.cache or Path(scratch, "cache"))
         pool = load_dataset(experiment.images, experiment.truth, cache, progress)
         test_set = _load_test_set(experiment, pool, cache, progress)
+        if POLICIES[experiment.policy].repeat_share > 0:
+            # Repeats and break advice follow the loop's recent assessments, which reopening a study would change.
+            _remove_earlier_try(folder)
         with _open_or_create_study(experiment, pool, folder, cache, progress) as study:
-            run = _Run(experiment, study, pool, test_set, record_file=folder / "record.json", progress=progress)
+            run = _Run(experiment, study, pool, test_set, curve_file=folder / CURVE_FILE, progress=progress)
             return run.finish()
 
 
@@ -91,16 +98,23 @@ def _load_test_set(experiment: Experiment, pool: Dataset, cache: Path, progress:
     return _TestSet(identify_folder(dataset.folder, progress), dataset.truth)
 
 
+def _remove_earlier_try(folder: Path) -> None:
+    (folder / CURVE_FILE).unlink(missing_ok=True)
+    if (folder / STUDY_FOLDER).exists():
+        shutil.rmtree(folder / STUDY_FOLDER)
+
+
 def _open_or_create_study(
     experiment: Experiment, pool: Dataset, folder: Path, cache: Path, progress: Progress
 ) -> Study:
-    path = folder / "study"
+    path = folder / STUDY_FOLDER
     if is_study(path):
         return Study.open(path, progress=progress)
     reference = experiment.reference
     if experiment.start:
         reference = folder / "start.csv"
-        write_csv(reference, ["image", "label"], _draw_references(pool, experiment.start, experiment.seed))
+        rows = _draw_references(pool, experiment.start, experiment.seed)
+        write_csv(reference, ["image", "label"], rows, overwrite=True)
     return Study.create(
         path,
         pool.folder,
@@ -141,14 +155,14 @@ class _Run:
         pool: Dataset,
         test_set: _TestSet | None,
         *,
-        record_file: Path,
+        curve_file: Path,
         progress: Progress,
     ) -> None:
         self._experiment = experiment
         self._study = study
         self._pool = pool
         self._test_set = test_set
-        self._record_file = record_file
+        self._curve_file = curve_file
         self._progress = progress
         self._record = Record()
         self._expert = self._make_expert()
@@ -189,19 +203,12 @@ class _Run:
 
     def _resume(self) -> None:
         """Bring the record and the expert to where an earlier try stopped, if there was one."""
-        if self._record_file.exists():
-            saved = json.loads(self._record_file.read_bytes())
-            self._record.advised_at = saved["advised_at"]
-            self._record.curve = [Point(*point) for point in saved["curve"]]
+        if self._curve_file.exists():
+            self._record.curve = [Point(*point) for point in json.loads(self._curve_file.read_bytes())]
         # The expert's secrets follow from the seed and the questions, so asking those again restores them.
         snapshot = self._study.snapshot()
         for image in snapshot.history.image[snapshot.history.answered]:
             self._reply(snapshot.pool.paths[image])
-
-    def _save(self) -> None:
-        """Write the part of the record that `_resume` cannot work out again."""
-        saved = {"advised_at": self._record.advised_at, "curve": self._record.curve}
-        write_whole(self._record_file, json.dumps(saved).encode())
 
     def _reply(self, image: str) -> Reply:
         """Have the expert answer, after a rest if they want one, and record their state."""
@@ -229,7 +236,6 @@ class _Run:
         study = self._study
         if study.answers and not self._was_advised_in_this_sitting() and study.break_advised:
             self._record.advised_at.append(study.answers - 1)
-            self._save()
 
     def _measure(self) -> None:
         """Add the model of the answers so far to the curve, unless it is there already."""
@@ -245,4 +251,4 @@ class _Run:
             self._test_set.truth, predictions.paths, predictions.probs_nc, classes=study.classes, answers=study.answers
         )
         curve.append(point)
-        self._save()
+        write_whole(self._curve_file, json.dumps(curve).encode())
