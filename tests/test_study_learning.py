@@ -5,6 +5,7 @@ import socket
 
 import pytest
 from helpers import answer_truly, labels_of, read_rows, write_table
+from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 from bal_desktop import BalError, Study
@@ -19,7 +20,8 @@ def test_the_model_learns_and_predicts_on_a_new_folder(create, truth, reference,
     (tmp_path / "new" / "notes.txt").write_text("no image")
     predicted = study.predict(tmp_path / "new", tmp_path / "p.csv")
     rows = read_rows(tmp_path / "p.csv")
-    assert (predicted.images, [skipped.path for skipped in predicted.skipped]) == (24, ["notes.txt"])
+    assert predicted.images == 24
+    assert [skipped.path for skipped in predicted.skipped] == ["notes.txt"]
     assert sum(row["label"] == unseen[row["image"]] for row in rows) >= 20
     for row in rows:
         probs = {name: float(row[f"p_{name}"]) for name in CLASSES}
@@ -29,25 +31,30 @@ def test_the_model_learns_and_predicts_on_a_new_folder(create, truth, reference,
         assert 0 <= float(row["bald"]) <= float(row["entropy"])
     rounds = study.rounds()
     assert [point.answers for point in rounds] == [0, 20, 40]
-    assert (rounds[-1].on_references, rounds[-1].accuracy.cases) == (True, 24)
+    assert rounds[-1].on_references
+    assert rounds[-1].accuracy.cases == 24
     assert rounds[-1].model_entropy < rounds[0].model_entropy
     study.close()
     with Study.open(study.path) as reopened:
         assert reopened.rounds() == rounds
 
 
-def test_accuracy_is_at_chance_when_only_a_leak_could_raise_it(create, images, truth, cache, tmp_path):
+def test_accuracy_is_at_chance_when_only_a_leak_could_raise_it(create, images, truth, tiny_backbone, tmp_path):
     """Each image has a near copy in its group, and a class that has nothing to do with its look."""
-    (tmp_path / "twins").mkdir()
+    folder = tmp_path / "near copies"
+    folder.mkdir()
     rows = []
-    for index, name in enumerate(list(truth)[:40]):
-        for twin in "ab":
-            (tmp_path / "twins" / f"{twin}{name}").write_bytes((images / name).read_bytes() + twin.encode())
-            rows.append((f"{twin}{name}", CLASSES[hashlib.sha256(name.encode()).digest()[0] % 2], index))
-    table = write_table(tmp_path / "t.csv", rows, ["image", "label", "patient_id"])
-    accuracy = create(tmp_path / "twins", CLASSES[:2], reference=table, groups=table, cache=cache).retrain().accuracy
-    assert accuracy.cases == 40
-    assert accuracy.value < 0.7
+    for patient, name in enumerate(list(truth)[:40]):
+        label = CLASSES[hashlib.sha256(name.encode()).digest()[0] % 2]
+        for quality in (90, 95):
+            Image.open(images / name).save(folder / f"{quality}-{name}", quality=quality)
+            rows.append((f"{quality}-{name}", label, patient))
+    table = write_table(tmp_path / "truth.csv", rows, ["image", "label", "patient_id"])
+    study = create(folder, CLASSES[:2], reference=table, groups=table, backbone=tiny_backbone)
+    last = study.retrain()
+    assert last.trained_on == 80
+    assert last.accuracy.cases == 40
+    assert last.accuracy.value < 0.7
 
 
 def test_checks_measure_the_model_and_never_train_it(create, truth, cache):
@@ -62,11 +69,14 @@ def test_checks_measure_the_model_and_never_train_it(create, truth, cache):
 
 
 def test_acquisition_has_no_say_in_which_images_are_checks(create, truth, cache):
-    studies = create(cache=cache), create(cache=cache, strategy="random")
-    runs = [answer_truly(study, truth, 60, retrain=True) for study in studies]
-    checks, new = ([{q.sha256 for q in run if q.role == role} for run in runs] for role in ("check", "new"))
-    assert checks[0] == checks[1]
-    assert new[0] != new[1]
+    def images_of(asked, role):
+        return {question.sha256 for question in asked if question.role == role}
+
+    by_model = answer_truly(create(cache=cache), truth, 60, retrain=True)
+    at_random = answer_truly(create(cache=cache, strategy="random"), truth, 60, retrain=True)
+    assert images_of(by_model, "check")
+    assert images_of(by_model, "check") == images_of(at_random, "check")
+    assert images_of(by_model, "new") != images_of(at_random, "new")
 
 
 def test_rounds_work_with_no_labels_one_class_and_an_empty_pool(create, own_images, cache, tmp_path):
@@ -90,7 +100,8 @@ def test_a_round_replaces_what_was_not_yet_asked(create, reference, cache):
     after = study.batch_of(shown)
     assert study.next_question() == shown
     assert [question.role for question in after] == [question.role for question in before]
-    assert len({question.sha256 for question in after} - {question.sha256 for question in before}) >= 10
+    newly_chosen = {question.sha256 for question in after} - {question.sha256 for question in before}
+    assert len(newly_chosen) >= 10
 
 
 def test_without_weights_the_cause_is_named_and_labelling_goes_on(create, own_images, tmp_path, monkeypatch):
@@ -124,13 +135,20 @@ def test_a_file_that_breaks_after_it_was_found_stops_no_round(create, own_images
 
 def test_real_melanomas_are_told_from_benign_lesions(create, data, tmp_path):
     truth = {row["image"]: row["label"] for row in read_rows(data / "melanoma" / "truth.csv")}
-    for index, name in enumerate(truth):
-        folder = tmp_path / ("test" if index % 4 == 0 else "pool")
-        folder.mkdir(exist_ok=True)
-        shutil.copy(data / "melanoma" / "images" / name, folder)
-    study = create(tmp_path / "pool", ["benign", "malignant"])
-    answer_truly(study, truth, 160, retrain=True)
-    study.predict(tmp_path / "test", tmp_path / "p.csv")
-    rows = read_rows(tmp_path / "p.csv")
-    malignant = [truth[row["image"]] == "malignant" for row in rows]
-    assert roc_auc_score(malignant, [float(row["p_malignant"]) for row in rows]) > 0.75
+    classes = ["benign", "malignant"]
+    pool = tmp_path / "pool"
+    test = tmp_path / "test"
+    pool.mkdir()
+    test.mkdir()
+    # A third of the images is enough, and extracting their features is nearly all of this test's time.
+    for label in classes:
+        names = [name for name in truth if truth[name] == label][:96]
+        for index, name in enumerate(names):
+            shutil.copy(data / "melanoma" / "images" / name, test if index % 3 == 0 else pool)
+    study = create(pool, classes)
+    answer_truly(study, truth, 120, retrain=True)
+    study.predict(test, tmp_path / "predictions.csv")
+    rows = read_rows(tmp_path / "predictions.csv")
+    is_malignant = [truth[row["image"]] == "malignant" for row in rows]
+    scores = [float(row["p_malignant"]) for row in rows]
+    assert roc_auc_score(is_malignant, scores) > 0.75
