@@ -30,9 +30,7 @@ def timings(folder):
         question = study.next_question()
         study.answer(question, class_in(question.path.name))
         seconds = {"A round": timed(study.retrain)}
-        seconds["The Inspect page's figures"] = timed(
-            lambda: select(study.inspect().with_model(study.trainer), Query())
-        )
+        seconds["The Inspect page's figures"] = timed(lambda: select(study.inspect(with_model=True), Query()))
         for kind in EXPORTS:
             seconds[f"Export `{kind}`"] = timed(study.export, kind, Path(scratch, kind))
     return seconds, peak_megabytes()

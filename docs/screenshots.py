@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
@@ -9,57 +10,92 @@ from PySide6.QtCore import QEventLoop, QTimer
 from bal_desktop import Study
 from bal_desktop.demo.practice import CLASSES, practice_truth, prepare_demo
 from bal_desktop.gui.app.startup import open_window
+from bal_desktop.gui.app.window import Window
 from bal_desktop.simulation.experts import EXPERTS, SimulatedExpert
 
 ANSWERS = 267
-
-
-def wait(milliseconds: int) -> None:
-    loop = QEventLoop()
-    QTimer.singleShot(milliseconds, loop.quit)
-    loop.exec()
+RETRAIN_EVERY = 10
+SETTLE_MS = 500
+JPEG_QUALITY = 88
 
 
 def answered_demo() -> Path:
+    """Make the demo study, have an expert who tires answer it, and return its folder."""
     expert = SimulatedExpert(EXPERTS["tiring"], practice_truth(), CLASSES, seed=1)
     with Study.open(prepare_demo()) as study:
         study.begin_sitting("Simulated")
         for count in range(ANSWERS):
-            if count % 10 == 0:
+            if count % RETRAIN_EVERY == 0:
                 study.retrain()
             question = study.next_question()
-            study.answer(question, *expert.reply(question.path.name)[:2])
+            reply = expert.reply(question.path.name)
+            study.answer(question, reply.answer, reply.seconds)
             if study.break_advised:
                 expert.rest()
                 study.begin_sitting()
         return study.path
 
 
-if __name__ == "__main__":
+def wait(milliseconds: int) -> None:
+    """Let the window run for that long."""
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    """Let the window run until a condition holds."""
+    while not condition():
+        wait(10)
+
+
+def save(window: Window, name: str) -> None:
+    """Save the window beside this script, once its images have had time to load."""
+    wait(SETTLE_MS)
+    quality = JPEG_QUALITY if name.endswith(".jpg") else -1
+    window.grab().save(str(Path(__file__).with_name(name)), quality=quality)
+
+
+def save_label_page(window: Window) -> None:
+    """Save the Label page, once its plots have every answer."""
+    wait_until(lambda: window.workspace.study.rounds()[-1].answers >= ANSWERS)
+    save(window, "label.jpg")
+
+
+def save_expert_page(window: Window) -> None:
+    """Save the Expert page, on the first sitting."""
+    page = window.workspace.expert
+    window.workspace.show_page(page)
+    wait_until(page.sittings.sitting.count)
+    page.sittings.sitting.setCurrentIndex(0)
+    save(window, "expert.png")
+
+
+def save_inspect_page(window: Window) -> None:
+    """Save the Inspect page, with the map and one image's heat map."""
+    page = window.workspace.inspect
+    window.workspace.show_page(page)
+    page.show_map.setChecked(True)
+    wait_until(lambda: page.source.inspection is not None and page.inspection.has_scores)
+    page.grid.choose(1)
+    page.details.slider.setValue(50)
+    wait_until(lambda: page.details.viewer.heat)
+    save(window, "inspect.jpg")
+
+
+def main() -> None:
+    """Remake every screenshot, without touching the user's own studies or preferences."""
     with tempfile.TemporaryDirectory() as home:
         os.environ["BAL_DESKTOP_HOME"] = home
         folder = answered_demo()
         _, window = open_window()
         window.open_study(folder)
-        while not (space := window.workspace):
-            wait(10)
-        while space.study.rounds()[-1].answers < ANSWERS:
-            wait(10)
-        wait(300)
-        window.grab().save(str(Path(__file__).with_name("label.jpg")), quality=88)
-        space.show_page(space.expert)
-        space.expert.sitting.setCurrentIndex(0)
-        space.expert.sitting.activated.emit(0)
-        wait(300)
-        window.grab().save(str(Path(__file__).with_name("expert.png")))
-        space.show_page(page := space.inspect)
-        page.show_map.setChecked(True)
-        while not (page.source.seen and page.source.seen.model):
-            wait(10)
-        page.grid.choose(1)
-        page.details.slider.setValue(50)
-        while not page.details.viewer.heat:
-            wait(10)
-        wait(500)
-        window.grab().save(str(Path(__file__).with_name("inspect.jpg")), quality=88)
+        wait_until(lambda: window.workspace)
+        save_label_page(window)
+        save_expert_page(window)
+        save_inspect_page(window)
         window.close()
+
+
+if __name__ == "__main__":
+    main()

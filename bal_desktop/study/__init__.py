@@ -18,6 +18,21 @@ from bal_desktop.expert.metrics import Confusion
 from bal_desktop.exports import EXPORTS
 from bal_desktop.reports.cases import Case
 from bal_desktop.reports.expert import ExpertReport, Sitting
+from bal_desktop.reports.inspection import (
+    Inspection,
+    Order,
+    ProbabilityOf,
+    Query,
+    ReadyList,
+    Score,
+    SortKey,
+    details_of,
+    select,
+    sort_keys,
+    sort_values,
+    usual_order,
+)
+from bal_desktop.reports.results import ResultsReport
 from bal_desktop.reports.stopping import outlook
 from bal_desktop.reports.summary import Summary
 from bal_desktop.scheduling.queue import Question
@@ -44,28 +59,41 @@ __all__ = [
     "DeferredRunner",
     "Estimate",
     "ExpertReport",
+    "Inspection",
     "Job",
     "Listener",
     "NoClass",
     "Objection",
+    "Order",
+    "ProbabilityOf",
+    "Query",
     "Question",
+    "ReadyList",
+    "ResultsReport",
     "Role",
     "Round",
     "Runner",
+    "Score",
     "Settings",
     "Sitting",
     "Skipped",
+    "SortKey",
     "Status",
     "Study",
     "Summary",
     "answer_keys",
     "checked_classes",
+    "details_of",
     "full_name",
     "is_study",
     "list_images",
     "outlook",
     "presets",
     "proportion",
+    "select",
+    "sort_keys",
+    "sort_values",
     "spellings",
+    "usual_order",
     "word",
 ]

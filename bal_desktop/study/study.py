@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from enum import Enum
 from functools import partial
 from numbers import Real
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from bal_desktop import exports
+from bal_desktop.arrays import Bools, Floats
 from bal_desktop.core import blinding, scanning, sittings
 from bal_desktop.core.classes import checked_answer
 from bal_desktop.core.clinical_metadata import ClinicalMetadata
@@ -22,6 +24,7 @@ from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress, silent
 from bal_desktop.reports.expert import ExpertReport, report_on
 from bal_desktop.reports.inspection import Inspection
+from bal_desktop.reports.results import ResultsReport, report_results
 from bal_desktop.reports.stopping import Outlook, outlook
 from bal_desktop.reports.summary import Summary, summarise
 from bal_desktop.scheduling.feedback import Feedback, feedback_so_far
@@ -524,9 +527,55 @@ class Study:
         """Measure the model of every answer so far, on the references or else on the checks."""
         return self.trainer.with_model(self.snapshot(), progress, lambda trained: trained.results)
 
-    def inspect(self) -> Inspection:
-        """Return what is known of each image, to sort and filter. Its `with_model` adds the model's scores."""
-        return Inspection.of(self._state)
+    def results_report(self, *, background: str, ink: str, dpi: float, progress: Progress = silent) -> ResultsReport:
+        """Return `results` with all their figures, and with their plots rendered in those two colours."""
+        from bal_desktop.exports.description import case_plots  # These load torch and matplotlib.
+        from bal_desktop.figures.style import recolour, rendered
+
+        results = self.results(progress)
+        plots = {}
+        for name, figure in case_plots(results).items():
+            plots[name] = rendered(recolour(figure, background, ink), "png", dpi)
+        return report_results(results, plots, self._blinded_images())
+
+    def inspect(
+        self, *, with_model: bool = False, earlier: Inspection | None = None, progress: Progress = silent
+    ) -> Inspection:
+        """Return what is known of each image, to sort and filter.
+
+        Args:
+            with_model: Add the scores of the model of every answer so far, and the map of the pool.
+            earlier: An inspection that lends its map, if the features are still the same.
+            progress: Hears how far the model has come.
+        """
+        inspection = Inspection.of(self._state)
+        if not with_model:
+            return inspection
+        from bal_desktop.reports.inspection.model_view import view_pool  # Loads torch.
+
+        earlier_view = earlier.model if earlier else None
+        view = self.trainer.with_model(inspection.snapshot, progress, lambda trained: view_pool(trained, earlier_view))
+        return replace(inspection, model=view)
+
+    def samples_of(self, inspection: Inspection, image: int, progress: Progress = silent) -> Floats:
+        """Return the samples behind an image's probabilities in an inspection, as [K, C].
+
+        Raises `InputError` for an image that is blinded or has no prediction, as `heat_map` does.
+        """
+        from bal_desktop.reports.inspection.model_view import samples_of  # Loads torch.
+
+        self._check_prediction_is_shown(inspection, image)
+        rule = inspection.decision_rule
+        assert rule
+        return self.trainer.with_model(inspection.snapshot, progress, lambda trained: samples_of(trained, rule, image))
+
+    def heat_map(self, inspection: Inspection, image: int, progress: Progress = silent) -> Floats:
+        """Return how much each place of an image's central square speaks for its predicted class, in log odds."""
+        from bal_desktop.reports.inspection.model_view import heat_map  # Loads torch.
+
+        self._check_prediction_is_shown(inspection, image)
+        work = partial(heat_map, image=image, predicted=int(inspection.predicted[image]))
+        return self.trainer.with_model(inspection.snapshot, progress, work)
 
     def uncertainty_history(self, image: int) -> list[Uncertainty]:
         """Return an image's uncertainty in earlier rounds. Images are numbered as in an inspection."""
@@ -580,6 +629,17 @@ class Study:
         return self.trainer.with_model(
             self.snapshot(), progress, lambda trained: predict(trained.predictor, trained.decision, images, progress)
         )
+
+    def _blinded_images(self) -> Bools:
+        return blinding.blinded_images(self._state.pool, self._state.log.exposed)
+
+    def _check_prediction_is_shown(self, inspection: Inspection, image: int) -> None:
+        checked_images(self._state, [image])
+        # The log decides, since an inspection can be unblinded without that being logged.
+        if self._blinded_images()[image]:
+            raise InputError("That image can still serve as a control, so its prediction is hidden.")
+        if image >= len(inspection) or inspection.predicted[image] < 0:
+            raise InputError("That inspection has no prediction for the image. Inspect the study with its model.")
 
     def _take_back_or_again(self, body: events.Undone | events.Redone, orders: list[int]) -> Question | None:
         if not orders:

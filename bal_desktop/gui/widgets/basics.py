@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -23,7 +23,7 @@ Box = TypeVar("Box", bound=QBoxLayout)
 
 
 def text(content: str = "", look: str = "", *, wrap: bool = False) -> QLabel:
-    """Every label comes from here: Qt would otherwise read a user's text as HTML."""
+    """Make a label of plain text. Every label comes from here, as Qt would otherwise read a user's text as HTML."""
     label = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     label.setText(content)
     set_look(label, look)
@@ -31,12 +31,14 @@ def text(content: str = "", look: str = "", *, wrap: bool = False) -> QLabel:
 
 
 def set_look(widget: QWidget, look: str) -> None:
+    """Give a widget one of the looks that the style sheet names."""
     if widget.property("look") != look:
         widget.setProperty("look", look)
         widget.style().polish(widget)
 
 
 def button(title: str, action: Callable[[], object], look: str = "") -> QPushButton:
+    """Make a button that calls `action`, without the argument that Qt would pass."""
     widget = QPushButton(title)
     widget.setProperty("look", look)
     widget.clicked.connect(lambda: action())
@@ -44,16 +46,26 @@ def button(title: str, action: Callable[[], object], look: str = "") -> QPushBut
 
 
 def choice(options: Mapping[Any, str]) -> QComboBox:
-    """From each value to its title. A long title does not widen it."""
+    """Make a drop-down list from values and their titles. A long title does not widen it."""
     box = QComboBox(maxVisibleItems=20, minimumContentsLength=9)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    for value, title in options.items():
-        box.addItem(title, value)
+    set_options(box, options)
     return box
 
 
+def set_options(box: QComboBox, options: Mapping[Any, str]) -> None:
+    """Replace a list's values and titles without a signal. The chosen value stays chosen if it is among them."""
+    chosen = box.currentData()
+    with QSignalBlocker(box):
+        box.clear()
+        for value, title in options.items():
+            box.addItem(title, value)
+        if chosen in options:
+            box.setCurrentIndex(list(options).index(chosen))
+
+
 def splitter(name: str, orientation: Qt.Orientation, sizes: Mapping[QWidget, int]) -> QSplitter:
-    """Its sizes are remembered under the name."""
+    """Make a splitter from widgets and their first sizes. Later sizes are remembered under its name."""
     parts = QSplitter(orientation, handleWidth=8)
     parts.setObjectName(name)
     for widget in sizes:
@@ -63,25 +75,29 @@ def splitter(name: str, orientation: Qt.Orientation, sizes: Mapping[QWidget, int
 
 
 def row(*parts: Part, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
+    """Lay parts out from left to right."""
     return _filled(QHBoxLayout(), parts, spacing, margin)
 
 
 def column(*parts: Part, spacing: int = 8, margin: int = 0) -> QVBoxLayout:
+    """Lay parts out from top to bottom."""
     return _filled(QVBoxLayout(), parts, spacing, margin)
 
 
 def field(title: str, content: QLayout) -> QVBoxLayout:
+    """Put a heading above a part of a form."""
     return column(text(title, "heading"), content, spacing=4)
 
 
 def holding(layout: QLayout) -> QWidget:
+    """Make a widget of a layout, so that it can be hidden or given a size."""
     widget = QWidget()
     widget.setLayout(layout)
     return widget
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
-    """Scrolls instead of clipping on a small or highly scaled screen."""
+    """Make an area that scrolls a layout, which a small or highly scaled screen would otherwise clip."""
     area = QScrollArea(widgetResizable=True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -90,11 +106,13 @@ def scrolling(layout: QLayout) -> QScrollArea:
 
 
 def centred(layout: QLayout, width: int, *, from_top: bool = False) -> QVBoxLayout:
+    """Centre a layout of at most `width` pixels in an area that scrolls. With `from_top` it starts at the top."""
     content = holding(layout)
     content.setMaximumWidth(width)
     middle = row(None, content, None)
-    middle.setStretch(1, 100)
-    return column(scrolling(column(0 if from_top else None, middle, None, margin=16)))
+    middle.setStretchFactor(content, 100)
+    above = 0 if from_top else None
+    return column(scrolling(column(above, middle, None, margin=16)))
 
 
 def _filled(box: Box, parts: tuple[Part, ...], spacing: int, margin: int) -> Box:

@@ -1,107 +1,164 @@
-"""One image's story."""
+"""The facts about one image: its label, why it was asked, its answers and the images near it."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from bal_desktop.core.classes import full_name
-from bal_desktop.core.labels import Source, Status, word
+from bal_desktop.arrays import Floats
+from bal_desktop.core.labels import Source, Status
 from bal_desktop.reports.inspection.overview import Inspection
 from bal_desktop.store.log import Answer
-from bal_desktop.store.questions import QuestionRecord, Role
+from bal_desktop.store.questions import QuestionRecord, Reason, Role
 
-NEIGHBOURS, GROUP_SHOWN = 4, 8
-_WHY = {
-    Role.CONTROL: "to measure the expert",
-    Role.CHECK: "drawn at random, to measure the model",
-    Role.REVIEW: "decided openly",
-}
+NEIGHBOURS = 4
+NEIGHBOUR_CANDIDATES = 40
+GROUP_SHOWN = 8
+
+Chances = Sequence[tuple[str, float]]
+"""Classes with their probabilities, the most probable first."""
 
 
-class Given(NamedTuple):
+class LabelDetails(NamedTuple):
+    """An image's label, and how sure that is."""
+
+    name: str | None
+    """The class, if there is one."""
+    status: Status
+    source: Source
+    rested: Chances = ()
+    """What the rested expert would answer. Only an expert's label has this, and `truth`."""
+    truth: Chances = ()
+
+
+class QuestionDetails(NamedTuple):
+    """Why an image was asked, on one occasion."""
+
+    batch: int
+    role: Role
+    reason: Reason | None
+    strategy: str | None
+    rank: int | None
+    prediction: Chances
+    """For a new question, what the model gave before it was asked."""
+
+
+class AnswerDetails(NamedTuple):
+    """An answer about an image, and what became of it."""
+
     answer: Answer
     role: Role
     lapse_probability: float | None
     counts: bool
-    blind: bool
+    """False once it is undone, replaced or discarded."""
     note: str
 
 
 class ImageDetails(NamedTuple):
-    label: str
-    """The class with its status, source and confidence, and the posterior over the classes that were given."""
-    reasons: list[str]
-    answers: list[Given]
+    """All that may be told of one image. Of a blinded one, that is only its group."""
+
+    label: LabelDetails | None
+    questions: list[QuestionDetails]
+    answers: list[AnswerDetails]
     neighbours: list[int]
     """The most alike among the labelled images of other groups."""
     group: list[int]
+    """Some of the other images of its group."""
 
 
-def image_details(seen: Inspection, image: int) -> ImageDetails:
-    pool = seen.snapshot.pool
-    group = [int(other) for other in np.flatnonzero((pool.group == pool.group[image]) & pool.present) if other != image]
-    history = seen.snapshot.history
-    reasons = [_reason(seen, seen.questions[key]) for key in history.question[history.image == image].tolist()]
-    if seen.blinded[image]:
-        return ImageDetails("", [], [], [], group[:GROUP_SHOWN])
+def details_of(inspection: Inspection, image: int) -> ImageDetails:
+    """Gather the facts about one image."""
+    group = _others_in_group(inspection, image)
+    if inspection.blinded[image]:
+        return ImageDetails(label=None, questions=[], answers=[], neighbours=[], group=group)
+    history = inspection.snapshot.history
+    questions = [inspection.questions[question] for question in history.question[history.image == image].tolist()]
     return ImageDetails(
-        _label(seen, image), reasons, _answers(seen, image), _neighbours(seen, image), group[:GROUP_SHOWN]
+        label=_label(inspection, image),
+        questions=[_question(question, inspection.classes) for question in questions],
+        answers=_answers(inspection, image),
+        neighbours=_neighbours(inspection, image),
+        group=group,
     )
 
 
-def _label(seen: Inspection, image: int) -> str:
-    labels, assessment = seen.snapshot.labels, seen.snapshot.assessment
-    status, source = Status(labels.status[image]), Source(labels.source[image])
-    if labels.label[image] < 0:
-        return f"No label: {word(status)}." if status else "No label yet."
-    line = f"{full_name(seen.classes[labels.label[image]])}: {word(status)}, from {word(source).replace('-', ' ')}."
-    for row in np.flatnonzero((assessment.images == image) & (source == Source.EXPERT)):
-        for what, posterior in (
-            ("Rested, the expert would say", assessment.rested_ic),
-            ("The true class is", assessment.truth_ic),
-        ):
-            likely = [index for index in np.argsort(-posterior[row])[:3] if posterior[row, index] >= 0.005]
-            chances = ", ".join(f"{seen.classes[index]} {posterior[row, index]:.0%}" for index in likely)
-            line += f"\n{what} {chances}." * bool(likely)
-    return line
+def _others_in_group(inspection: Inspection, image: int) -> list[int]:
+    group_n = inspection.snapshot.pool.group
+    members = np.flatnonzero((group_n == group_n[image]) & inspection.present)
+    others = members[members != image]
+    return [int(other) for other in others[:GROUP_SHOWN]]
 
 
-def _reason(seen: Inspection, question: QuestionRecord) -> str:
-    why = (question.reason and str(question.reason)) or _WHY.get(question.role, "the last images left")
-    line = f"Batch {question.batch}, {question.role}: {why}."
-    probs = np.empty(0) if question.prediction is None else question.prediction
-    if question.role == Role.NEW and len(probs) and not np.isnan(probs[0]):
-        line += (
-            f" The model then gave {', '.join(f'{seen.classes[i]} {probs[i]:.0%}' for i in np.argsort(-probs)[:2])}."
-        )
-    return line
+def _label(inspection: Inspection, image: int) -> LabelDetails:
+    classes = inspection.classes
+    status = Status(inspection.status[image])
+    source = Source(inspection.snapshot.labels.source[image])
+    if inspection.label[image] < 0:
+        return LabelDetails(None, status, source)
 
-
-def _answers(seen: Inspection, image: int) -> list[Given]:
-    history = seen.snapshot.history
-    lapses = dict(zip(history.order[history.assessed].tolist(), seen.snapshot.assessment.lapse_t.tolist(), strict=True))
-    counting, swayed = (
-        set(history.order[rows & (history.image == image)].tolist()) for rows in (history.answered, ~history.blind)
+    name = classes[inspection.label[image]]
+    assessment = inspection.snapshot.assessment
+    rows = np.flatnonzero(assessment.images == image)
+    if source != Source.EXPERT or not len(rows):
+        return LabelDetails(name, status, source)
+    return LabelDetails(
+        name=name,
+        status=status,
+        source=source,
+        rested=_chances(assessment.rested_ic[rows[0]], classes),
+        truth=_chances(assessment.truth_ic[rows[0]], classes),
     )
-    return [
-        Given(
-            answer,
-            question.role,
-            lapses.get(answer.order),
-            answer.order in counting,
-            answer.order not in swayed,
-            seen.notes.get(question.id, ""),
+
+
+def _question(question: QuestionRecord, classes: Sequence[str]) -> QuestionDetails:
+    prediction: Chances = ()
+    if question.role == Role.NEW and question.prediction is not None and not np.isnan(question.prediction[0]):
+        prediction = _chances(question.prediction.astype(np.float64), classes)
+    return QuestionDetails(
+        batch=question.batch,
+        role=question.role,
+        reason=question.reason,
+        strategy=question.strategy,
+        rank=question.rank,
+        prediction=prediction,
+    )
+
+
+def _chances(probs_c: Floats, classes: Sequence[str]) -> Chances:
+    return [(classes[index], float(probs_c[index])) for index in np.argsort(-probs_c)]
+
+
+def _answers(inspection: Inspection, image: int) -> list[AnswerDetails]:
+    history = inspection.snapshot.history
+    assessed_orders = history.order[history.assessed].tolist()
+    lapse_by_order = dict(zip(assessed_orders, inspection.snapshot.assessment.lapse_t.tolist(), strict=True))
+    counting_orders = set(history.order[history.answered & (history.image == image)].tolist())
+
+    found = []
+    for answer in inspection.answers:
+        question = inspection.questions[answer.question]
+        if question.image != image:
+            continue
+        details = AnswerDetails(
+            answer=answer,
+            role=question.role,
+            lapse_probability=lapse_by_order.get(answer.order),
+            counts=answer.order in counting_orders,
+            note=inspection.notes.get(question.id, ""),
         )
-        for answer in seen.answers
-        if (question := seen.questions[answer.question]).image == image
-    ]
+        found.append(details)
+    return found
 
 
-def _neighbours(seen: Inspection, image: int) -> list[int]:
-    pool = seen.snapshot.pool
-    if seen.model is None or seen.predicted[image] < 0:
+def _neighbours(inspection: Inspection, image: int) -> list[int]:
+    """Find the most alike labelled images, each from a group of its own."""
+    if inspection.model is None or inspection.predicted[image] < 0:
         return []
-    labelled = np.flatnonzero((seen.label >= 0) & pool.present & (pool.group != pool.group[image]))
-    likeness = seen.model.unit_nd[labelled] @ seen.model.unit_nd[image]
-    nearest = labelled[np.argsort(-likeness)[: 10 * NEIGHBOURS]]
-    return [int(other) for other in nearest[np.sort(np.unique(pool.group[nearest], return_index=True)[1])][:NEIGHBOURS]]
+    unit_nd = inspection.model.unit_nd
+    group_n = inspection.snapshot.pool.group
+    labelled = np.flatnonzero((inspection.label >= 0) & inspection.present & (group_n != group_n[image]))
+    similarity = unit_nd[labelled] @ unit_nd[image]
+    nearest = labelled[np.argsort(-similarity)[:NEIGHBOUR_CANDIDATES]]
+    _, first_of_group = np.unique(group_n[nearest], return_index=True)
+    one_a_group = nearest[np.sort(first_of_group)]
+    return [int(other) for other in one_a_group[:NEIGHBOURS]]

@@ -1,142 +1,240 @@
-"""All that is known of each image, as arrays. A control's class stays veiled until it is asked for."""
+"""All that is known of each image, as arrays over the pool. A control's class stays blinded until it is asked for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bal_desktop.arrays import Bools, Floats, Ints
+from bal_desktop.arrays import Bools, Floats, Ints, entropy
 from bal_desktop.caching import cached_property
+from bal_desktop.core import blinding
 from bal_desktop.core.decision_rule import DecisionRule
+from bal_desktop.core.pool import NONE
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.core.state import State
-from bal_desktop.progress import Progress, silent
 from bal_desktop.store.log import Answer
 from bal_desktop.store.questions import QuestionRecord, Role
 
-if TYPE_CHECKING:
-    from bal_desktop.training.trainer import Trainer
-
 
 class Embedding(NamedTuple):
+    """A map of the pool, on which alike images lie together."""
+
     place_n2: Floats
+    """Each image's place in the unit square."""
     novelty_n: Floats
     """How unlike the rest of the pool each image is, from 0 to about 1."""
     made_from: bytes
+    """A hash of the features, which says whether the map still holds."""
 
 
 class ModelView(NamedTuple):
-    """Over the pool, with NaN for images that were not read."""
+    """The model's scores over the pool, with NaN for images that have no features. They are not blinded."""
 
     decision: DecisionRule
     probs_nc: Floats
     bald_n: Floats
     mean_std_n: Floats
     label_doubt_n: Floats
-    """For a training image, the chance of another class, by a model without its group."""
+    """For a training image, the chance of another class than its label, by a model without its group."""
     unit_nd: NDArray[np.float32]
+    """The features, scaled to a length of 1."""
     embedding: Embedding
 
 
 @dataclass(frozen=True)
 class Inspection:
+    """A study at one moment, image by image. Get one from `Study.inspect`.
+
+    The properties are blinded, and are all that a page may use. The fields are the records behind them, and are not.
+    """
+
     snapshot: Snapshot
     answers: Sequence[Answer]
     questions: Mapping[int, QuestionRecord]
     notes: Mapping[int, str]
-    flagged: frozenset[int]
-    """Questions."""
-    experts: Sequence[str]
+    flagged_questions: frozenset[int]
     exposed: frozenset[int]
+    """The references whose classes have been shown."""
+    folded_paths: NDArray[np.str_]
+    """The paths without their case, to search in."""
+    path_rank: Ints
+    """Each image's place in the alphabetical order of the paths."""
+    experts: Sequence[str]
+    """Everybody who has signed in. A page may use this, and `status`."""
+    status: Ints
+    """Each image's `Status`."""
     model: ModelView | None = None
 
     @classmethod
     def of(cls, state: State) -> Self:
+        """Inspect a study without its model. The slow work is all done here, so that the properties are quick."""
         log = state.log
-        records = tuple(log.answers), dict(state.questions.by_id), dict(log.notes), frozenset(log.flagged)
-        return cls(state.snapshot(), *records, tuple(log.experts), frozenset(log.exposed))
-
-    def with_model(self, trainer: "Trainer", progress: Progress = silent, earlier: ModelView | None = None) -> Self:
-        """`earlier` lends its map, if the features are still the same."""
-        from bal_desktop.reports.inspection.model_view import view_pool  # Loads torch.
-
-        return replace(
-            self, model=trainer.with_model(self.snapshot, progress, lambda trained: view_pool(trained, earlier))
+        snapshot = state.snapshot()
+        folded_paths = np.array([path.casefold() for path in snapshot.pool.paths], dtype=np.dtypes.StringDType())
+        return cls(
+            snapshot=snapshot,
+            answers=tuple(log.answers),
+            questions=dict(state.questions.by_id),
+            notes=dict(log.notes),
+            flagged_questions=frozenset(log.flagged),
+            exposed=frozenset(log.exposed),
+            folded_paths=folded_paths,
+            path_rank=np.argsort(np.argsort(folded_paths, kind="stable")),
+            experts=tuple(log.experts),
+            status=snapshot.labels.status,
         )
 
-    def unblind(self, images: Sequence[int]) -> Self:
-        pool, shown = self.snapshot.pool, np.zeros(len(self.snapshot.pool), dtype=bool)
-        shown[list(images)] = True
-        return replace(
-            self, exposed=self.exposed | set(np.flatnonzero(pool.same_lesion(shown) & (pool.reference >= 0)).tolist())
-        )
+    def __len__(self) -> int:
+        return len(self.snapshot.pool)
 
-    def file_of(self, image: int) -> tuple[Path, str]:
-        return self.snapshot.image_folder / self.snapshot.pool.paths[image], self.snapshot.pool.hashes[image]
+    def with_scores_of(self, earlier: Self | None) -> Self:
+        """Return a copy with the model's scores from an earlier inspection, if they still fit the pool."""
+        if earlier is None or len(earlier) != len(self):
+            return self
+        return replace(self, model=earlier.model)
+
+    def unblind(self, images: Iterable[int]) -> Self:
+        """Return a copy that shows these images' classes. Log that first, with `Study.review.reveal`."""
+        references = blinding.references_behind(self.snapshot.pool, images)
+        return replace(self, exposed=self.exposed | references)
+
+    # The images
 
     @property
     def classes(self) -> Sequence[str]:
+        """The names of the classes."""
         return self.snapshot.settings.classes
+
+    @property
+    def paths(self) -> Sequence[str]:
+        """Each image's path within the pool."""
+        return self.snapshot.pool.paths
+
+    @property
+    def present(self) -> Bools:
+        """Which images still have a file."""
+        return self.snapshot.pool.present
+
+    def file_of(self, image: int) -> tuple[Path, str]:
+        """Return an image's file, and the hash that identifies it."""
+        return self.snapshot.image_folder / self.paths[image], self.snapshot.pool.hashes[image]
+
+    # Blinding
 
     @cached_property
     def blinded(self) -> Bools:
-        """References that can still be controls, and their lesions. A model that trained on one would betray it too."""
-        hidden = self.snapshot.pool.reference >= 0
-        hidden[list(self.exposed)] = False
-        return self.snapshot.pool.same_lesion(hidden)
+        """Which images have their class and their scores hidden, as they can still serve as controls."""
+        return blinding.blinded_images(self.snapshot.pool, self.exposed)
 
     @cached_property
     def is_control(self) -> Bools:
-        history = self.snapshot.history
-        return (self.snapshot.pool.reference >= 0) | self.asked(history.has_role(Role.CONTROL))
-
-    @cached_property
-    def label(self) -> Ints:
-        return np.where(self.blinded, -1, self.snapshot.labels.label)
-
-    @cached_property
-    def probs_nc(self) -> Floats:
-        unknown = np.full((len(self.blinded), len(self.classes)), np.nan)
-        return np.where(self.blinded[:, None], np.nan, self.model.probs_nc) if self.model else unknown
-
-    @cached_property
-    def predicted(self) -> Ints:
-        labels = self.model.decision.labels(self.probs_nc) if self.model else -1
-        return np.where(np.isnan(self.probs_nc[:, 0]), -1, labels)
+        """Which images are references, or have been chosen as controls."""
+        return blinding.control_images(self.snapshot)
 
     @cached_property
     def would_unblind(self) -> Bools:
-        """Images whose tile says what a blind reader must not know: a class, or that a coming question is a control."""
-        return (np.maximum(self.predicted, self.label) >= 0) | (
-            self.is_control & self.asked(self.snapshot.history.waiting)
-        )
+        """Which images must be logged with `Study.review.reveal` once their tile has been on screen."""
+        shows_class = (self.predicted >= 0) | (self.label >= 0)
+        return blinding.would_unblind(self.snapshot, shows_class)
+
+    def blind(self, values_n: Floats) -> Floats:
+        """Return values over the pool, with NaN for the blinded images."""
+        return np.where(self.blinded, np.nan, values_n)
+
+    # Questions and labels
+
+    @cached_property
+    def label(self) -> Ints:
+        """Each image's class, or -1 where it has none or is blinded."""
+        return np.where(self.blinded, NONE, self.snapshot.labels.label)
+
+    @property
+    def flagged(self) -> Bools:
+        """Which images have a question that is flagged for follow-up."""
+        return self.snapshot.pool.mask(self.questions[question].image for question in self.flagged_questions)
+
+    @property
+    def batches(self) -> list[int]:
+        """The numbers of the batches, in rising order."""
+        history = self.snapshot.history
+        in_a_batch = ~history.has_role(Role.REVIEW)
+        return [int(batch) for batch in np.unique(history.batch[in_a_batch])]
 
     @cached_property
     def current_batch(self) -> Bools:
+        """Which images are in the first batch that has a question waiting."""
         history = self.snapshot.history
-        return self.asked(history.batch == history.batch[history.waiting].min(initial=np.iinfo(np.int64).max))
+        if not history.waiting.any():
+            return np.zeros(len(self), dtype=bool)
+        first = history.batch[history.waiting].min()
+        return history.images(history.batch == first, len(self))
+
+    # The model. Its figures are NaN for a blinded image, and for every image until there are scores.
+
+    @property
+    def has_scores(self) -> bool:
+        """Whether the model's scores are here."""
+        return self.model is not None
+
+    @property
+    def decision_rule(self) -> DecisionRule | None:
+        """The class mix and the operating point that the scores assume."""
+        return self.model.decision if self.model else None
 
     @cached_property
-    def folded_names(self) -> NDArray[np.str_]:
-        return np.array([path.casefold() for path in self.snapshot.pool.paths], dtype=np.dtypes.StringDType())
+    def trained_on(self) -> Bools:
+        """Which images the model trains on, the blinded ones aside."""
+        return self.snapshot.trains & ~self.blinded
 
     @cached_property
-    def name_order(self) -> Floats:
-        return np.argsort(np.argsort(self.folded_names, kind="stable")).astype(np.float64)
+    def probs_nc(self) -> Floats:
+        """Each image's class probabilities."""
+        if self.model is None:
+            return np.full((len(self), len(self.classes)), np.nan)
+        return np.where(self.blinded[:, None], np.nan, self.model.probs_nc)
 
-    def asked(self, rows: Bools) -> Bools:
-        return self.snapshot.history.images(rows, len(self.snapshot.pool))
+    @cached_property
+    def predicted(self) -> Ints:
+        """Each image's predicted class, or -1 where it has no probabilities."""
+        if self.model is None:
+            return np.full(len(self), NONE)
+        unknown = np.isnan(self.probs_nc[:, 0])
+        return np.where(unknown, NONE, self.model.decision.labels(self.probs_nc))
 
-    def last(self, values_t: NDArray[np.generic], rows: Bools) -> Floats:
-        """For each image, the value in the last of those rows of the history that is about it."""
-        result = np.full(len(self.snapshot.pool), np.nan)
-        result[self.snapshot.history.image[rows]] = values_t
-        return result
+    @cached_property
+    def entropy(self) -> Floats:
+        """Each prediction's total uncertainty, in nats."""
+        return entropy(self.probs_nc)
 
-    def prepared(self) -> Self:
-        """With the slow parts worked out, on whichever thread this is."""
-        _ = self.would_unblind, self.name_order
-        return self
+    @cached_property
+    def bald(self) -> Floats:
+        """How much of each prediction's uncertainty more labels would remove, in nats."""
+        return self.blind(self.model.bald_n) if self.model else self._unknown()
+
+    @property
+    def mean_std(self) -> Floats:
+        """The standard deviation between the model's samples, averaged over the classes."""
+        return self.blind(self.model.mean_std_n) if self.model else self._unknown()
+
+    @property
+    def label_error(self) -> Floats:
+        """For a training image, the chance of another class than its label, by a model without its group."""
+        return self.blind(self.model.label_doubt_n) if self.model else self._unknown()
+
+    @property
+    def novelty(self) -> Floats:
+        """How unlike the rest of the pool each image is, from 0 to about 1."""
+        return self.blind(self.model.embedding.novelty_n) if self.model else self._unknown()
+
+    @property
+    def places_n2(self) -> Floats:
+        """Each image's place on the map, in the unit square. It rests on no label, so a blinded image has one too."""
+        if self.model is None:
+            return np.full((len(self), 2), np.nan)
+        return np.where(self.present[:, None], self.model.embedding.place_n2, np.nan)
+
+    def _unknown(self) -> Floats:
+        return np.full(len(self), np.nan)

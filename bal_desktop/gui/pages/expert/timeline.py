@@ -4,27 +4,31 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QColor
 
+from bal_desktop.arrays import Ints
 from bal_desktop.gui import theme
 from bal_desktop.gui.widgets.chart import Chart
-from bal_desktop.reports.expert import Sitting
+from bal_desktop.study import Sitting
 
 TIRED_FROM = 0.5
+LEGEND = "A lapse is an answer that you would not have given when rested. Tired stretches are shaded."
 
 
 class TimelineChart(Chart):
+    """The lapse rate at each answer of a sitting."""
+
     def __init__(self) -> None:
         super().__init__("Lapse rate through the sitting", large=True, detail_lines=1)
         self.plot.setYRange(0, 0.5, padding=0.08)
-        self.plot.getAxis("left").setTicks([[(step / 10, f"{step * 10}%") for step in range(6)]])
-        self.detail.setText(
-            "A lapse is an answer that you would not have given when rested. Tired stretches are shaded."
-        )
+        ticks = [(percent / 100, f"{percent}%") for percent in range(0, 51, 10)]
+        self.plot.getAxis("left").setTicks([ticks])
+        self.detail.setText(LEGEND)
         self.line = self.add_line(theme.ACCENT)
         self.line.setSymbol(None)
         self.stretches: list[pg.LinearRegionItem] = []
-        self._batch = self._region(theme.TEXT, 22)
+        self._batch = self._add_region(theme.TEXT, alpha=22)
 
     def show_sitting(self, sitting: Sitting | None, batch: int | None) -> None:
+        """Plot a sitting, and highlight one of its batches if one is named."""
         while self.stretches:
             self.plot.removeItem(self.stretches.pop())
         self._batch.hide()
@@ -34,18 +38,27 @@ class TimelineChart(Chart):
             self.figure.setText("Shown for finished batches that are not discarded.")
             return
         self.line.setData(sitting.place, sitting.lapse_rate)
+
         tired = sitting.tired >= TIRED_FROM
-        for start, stop in np.flatnonzero(np.diff(tired, prepend=False, append=False)).reshape(-1, 2):
-            self.stretches.append(self._region(theme.WARNING, 50))
-            self.stretches[-1].setRegion((sitting.place[start] - 0.5, sitting.place[stop - 1] + 0.5))
-        if len(places := sitting.place[sitting.batch == batch]):
-            self._batch.setRegion((places.min() - 0.5, places.max() + 0.5))
-            self._batch.show()
+        edges = np.flatnonzero(np.diff(tired, prepend=False, append=False))
+        for start, stop in edges.reshape(-1, 2):
+            stretch = self._add_region(theme.WARNING, alpha=50)
+            _cover(stretch, sitting.place[start:stop])
+            self.stretches.append(stretch)
         self.figure.setText(f"Answers probably given while tired: {tired.sum()}" if tired.any() else "No tired stretch")
 
-    def _region(self, colour: str, alpha: int) -> pg.LinearRegionItem:
+        in_batch = sitting.place[sitting.batch == batch]
+        if len(in_batch):
+            _cover(self._batch, in_batch)
+            self._batch.show()
+
+    def _add_region(self, colour: str, alpha: int) -> pg.LinearRegionItem:
         shade = QColor(colour)
         shade.setAlpha(alpha)
         region = pg.LinearRegionItem(brush=shade, pen=pg.mkPen(None), movable=False)
         self.plot.addItem(region)
         return region
+
+
+def _cover(region: pg.LinearRegionItem, places: Ints) -> None:
+    region.setRegion((places.min() - 0.5, places.max() + 0.5))

@@ -1,1 +1,1 @@
-"""The parts of the Inspect page."""
+"""The Inspect page: the whole pool, with what the model makes of it."""

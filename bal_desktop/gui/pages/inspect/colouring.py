@@ -1,29 +1,38 @@
-"""Colours for the map."""
+"""The colours of the dots on the map."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtGui import QColor
 
 from bal_desktop.gui import theme
-from bal_desktop.reports.inspection import SCORES, Inspection
+from bal_desktop.study import Inspection, Order, Score, sort_values
 
-BY_CLASS = ("Predicted class", "Label")
-COLOURINGS = (*BY_CLASS, *list(SCORES)[:2])
+COLOURINGS = (Order.PREDICTED, Order.LABEL, Score.ENTROPY, Score.BALD)
 RAMP = ("#3b528b", "#2c728e", "#21918c", "#5ec962", "#fde725")
 """The brighter part of viridis, which shows on a dark ground."""
 
 
-def colours(seen: Inspection, colouring: str) -> tuple[NDArray[np.uint32], Sequence[tuple[str, str]]]:
-    """One for each image, and a legend."""
-    if colouring in BY_CLASS:
-        index_n = seen.predicted if colouring == BY_CLASS[0] else seen.label
-        legend = [(theme.class_colour(index), name) for index, name in enumerate(seen.classes)]
+class Colours(NamedTuple):
+    """A colour for each image, and what the colours mean."""
+
+    rgb_n: NDArray[np.uint32]
+    legend: list[tuple[str, str]]
+    """Each colour with its meaning."""
+
+
+def colours_by(inspection: Inspection, key: Order | Score) -> Colours:
+    """Colour the images by one of `COLOURINGS`. An image that has no such value is grey."""
+    values_n = sort_values(inspection, key)
+    if isinstance(key, Order):
+        legend = [(theme.class_colour(index), name) for index, name in enumerate(inspection.classes)]
     else:
-        values = SCORES[colouring](seen)
-        step = np.nanmax(values, initial=1e-9) / len(RAMP)
-        index_n = np.nan_to_num(values / step, nan=-1).astype(int).clip(-1, len(RAMP) - 1)
+        step = np.nanmax(values_n, initial=1e-9) / len(RAMP)
         legend = [(colour, f"{index * step:.2f}+ bits") for index, colour in enumerate(RAMP)]
-    palette = np.array([QColor(colour).rgb() for colour, _ in (*legend, (theme.LINE, ""))], np.uint32)
-    return palette[index_n], legend
+        values_n = (values_n / step).clip(0, len(RAMP) - 1)
+
+    palette = [QColor(colour).rgb() for colour, _ in legend]
+    palette.append(QColor(theme.LINE).rgb())
+    index_n = np.nan_to_num(values_n, nan=len(legend)).astype(int)
+    return Colours(np.array(palette, np.uint32)[index_n], legend)

@@ -1,111 +1,131 @@
 """The ready lists, the order and the filters."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PySide6.QtCore import QLocale, QSignalBlocker, Signal
 from PySide6.QtGui import QDoubleValidator
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLayout, QLineEdit, QWidget
 
-from bal_desktop.core.classes import full_name
-from bal_desktop.core.labels import Status, word
-from bal_desktop.gui.widgets.basics import button, choice, column, row, text
-from bal_desktop.reports.inspection import LISTS, Inspection, Query
-from bal_desktop.reports.inspection.query import ORDERS, scores_for
-from bal_desktop.store.questions import Role
-
-FILTERS = ("predicted", "label", "status", "role", "batch", "expert")
+from bal_desktop.gui.widgets.basics import button, choice, column, row, set_options, text
+from bal_desktop.study import Inspection, Order, Query, Role, Status, full_name, sort_keys, usual_order
+from bal_desktop.text.inspection import LIST_TITLES, sort_title, status_title
 
 
 class Filters(QWidget):
+    """The form that makes a `Query`."""
+
     changed = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, classes: Sequence[str]) -> None:
         super().__init__()
-        self.ready_list, self.order = choice({name: name for name in LISTS}), choice({})
+        self._sort_keys = sort_keys(classes)
+        self.ready_list = choice(LIST_TITLES)
+        self.order = choice({key: sort_title(key) for key in self._sort_keys})
         self.descending = QCheckBox("Highest first")
         self.descending.setChecked(True)
-        self.bounds = QLineEdit(placeholderText="from"), QLineEdit(placeholderText="to")
-        self.boxes = {name: choice({}) for name in FILTERS}
+        self.lowest = QLineEdit(placeholderText="from")
+        self.highest = QLineEdit(placeholderText="to")
+
+        class_titles = {name: full_name(name) for name in classes}
+        self.predicted = choice(_or_any(class_titles))
+        self.label = choice(_or_any(class_titles))
+        self.status = choice(_or_any({status.value: status_title(status) for status in Status}))
+        self.role = choice(_or_any({role.value: role.value for role in Role}))
+        self.batch = choice(_or_any({}))
+        self.expert = choice(_or_any({}))
+        self._boxes: dict[str, QComboBox] = {
+            "Predicted": self.predicted,
+            "Label": self.label,
+            "Status": self.status,
+            "Role": self.role,
+            "Batch": self.batch,
+            "Expert": self.expert,
+        }
         self.name = QLineEdit(placeholderText="File name contains")
         self.clear = button("Clear", self.reset)
-        form = QFormLayout()
-        form.setVerticalSpacing(4)
-        for name, box in self.boxes.items():
-            form.addRow(text(name.capitalize(), "quiet"), box)
-        sorting = text("Sort by", "heading"), self.order, self.descending, row(*self.bounds, spacing=4)
-        self.setLayout(
-            column(
-                text("Show", "heading"),
-                self.ready_list,
-                4,
-                *sorting,
-                4,
-                text("Only", "heading"),
-                form,
-                self.name,
-                self.clear,
-                None,
-                spacing=4,
-            )
-        )
-        self.ready_list.currentIndexChanged.connect(
-            lambda: self.order.setCurrentText(LISTS[self.ready_list.currentData()].order)
-        )
-        self.order.currentIndexChanged.connect(self._start_order)
-        for box in (self.ready_list, self.order, *self.boxes.values()):
-            box.currentIndexChanged.connect(self.changed)
-        for entry in (self.name, *self.bounds):
-            entry.textChanged.connect(self.changed)
-        for entry in self.bounds:
-            entry.setValidator(QDoubleValidator(self))
-        self.descending.toggled.connect(self.changed)
+        self.setLayout(self._arrange())
+        self._connect()
 
-    def offer(self, seen: Inspection) -> None:
-        classes = {name: full_name(name) for name in seen.classes}
-        batches = sorted(set(seen.snapshot.history.batch.tolist()) - {0}, reverse=True)
-        options: list[Mapping[Any, str]] = [
-            classes,
-            classes,
-            {status.value: word(status) if status else "no label" for status in Status},
-            {role.value: role.value for role in Role},
-            {batch: str(batch) for batch in batches},
-            {name: name for name in seen.experts},
-        ]
-        for box, own in zip(self.boxes.values(), options, strict=True):
-            _refill(box, {None: "Any", **own})
-        _refill(self.order, {name: name for name in scores_for(seen)})
+    def offer(self, inspection: Inspection) -> None:
+        """List the batches and the experts of an inspection."""
+        set_options(self.batch, _or_any({batch: str(batch) for batch in reversed(inspection.batches)}))
+        set_options(self.expert, _or_any({name: name for name in inspection.experts}))
 
     def reset(self) -> None:
+        """Go back to the whole pool, without any filter."""
         with QSignalBlocker(self):
-            for box in (self.ready_list, *self.boxes.values()):
+            for box in (self.ready_list, *self._boxes.values()):
                 box.setCurrentIndex(0)
-            for entry in (self.name, *self.bounds):
+            for entry in (self.name, self.lowest, self.highest):
                 entry.clear()
         self.changed.emit()
 
     def query(self) -> Query:
-        chosen = {name: box.currentData() for name, box in self.boxes.items()}
-        chosen["role"] = chosen["role"] and Role(chosen["role"])
-        low, high = (QLocale().toDouble(entry.text()) for entry in self.bounds)
-        between = low[0] if low[1] else -math.inf, high[0] if high[1] else math.inf
-        order = self.ready_list.currentData(), self.order.currentData(), self.descending.isChecked(), between
-        return Query(*order, **chosen, name=self.name.text().strip())
+        """Return what the form asks for."""
+        status = self.status.currentData()
+        role = self.role.currentData()
+        low = _number_in(self.lowest, otherwise=-math.inf)
+        high = _number_in(self.highest, otherwise=math.inf)
+        return Query(
+            ready_list=self.ready_list.currentData(),
+            order=self.order.currentData(),
+            descending=self.descending.isChecked(),
+            between=(low, high),
+            predicted=self.predicted.currentData(),
+            label=self.label.currentData(),
+            status=None if status is None else Status(status),
+            role=None if role is None else Role(role),
+            batch=self.batch.currentData(),
+            expert=self.expert.currentData(),
+            name=self.name.text().strip(),
+        )
 
-    def _start_order(self) -> None:
-        is_score = self.order.currentData() not in ORDERS
+    def _arrange(self) -> QLayout:
+        boxes = QFormLayout()
+        boxes.setVerticalSpacing(4)
+        for title, box in self._boxes.items():
+            boxes.addRow(text(title, "quiet"), box)
+        bounds = row(self.lowest, self.highest, spacing=4)
+        return column(
+            column(text("Show", "heading"), self.ready_list, spacing=4),
+            column(text("Sort by", "heading"), self.order, self.descending, bounds, spacing=4),
+            column(text("Only", "heading"), boxes, self.name, self.clear, spacing=4),
+            None,
+        )
+
+    def _connect(self) -> None:
+        self.ready_list.currentIndexChanged.connect(self._follow_ready_list)
+        self.order.currentIndexChanged.connect(self._follow_order)
+        for box in self._boxes.values():
+            box.currentIndexChanged.connect(self.changed)
+        for entry in (self.lowest, self.highest):
+            entry.setValidator(QDoubleValidator(self))
+            entry.textChanged.connect(self.changed)
+        self.name.textChanged.connect(self.changed)
+        self.descending.toggled.connect(self.changed)
+
+    def _follow_ready_list(self) -> None:
+        key = usual_order(self.ready_list.currentData())
+        with QSignalBlocker(self):
+            self.order.setCurrentIndex(self._sort_keys.index(key))
+        self.changed.emit()
+
+    def _follow_order(self) -> None:
+        is_score = not isinstance(self.order.currentData(), Order)
         with QSignalBlocker(self):
             self.descending.setChecked(is_score)
-            for entry in self.bounds:
+            for entry in (self.lowest, self.highest):
                 entry.clear()
                 entry.setEnabled(is_score)
+        self.changed.emit()
 
 
-def _refill(box: QComboBox, options: Mapping[Any, str]) -> None:
-    with QSignalBlocker(box):
-        chosen = box.currentData()
-        box.clear()
-        for value, title in options.items():
-            box.addItem(title, value)
-        box.setCurrentIndex(max(0, box.findData(chosen)))
+def _or_any(options: Mapping[Any, str]) -> dict[Any, str]:
+    return {None: "Any", **options}
+
+
+def _number_in(entry: QLineEdit, otherwise: float) -> float:
+    number, is_valid = QLocale().toDouble(entry.text())
+    return float(number) if is_valid else otherwise

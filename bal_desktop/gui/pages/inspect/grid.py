@@ -1,163 +1,286 @@
-"""A grid of thumbnails. Only what is on screen costs anything, so its size does not matter."""
+"""A grid of thumbnails, which stays quick with 100,000 of them."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QRect, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
-from PySide6.QtWidgets import QAbstractScrollArea
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRect, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QRegion, QResizeEvent, QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from bal_desktop.arrays import Ints
+from bal_desktop.arrays import Bools, Ints
 from bal_desktop.gui import theme
 from bal_desktop.gui.image_loader import ImageLoader, Wanted, thumbnail
+from bal_desktop.gui.widgets.table import Index
 
 GAP = 6
+LINES_AHEAD = 3
+"""Thumbnails are loaded for this many lines of tiles above and below those on screen."""
+BLANK = -1
+"""What a cell holds in place of an image, where it only fills up a line."""
 
 
-class Tile(NamedTuple):
+class GridTile(NamedTuple):
+    """What the grid shows of one image."""
+
     source: Wanted
-    lines: tuple[str, ...]
+    lines: Sequence[str]
     badge: str = ""
 
 
-class Grid(QAbstractScrollArea):
-    current_changed = Signal()
+class _CellModel(QStandardItemModel):
+    """A row for each cell of the grid.
+
+    Qt's own model counts the rows. A view asks for that count once for each row that it lays out, and a model that
+    answered from Python would stall the window for over 100 ms at 100,000 rows.
+    """
+
+    def __init__(self, tile_of: Callable[[int], GridTile], parent: QListView) -> None:
+        super().__init__(0, 1, parent)
+        self._tile_of = tile_of
+        self.cells: Ints = np.empty(0, dtype=np.int64)
+
+    def set_cells(self, cells: Ints) -> None:
+        """Replace the cells. Each is an image or `BLANK`."""
+        self.clear()
+        self.cells = cells
+        self.setColumnCount(1)
+        self.setRowCount(len(cells))
+        for row in np.flatnonzero(cells == BLANK).tolist():
+            blank = QStandardItem()
+            blank.setFlags(Qt.ItemFlag.NoItemFlags)
+            self.setItem(row, blank)
+
+    def tile(self, row: int) -> GridTile | None:
+        """Return a cell's tile, unless it is blank."""
+        image = int(self.cells[row])
+        return None if image == BLANK else self._tile_of(image)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        """Give a screen reader the words of a tile."""
+        if role != Qt.ItemDataRole.AccessibleTextRole or not index.isValid():
+            return None
+        tile = self.tile(index.row())
+        return " ".join([*tile.lines, tile.badge]) if tile else None
+
+
+class _TileDelegate(QStyledItemDelegate):
+    """Paints a thumbnail with its badge, above its lines of text."""
+
+    def __init__(self, cells: _CellModel, loader: ImageLoader, parent: QListView) -> None:
+        super().__init__(parent)
+        self._cells = cells
+        self._loader = loader
+        self._view = parent
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        """Return the size that every tile has."""
+        return self._view.gridSize() - QSize(GAP, GAP)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        """Paint one tile."""
+        tile = self._cells.tile(index.row())
+        if tile is None:
+            return
+        rect = option.rect
+        selected = bool(option.state & QStyle.StateFlag.State_Selected)
+        painter.save()
+        painter.fillRect(rect, QColor(theme.ACCENT_DARK if selected else theme.WINDOW))
+
+        frame = QRect(rect.left(), rect.top(), rect.width(), _picture_height(rect.width()))
+        picture = self._loader.get(tile.source)
+        if picture and picture.levels:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(frame, picture.levels[0])
+        _paint_lines(painter, tile.lines, below=frame)
+        if tile.badge:
+            _paint_badge(painter, tile.badge, within=frame)
+
+        if selected:
+            width = 3 if index == self._view.currentIndex() else 1
+            painter.setPen(QPen(QColor(theme.ACCENT), width))
+            painter.drawRect(rect.adjusted(1, 1, -2, -2))
+        painter.restore()
+
+
+class Grid(QListView):
+    """Images as tiles that fill its width. `tile_of` is asked only about those on or near the screen."""
+
+    image_chosen = Signal(int)
     selection_changed = Signal()
     shown = Signal(object)
     """With the images that have just been painted."""
 
-    def __init__(self, tile_of: Callable[[int], Tile], least_width: int = 132, lines: int = 2) -> None:
+    def __init__(self, tile_of: Callable[[int], GridTile], *, least_width: int = 132, text_lines: int = 2) -> None:
         super().__init__()
-        self.setAccessibleName("Images")
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._tile_of, self._least_width, self._lines = tile_of, least_width, lines
-        self.images, self._selected = np.empty(0, dtype=np.int64), np.empty(0, dtype=bool)
-        self._index = self._anchor = -1
-        self._on_top, self._message = 0, ""
+        self.images: Ints = np.empty(0, dtype=np.int64)
+        self._least_width = least_width
+        self._text_lines = text_lines
+        self._columns = 1
+        self._leading = 0
+        self._message = ""
         self._loader = ImageLoader(thumbnail, self)
         self._loader.loaded.connect(self.viewport().update, Qt.ConnectionType.QueuedConnection)
+        self._model = _CellModel(tile_of, self)
+        self.setModel(self._model)
+        self.setItemDelegate(_TileDelegate(self._model, self._loader, self))
+
+        self.setAccessibleName("Images")
+        self.setViewMode(QListView.ViewMode.IconMode)
+        self.setMovement(QListView.Movement.Static)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setUniformItemSizes(True)
+        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setViewportMargins(GAP // 2, GAP, 0, 0)
+        self._fit_tiles()
+        self.selectionModel().selectionChanged.connect(self._announce_selection)
 
     @property
     def current(self) -> int | None:
-        return int(self.images[self._index]) if self._index >= 0 else None
+        """The image that has the cursor."""
+        row = self.currentIndex().row()
+        return int(self._model.cells[row]) if row >= 0 else None
 
     @property
     def selected(self) -> Ints:
-        return self.images[self._selected]
+        """The selected images, in the grid's order."""
+        cells = self._model.cells
+        marked = np.zeros(len(cells), dtype=bool)
+        selection = self.selectionModel().selection()
+        for number in range(selection.count()):
+            span = selection.at(number)
+            marked[span.top() : span.bottom() + 1] = True
+        return np.asarray(cells[marked & (cells != BLANK)])
 
-    def show_images(self, images: Ints, on_top: int = 0, otherwise: str = "", *, keep_place: bool = False) -> None:
-        """The first `on_top` get rows of their own."""
-        current, selected = self.current, self.selected
-        self.images, self._on_top, self._message = images, on_top, otherwise
-        self._selected = np.isin(images, selected) & keep_place
-        self._index = self._anchor = int(next(iter(np.flatnonzero(images == current)), -1)) if keep_place else -1
-        self._lay_out()
-        if not keep_place:
-            self.verticalScrollBar().setValue(0)
+    def show_images(self, images: Ints, *, leading: int = 0, otherwise: str = "", keep_place: bool = False) -> None:
+        """Show other images.
+
+        Args:
+            images: Their numbers, in order.
+            leading: How many of the first get lines of their own.
+            otherwise: What to say if there are none.
+            keep_place: Keep the scroll position, and the cursor and the selection on the images that stay.
+        """
+        self.images = images
+        self._leading = leading
+        self._message = otherwise
+        self._fill(keep_place=keep_place)
         self.selection_changed.emit()
 
-    def choose(self, index: int, modifiers: Qt.KeyboardModifier = Qt.KeyboardModifier.NoModifier) -> None:
-        if not len(self.images):
-            return
-        index = min(max(index, 0), len(self.images) - 1)
-        if not modifiers & Qt.KeyboardModifier.ControlModifier:
-            self._selected[:] = False
-        if modifiers & Qt.KeyboardModifier.ShiftModifier and self._anchor >= 0:
-            self._selected[min(index, self._anchor) : max(index, self._anchor) + 1] = True
-        else:
-            self._selected[index], self._anchor = not self._selected[index], index
-        self._index, bar, rect = index, self.verticalScrollBar(), self.tile_rect(index)
-        bar.setValue(bar.value() + min(rect.top() - GAP, max(0, rect.bottom() + GAP - self.viewport().height())))
-        self.viewport().update()
-        self.selection_changed.emit()
-        self.current_changed.emit()
+    def choose(self, place: int) -> None:
+        """Choose the image at that place in `images`, as a click does."""
+        self.selectionModel().setCurrentIndex(self._index_at(place), QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
-    def select_all(self) -> None:
-        self._selected[:] = True
-        self.viewport().update()
-        self.selection_changed.emit()
+    def tile_rect(self, place: int) -> QRect:
+        """Return where the image at that place in `images` lies in the viewport."""
+        return self.visualRect(self._index_at(place))
 
-    def tile_rect(self, index: int) -> QRect:
-        columns, width, height = self._shape()
-        row, column = divmod(index + (-self._on_top % columns if index >= self._on_top else 0), columns)
-        return QRect(
-            GAP + column * width, GAP + row * height - self.verticalScrollBar().value(), width - GAP, height - GAP
-        )
+    def keyboardSearch(self, search: str) -> None:
+        """Ignore typed letters, for which Qt would read every tile."""
+
+    def visualRegionForSelection(self, selection: QItemSelection) -> QRegion:
+        """Repaint the whole view when the selection changes, which is quicker than placing every selected tile."""
+        return QRegion(self.viewport().rect())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._lay_out()
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        for index in self._near_view(0):
-            if self.tile_rect(index).contains(event.position().toPoint()):
-                self.choose(index, event.modifiers())
-                return
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        columns, key = self._shape()[0], Qt.Key
-        steps = {key.Key_Left: -1, key.Key_Right: 1, key.Key_Up: -columns, key.Key_Down: columns}
-        steps |= {key.Key_Home: -len(self.images), key.Key_End: len(self.images)}
-        if event.matches(QKeySequence.StandardKey.SelectAll):
-            self.select_all()
-        elif event.key() in steps:
-            self.choose(self._index + steps[key(event.key())], event.modifiers())
-        else:
-            super().keyPressEvent(event)
+        """Fit the tiles to the new width."""
+        earlier_columns = self._columns
+        self._fit_tiles()
+        super().resizeEvent(event)
+        if self._leading and self._columns != earlier_columns:
+            self._fill(keep_place=True)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        visible = [index for index in self._near_view(0) if self.tile_rect(index).intersects(self.viewport().rect())]
-        tiles = {index: self._tile_of(int(self.images[index])) for index in (*visible, *self._near_view(3))}
-        self._loader.want([tile.source for tile in tiles.values()])
+        """Paint the tiles, ask for their thumbnails, and tell which images are on screen."""
+        if not len(self.images):
+            self._paint_message()
+            return
+        screen = self.viewport().rect()
+        visible = [row for row in self._rows_near(0) if self.visualRect(self._model.index(row, 0)).intersects(screen)]
+        tiles = [self._model.tile(row) for row in (*visible, *self._rows_near(LINES_AHEAD))]
+        self._loader.want([tile.source for tile in tiles if tile])
+        super().paintEvent(event)
+        cells = self._model.cells[visible]
+        self.shown.emit(cells[cells != BLANK])
+
+    def _paint_message(self) -> None:
         with QPainter(self.viewport()) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.fillRect(self.viewport().rect(), QColor(theme.SURROUND))
             painter.setPen(QColor(theme.QUIET))
-            if not visible:
-                painter.drawText(
-                    self.viewport().rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self._message
-                )
-            for index in visible:
-                self._paint_tile(painter, index, tiles[index])
-        self.shown.emit(self.images[visible])
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            painter.drawText(self.viewport().rect(), flags, self._message)
 
-    def _paint_tile(self, painter: QPainter, index: int, tile: Tile) -> None:
-        rect, metrics = self.tile_rect(index), self.fontMetrics()
-        painter.fillRect(rect, QColor(theme.ACCENT_DARK if self._selected[index] else theme.WINDOW))
-        frame = QRect(rect.left(), rect.top(), rect.width(), rect.width() * 3 // 4)
-        if (picture := self._loader.get(tile.source)) and picture.levels:
-            painter.drawImage(frame, picture.levels[0])
-        for number, line in enumerate(tile.lines):
-            painter.setPen(QColor(theme.QUIET if number else theme.TEXT))
-            baseline = frame.bottom() + 2 + number * metrics.height() + metrics.ascent()
-            painter.drawText(
-                rect.left() + 4, baseline, metrics.elidedText(line, Qt.TextElideMode.ElideRight, rect.width() - 6)
-            )
-        if tile.badge:
-            badge = QRect(rect.left(), rect.top(), metrics.horizontalAdvance(tile.badge) + 10, metrics.height() + 2)
-            painter.fillRect(badge, QColor(theme.WARNING))
-            painter.setPen(QColor(theme.SURROUND))
-            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, tile.badge)
-        if self._selected[index]:
-            painter.setPen(QPen(QColor(theme.ACCENT), 3 if index == self._index else 1))
-            painter.drawRect(rect)
+    def _announce_selection(self) -> None:
+        # The cursor alone is no choice: Qt puts it on the first tile whenever the grid gets the focus.
+        self.selection_changed.emit()
+        if self.selectionModel().isSelected(self.currentIndex()):
+            self.image_chosen.emit(self.current)
 
-    def _shape(self) -> tuple[int, int, int]:
-        """Columns, and a tile's width and height with its gap."""
-        room = max(self._least_width, self.viewport().width() - GAP)
-        width = room // (columns := room // self._least_width)
-        return columns, width, (width - GAP) * 3 // 4 + self._lines * self.fontMetrics().height() + 4 + GAP
+    def _fit_tiles(self) -> None:
+        # Qt leaves room for the scroll bar even while there is none.
+        scroll_bar = self.style().pixelMetric(QStyle.PixelMetric.PM_ScrollBarExtent)
+        room = max(self._least_width, self.maximumViewportSize().width() - scroll_bar - GAP // 2)
+        self._columns = room // self._least_width
+        width = room // self._columns
+        text_height = self._text_lines * self.fontMetrics().height() + 4
+        height = _picture_height(width - GAP) + text_height + GAP
+        self.setGridSize(QSize(width, height))
+        self.verticalScrollBar().setSingleStep(height // 4)
 
-    def _near_view(self, rows_beyond: int) -> range:
-        (columns, _, height), top = self._shape(), self.verticalScrollBar().value()
-        first, last = top // height - 1 - rows_beyond, (top + self.viewport().height()) // height + 1 + rows_beyond
-        return range(max(0, first * columns), min(len(self.images), last * columns))
+    def _fill(self, *, keep_place: bool) -> None:
+        current = self.current
+        selected = self.selected
+        scrolled_to = self.verticalScrollBar().value()
+        blanks = np.full(-self._leading % self._columns, BLANK)
+        cells = np.insert(self.images, self._leading, blanks)
 
-    def _lay_out(self) -> None:
-        (columns, _, height), bar = self._shape(), self.verticalScrollBar()
-        rows = math.ceil(self._on_top / columns) + math.ceil((len(self.images) - self._on_top) / columns)
-        bar.setRange(0, max(0, rows * height + GAP - self.viewport().height()))
-        bar.setPageStep(self.viewport().height())
-        bar.setSingleStep(height // 4)
-        self.viewport().update()
+        with QSignalBlocker(self):
+            self._model.set_cells(cells)
+            if keep_place:
+                self._restore_selection(np.isin(cells, selected), current)
+            self.executeDelayedItemsLayout()
+        self.verticalScrollBar().setValue(scrolled_to if keep_place else 0)
+
+    def _restore_selection(self, marked: Bools, current: int | None) -> None:
+        selection = QItemSelection()
+        edges = np.flatnonzero(np.diff(marked, prepend=False, append=False))
+        for start, stop in edges.reshape(-1, 2).tolist():
+            selection.select(self._model.index(start, 0), self._model.index(stop - 1, 0))
+        self.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.Select)
+        for row in np.flatnonzero(self._model.cells == current).tolist():
+            self.selectionModel().setCurrentIndex(self._model.index(row, 0), QItemSelectionModel.SelectionFlag.NoUpdate)
+
+    def _index_at(self, place: int) -> Index:
+        rows = np.flatnonzero(self._model.cells != BLANK)
+        return self._model.index(int(rows[place]), 0)
+
+    def _rows_near(self, lines_beyond: int) -> range:
+        """Return the model's rows in the lines that touch the screen, and in that many more on each side."""
+        line_height = self.gridSize().height()
+        top = self.verticalScrollBar().value()
+        first_line = top // line_height - lines_beyond
+        last_line = (top + self.viewport().height()) // line_height + lines_beyond
+        return range(max(0, first_line * self._columns), min(len(self._model.cells), (last_line + 1) * self._columns))
+
+
+def _picture_height(width: int) -> int:
+    return width * 3 // 4
+
+
+def _paint_lines(painter: QPainter, lines: Sequence[str], below: QRect) -> None:
+    metrics = painter.fontMetrics()
+    baseline = below.bottom() + 2 + metrics.ascent()
+    for number, line in enumerate(lines):
+        painter.setPen(QColor(theme.TEXT if number == 0 else theme.QUIET))
+        fitted = metrics.elidedText(line, Qt.TextElideMode.ElideRight, below.width() - 6)
+        painter.drawText(below.left() + 4, baseline + number * metrics.height(), fitted)
+
+
+def _paint_badge(painter: QPainter, badge: str, within: QRect) -> None:
+    metrics = painter.fontMetrics()
+    rect = QRect(within.left(), within.top(), metrics.horizontalAdvance(badge) + 10, metrics.height() + 2)
+    painter.fillRect(rect, QColor(theme.WARNING))
+    painter.setPen(QColor(theme.SURROUND))
+    painter.drawText(rect, Qt.AlignmentFlag.AlignCenter, badge)

@@ -1,9 +1,8 @@
-"""The pool in two dimensions: alike images lie together."""
+"""The pool in two dimensions, where alike images lie together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
@@ -11,15 +10,23 @@ from PySide6.QtWidgets import QWidget
 from bal_desktop.arrays import Bools, Floats
 from bal_desktop.gui import theme
 from bal_desktop.gui.image_loader import ImageLoader, Wanted, thumbnail
+from bal_desktop.gui.pages.inspect.colouring import Colours
 
-MARGIN, LEGEND_WIDTH, HOVER_REACH = 12, 96, 10
-PREVIEW = (160, 120)
+MARGIN = 12
+LEGEND_WIDTH = 96
+HOVER_REACH = 10
+LEAST_DRAG = 6
+PREVIEW_WIDTH = 160
+PREVIEW_HEIGHT = 120
 
 
 class PoolMap(QWidget):
+    """A dot for each image. Hovering shows the image, and dragging a box selects those in it."""
+
     selected = Signal(object)
-    """With the images in a dragged box, or None."""
+    """With the images in a dragged box, the one that was clicked, or None after a click on nothing."""
     shown = Signal(object)
+    """With the image whose preview is shown."""
 
     def __init__(self, source_of: Callable[[int], Wanted]) -> None:
         super().__init__()
@@ -27,117 +34,138 @@ class PoolMap(QWidget):
         self.setMinimumHeight(140)
         self.setAccessibleName("Map of the pool")
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self._source_of, self.hovered = source_of, -1
-        self._place_n2, self._colour_n, self._marked = np.empty((0, 2)), np.empty(0, np.uint32), np.empty(0, bool)
-        self._legend: Sequence[tuple[str, str]] = ()
+        self._source_of = source_of
+        self._places_n2 = np.empty((0, 2))
+        self._colours = Colours(np.empty(0, np.uint32), legend=[])
+        self._ringed = np.empty(0, bool)
+        self._hovered: int | None = None
         self._dots: QImage | None = None
         self._box: QRectF | None = None
         self._loader = ImageLoader(thumbnail, self)
         self._loader.loaded.connect(self.update, Qt.ConnectionType.QueuedConnection)
 
-    def show_points(
-        self, place_n2: Floats, colour_n: NDArray[np.uint32], marked: Bools, legend: Sequence[tuple[str, str]]
-    ) -> None:
-        """Places lie in the unit square, or are NaN. The legend has colours and their meanings."""
-        self._place_n2, self._colour_n, self._marked, self._legend, self._dots = (
-            place_n2,
-            colour_n,
-            marked,
-            legend,
-            None,
-        )
+    def show_points(self, places_n2: Floats, colours: Colours, ringed: Bools) -> None:
+        """Show images at places in the unit square, leaving out those at NaN. `ringed` marks the current batch."""
+        self._places_n2 = places_n2
+        self._colours = colours
+        self._ringed = ringed
+        self._dots = None
         self.update()
 
     def clear_box(self) -> None:
+        """Remove the box that was dragged."""
         self._box = None
         self.update()
 
     def points(self) -> Floats:
-        return np.asarray(
-            MARGIN + self._place_n2 * [self.width() - 2 * MARGIN - LEGEND_WIDTH, self.height() - 2 * MARGIN]
-        )
+        """Return each image's place in the widget, as [N, 2]."""
+        width = self.width() - 2 * MARGIN - LEGEND_WIDTH
+        height = self.height() - 2 * MARGIN
+        return np.asarray(MARGIN + self._places_n2 * (width, height))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._dots = self._box = None
+        """Drop what was drawn for the old size."""
+        self._dots = None
+        self._box = None
 
     def leaveEvent(self, event: QEvent) -> None:
-        self.hovered = -1
+        """Hide the preview."""
+        self._hovered = None
         self.update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Start a box."""
         self._box = QRectF(event.position(), event.position())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self.hovered = -1
+        """Stretch the box, or without one preview the image under the pointer."""
         if event.buttons() and self._box is not None:
+            self._hovered = None
             self._box.setBottomRight(event.position())
-        elif len(self._place_n2):
-            gaps = np.nan_to_num(
-                np.abs(self.points() - (event.position().x(), event.position().y())).sum(1), nan=np.inf
-            )
-            if gaps.min() <= HOVER_REACH:
-                self.hovered = int(gaps.argmin())
-                self._loader.want([self._source_of(self.hovered)])
-                self.shown.emit([self.hovered])
+        else:
+            self._hovered = self._image_near(event.position())
+        if self._hovered is not None:
+            self._loader.want([self._source_of(self._hovered)])
+            self.shown.emit([self._hovered])
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        box, points = (self._box or QRectF()).normalized(), self.points()
-        if box.width() + box.height() < 6:
+        """Select the images in the box, or after a mere click the one under the pointer."""
+        box = QRectF() if self._box is None else self._box.normalized()
+        if box.width() + box.height() < LEAST_DRAG:
             self.clear_box()
-            self.selected.emit(np.array([self.hovered]) if self.hovered >= 0 else None)
-        else:
-            self.selected.emit(
-                np.flatnonzero(((points >= (box.left(), box.top())) & (points <= (box.right(), box.bottom()))).all(1))
-            )
+            self.selected.emit(None if self._hovered is None else np.array([self._hovered]))
+            return
+        x_n, y_n = self.points().T
+        inside = (box.left() <= x_n) & (x_n <= box.right()) & (box.top() <= y_n) & (y_n <= box.bottom())
+        self.selected.emit(np.flatnonzero(inside))
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint the dots, and over them the rings, the legend, the box and the preview."""
+        if self._dots is None:
+            self._dots = self._draw_dots()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self._dots = self._dots or self._drawn_dots()
             painter.drawImage(0, 0, self._dots)
             painter.setPen(QPen(QColor(theme.TEXT), 1.5))
-            if not len(self._place_n2):
+            if not len(self._places_n2):
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "The map appears with the model's scores.")
                 return
-            points = self.points()
-            for x, y in points[self._marked & ~np.isnan(points[:, 0])]:
+            points_n2 = self.points()
+            for x, y in points_n2[self._ringed & ~np.isnan(points_n2[:, 0])]:
                 painter.drawEllipse(QPointF(x, y), 5, 5)
             self._paint_legend(painter)
             if self._box is not None:
                 painter.setPen(QColor(theme.ACCENT))
                 painter.drawRect(self._box.normalized())
-            if self.hovered >= 0 and (picture := self._loader.get(self._source_of(self.hovered))) and picture.levels:
-                x, y = np.minimum(points[self.hovered] + 10, np.subtract((self.width(), self.height()), PREVIEW))
-                painter.drawImage(QRect(int(x), int(y), *PREVIEW), picture.levels[0])
+            if self._hovered is not None:
+                self._paint_preview(painter, self._hovered, beside=points_n2[self._hovered])
+
+    def _image_near(self, position: QPointF) -> int | None:
+        distances_n = np.abs(self.points() - (position.x(), position.y())).sum(1)
+        if not (distances_n <= HOVER_REACH).any():
+            return None
+        return int(np.nanargmin(distances_n))
 
     def _paint_legend(self, painter: QPainter) -> None:
-        step, left = self.fontMetrics().height(), self.width() - LEGEND_WIDTH
-        for row, (colour, meaning) in enumerate([("", "this batch"), *self._legend], start=1):
-            if colour:
-                painter.fillRect(left, row * step - 9, 9, 9, QColor(colour))
-            else:
-                painter.drawEllipse(QPointF(left + 4.5, row * step - 4.5), 4.5, 4.5)
-            painter.drawText(
-                left + 14,
-                row * step,
-                self.fontMetrics().elidedText(meaning, Qt.TextElideMode.ElideRight, LEGEND_WIDTH - 16),
-            )
+        metrics = self.fontMetrics()
+        left = self.width() - LEGEND_WIDTH
+        baseline = metrics.height()
+        painter.drawEllipse(QPointF(left + 4.5, baseline - 4.5), 4.5, 4.5)
+        painter.drawText(left + 14, baseline, "this batch")
+        for colour, meaning in self._colours.legend:
+            baseline += metrics.height()
+            painter.fillRect(left, baseline - 9, 9, 9, QColor(colour))
+            fitted = metrics.elidedText(meaning, Qt.TextElideMode.ElideRight, LEGEND_WIDTH - 16)
+            painter.drawText(left + 14, baseline, fitted)
 
-    def _drawn_dots(self) -> QImage:
-        """Set as pixels, since drawing 100,000 dots one by one would stall the window."""
+    def _paint_preview(self, painter: QPainter, image: int, beside: Floats) -> None:
+        picture = self._loader.get(self._source_of(image))
+        if picture and picture.levels and not np.isnan(beside[0]):
+            left = min(int(beside[0]) + 10, self.width() - PREVIEW_WIDTH)
+            top = min(int(beside[1]) + 10, self.height() - PREVIEW_HEIGHT)
+            painter.drawImage(QRect(left, top, PREVIEW_WIDTH, PREVIEW_HEIGHT), picture.levels[0])
+
+    def _draw_dots(self) -> QImage:
+        """Set the dots as pixels, since drawing 100,000 of them one by one would stall the window."""
         ratio = self.devicePixelRatioF()
         image = QImage(self.size() * ratio, QImage.Format.Format_RGB32)
         image.fill(QColor(theme.SURROUND))
         image.setDevicePixelRatio(ratio)
         pixels = np.frombuffer(memoryview(image.bits()), np.uint32).reshape(image.height(), -1)
-        known = ~np.isnan(self._place_n2[:, 0])
-        (x, y), size = (
-            (self.points()[known] * ratio).astype(int).T,
-            round(ratio * (5 if known.sum() < 1000 else 3 if known.sum() < 20_000 else 2)),
-        )
-        for down, across in np.ndindex(size, size):
-            pixels[
-                (y + down - size // 2).clip(0, image.height() - 1), (x + across - size // 2).clip(0, image.width() - 1)
-            ] = self._colour_n[known]
+
+        placed = ~np.isnan(self._places_n2[:, 0])
+        rgb = self._colours.rgb_n[placed]
+        side = round(ratio * _dot_side(len(rgb)))
+        lefts, tops = (self.points()[placed] * ratio).astype(int).T - side // 2
+        for down, across in np.ndindex(side, side):
+            rows = (tops + down).clip(0, image.height() - 1)
+            columns = (lefts + across).clip(0, image.width() - 1)
+            pixels[rows, columns] = rgb
         return image
+
+
+def _dot_side(dots: int) -> int:
+    if dots < 1000:
+        return 5
+    return 3 if dots < 20_000 else 2

@@ -1,8 +1,7 @@
 """Keeping an inspection fresh: first what the answers say, then what the model says."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -10,59 +9,57 @@ from PySide6.QtWidgets import QWidget
 from bal_desktop.gui.problems import explain
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.progress import Progress
-from bal_desktop.reports.inspection import Inspection
-from bal_desktop.study import Study
-
-if TYPE_CHECKING:
-    pass
+from bal_desktop.study import Inspection, Study
 
 
 class InspectionSource(QObject):
+    """Holds the newest inspection for a page, and inspects again when the study changes while the page is shown."""
+
     changed = Signal()
 
-    def __init__(self, live: StudyModel, page: QWidget) -> None:
+    def __init__(self, model: StudyModel, page: QWidget) -> None:
         super().__init__(page)
-        self._live, self._page = live, page
-        self.seen: Inspection | None = None
+        self._model = model
+        self._page = page
+        self.inspection: Inspection | None = None
         self.status = ""
-        self._newest: Inspection | None = None
-        self._unveiled: list[int] = []
-        for signal in (live.scan_ended, live.revised):
-            signal.connect(self.refresh)
+        """What the user should know about the scores."""
+        self._is_complete = False
+        model.scan_ended.connect(self.refresh)
+        model.revised.connect(self.refresh)
 
     def refresh(self) -> None:
-        if not self._page.isVisible():
-            return
-        self._newest = fresh = self._live.study.inspect()
-        earlier = self.seen.model if self.seen else None
+        """Inspect the study again, if the page is shown."""
+        if self._page.isVisible():
+            self._is_complete = False
+            self._model.submit(self, lambda study, _: study.inspect(), self._show_answers)
 
-        def with_model(study: Study, progress: Progress) -> Inspection:
-            return fresh.with_model(study.trainer, progress, earlier).prepared()
+    def unblind(self, images: Sequence[int]) -> None:
+        """Show the classes of images whose unblinding has just been logged."""
+        if self.inspection is not None:
+            self._show(self.inspection.unblind(images), self.status)
+        if not self._is_complete:
+            self.refresh()  # The inspection that is under way began before, and would blind them again.
 
-        def show_answers(_: object) -> None:
-            # The scores of a moment ago stay until the new ones are there, if they still fit the pool.
-            fits = earlier and len(earlier.bald_n) == len(fresh.snapshot.pool)
-            self._show(fresh, replace(fresh, model=earlier) if fits else fresh, "The model is working out its scores…")
-            if fresh is self._newest:
-                self._live.submit(
-                    self,
-                    with_model,
-                    show_model,
-                    lambda error: self._show(fresh, fresh, explain(error)),
-                    uses_model=True,
-                )
+    def _show_answers(self, fresh: Inspection) -> None:
+        earlier = self.inspection
+        self._show(fresh.with_scores_of(earlier), "The model is working out its scores…")
 
-        def show_model(seen: Inspection) -> None:
-            self._show(fresh, seen, seen.model.decision.note() if seen.model else "")
+        def score(study: Study, progress: Progress) -> Inspection:
+            return study.inspect(with_model=True, earlier=earlier, progress=progress)
 
-        self._live.submit(self, lambda *_: fresh.prepared(), show_answers)
+        self._model.submit(self, score, self._show_scores, partial(self._show_failure, fresh), uses_model=True)
 
-    def unveil(self, images: Sequence[int]) -> None:
-        self._unveiled += images
-        if self.seen and self._newest:
-            self._show(self._newest, self.seen, self.status)
+    def _show_scores(self, scored: Inspection) -> None:
+        assert scored.decision_rule
+        self._is_complete = True
+        self._show(scored, scored.decision_rule.note())
 
-    def _show(self, origin: Inspection, seen: Inspection, status: str) -> None:
-        if origin is self._newest:
-            self.seen, self.status = seen.unblind(self._unveiled) if self._unveiled else seen, status
-            self.changed.emit()
+    def _show_failure(self, without_scores: Inspection, error: Exception) -> None:
+        self._is_complete = True
+        self._show(without_scores, explain(error))
+
+    def _show(self, inspection: Inspection, status: str) -> None:
+        self.inspection = inspection
+        self.status = status
+        self.changed.emit()

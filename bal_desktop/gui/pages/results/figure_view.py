@@ -8,6 +8,8 @@ HEIGHT = 330
 
 
 class FigureView(QWidget):
+    """Shows a rendered plot as large as fits."""
+
     def __init__(self) -> None:
         super().__init__()
         self.image = QImage()
@@ -15,14 +17,20 @@ class FigureView(QWidget):
         self.setFixedHeight(HEIGHT)
 
     def show_figure(self, image: QImage) -> None:
+        """Replace the plot."""
         self.image = image
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint the plot in the middle, at the screen's own resolution."""
         if self.image.isNull():
             return
-        ratio, smooth = self.devicePixelRatioF(), Qt.TransformationMode.SmoothTransformation
-        scaled = self.image.scaled(self.size() * ratio, Qt.AspectRatioMode.KeepAspectRatio, smooth)
+        ratio = self.devicePixelRatioF()
+        scaled = self.image.scaled(
+            self.size() * ratio, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
+        )
+        width = scaled.width() / ratio
+        height = scaled.height() / ratio
+        left = (self.width() - width) // 2
         with QPainter(self) as painter:
-            width, height = scaled.width() / ratio, scaled.height() / ratio
-            painter.drawImage(QRectF((self.width() - width) // 2, 0, width, height), scaled)
+            painter.drawImage(QRectF(left, 0, width, height), scaled)

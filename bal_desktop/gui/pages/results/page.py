@@ -1,8 +1,8 @@
 """How the model does on the cases that measure it."""
 
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import NamedTuple
 
-import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QImage, QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -16,46 +16,47 @@ from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import button, column, holding, row, scrolling, text
 from bal_desktop.gui.widgets.confusion import ConfusionTable
 from bal_desktop.progress import Progress
-from bal_desktop.study import Study
+from bal_desktop.study import ResultsReport, Study
 from bal_desktop.text import wording
 
-if TYPE_CHECKING:
-    from bal_desktop.training.results import Results
-
 PLOT_DPI = 200
+EXPORT_TITLES = {"report": "Write the report…", "plots": "Save the plots…", "model": "Export the model…"}
+TABLE_LEGEND = "True classes run down, and predicted ones across. Click a count to see its images."
+
+
+class _Measured(NamedTuple):
+    report: ResultsReport
+    plots: dict[str, QImage]
 
 
 class ResultsPage(QWidget):
+    """The accuracy, the confusion matrix and the plots, with the decision rule and the exports."""
+
     cases_chosen = Signal(object, int)
     """The images of a cell, and how many of them are controls that showing them would retire."""
 
-    def __init__(self, live: StudyModel, files: FileActions) -> None:
+    def __init__(self, model: StudyModel, files: FileActions) -> None:
         super().__init__()
-        self._live, self._study = live, live.study
-        self.results: Results | None = None
-        self.headline, self.basis = text(look="heading", wrap=True), text(look="quiet", wrap=True)
-        self.table = ConfusionTable(self._study.classes, ("Cases", "Sensitivity", "Specificity", "AUC"))
-        self.roc, self.reliability, self.form = FigureView(), FigureView(), DecisionForm(live)
-        key = text(
-            "True classes run down, and predicted ones across. Click a count to see its images.", "small", wrap=True
-        )
-        self._figures = holding(column(self.table, key, row(self.roc, self.reliability)))
+        self._model = model
+        self.report: ResultsReport | None = None
+        self.headline = text(look="heading", wrap=True)
+        self.basis = text(look="quiet", wrap=True)
+        self.exports = {kind: button(title, partial(files.export, kind)) for kind, title in EXPORT_TITLES.items()}
+        self.form = DecisionForm(model)
+        self.table = ConfusionTable(model.study.classes, ("Cases", "Sensitivity", "Specificity", "AUC"))
+        self.plots = {"roc": FigureView(), "reliability": FigureView()}
+        self._figures = holding(column(self.table, text(TABLE_LEGEND, "small", wrap=True), row(*self.plots.values())))
         self._figures.hide()
-        self.exports = {
-            kind: button(title, lambda kind=kind: files.export(kind))  # type: ignore[misc]
-            for kind, title in (
-                ("report", "Write the report…"),
-                ("plots", "Save the plots…"),
-                ("model", "Export the model…"),
-            )
-        }
+
         top = row(self.headline, *self.exports.values())
-        top.setStretch(0, 1)
-        self.setLayout(column(scrolling(column(top, self.basis, self.form, self._figures, None, margin=12))))
-        self.table.cellClicked.connect(self._show_cell)
-        live.revised.connect(self._refresh)
+        top.setStretchFactor(self.headline, 1)
+        content = column(top, self.basis, self.form, self._figures, None, margin=12)
+        self.setLayout(column(scrolling(content)))
+        self.table.cellClicked.connect(self._choose_cell)
+        model.revised.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
+        """Measure the model of every answer so far."""
         self._refresh()
 
     def _refresh(self) -> None:
@@ -63,40 +64,40 @@ class ResultsPage(QWidget):
             return
         self.headline.setText("Measuring the model…")
         self._figures.setEnabled(False)
+        self._model.submit(self, _measure, self._show, self._show_problem, uses_model=True)
 
-        def measure(study: Study, progress: Progress) -> tuple["Results", list[QImage]]:
-            from bal_desktop.exports.description import case_plots
-            from bal_desktop.figures.style import recolour, rendered
-
-            results = study.results(progress)
-            plots = (recolour(plot, theme.WINDOW, theme.TEXT) for plot in case_plots(results).values())
-            return results, [QImage.fromData(rendered(plot, "png", PLOT_DPI)) for plot in plots]
-
-        self._live.submit(self, measure, lambda found: self._show(*found), self._show_problem, uses_model=True)
-
-    def _show(self, results: "Results", plots: list[QImage]) -> None:
-        self.results, cases = results, results.cases
-        accuracy = cases.accuracy().estimate
-        self.headline.setText(f"Balanced accuracy: {wording.percent(accuracy) if accuracy else 'not yet measurable'}")
-        basis = wording.results_basis(results.on_references, results.cross_validated, cases)
+    def _show(self, measured: _Measured) -> None:
+        report = measured.report
+        results = report.results
+        self.report = report
+        accuracy = wording.percent(report.accuracy) if report.accuracy else "not yet measurable"
+        self.headline.setText(f"Balanced accuracy: {accuracy}")
+        basis = wording.results_basis(results.on_references, results.cross_validated, results.cases)
         self.basis.setText(f"{basis} Intervals are 95%. {results.decision.note()}")
-        figures = [cases.of_class(index) for index in range(cases.classes)]
-        self.table.show_counts(cases.confusion(), [[str(own.images), *own[2:]] for own in figures])
-        for view, plot in zip((self.roc, self.reliability), plots, strict=False):
-            view.show_figure(plot)
-        self._figures.setVisible(bool(plots))
+
+        figures = [(str(own.images), own.sensitivity, own.specificity, own.auc) for own in report.by_class]
+        self.table.show_counts(report.confusion, figures)
+        for name, plot in measured.plots.items():
+            self.plots[name].show_figure(plot)
+        self._figures.setVisible(bool(measured.plots))
         self._figures.setEnabled(True)
 
     def _show_problem(self, error: Exception) -> None:
-        self.results = None
+        self.report = None
         self.headline.setText("No results yet")
         self.basis.setText(explain(error))
         self._figures.hide()
 
-    def _show_cell(self, true: int, predicted: int) -> None:
-        if self.results:
-            images = self.results.images[
-                (self.results.cases.truth == true) & (self.results.cases.predicted == predicted)
-            ]
-            if len(images):
-                self.cases_chosen.emit(images, int(np.sum(self._study.inspect().blinded[images])))
+    def _choose_cell(self, true: int, predicted: int) -> None:
+        if self.report is None:
+            return
+        images, blinded = self.report.cell(true, predicted)
+        if len(images):
+            self.cases_chosen.emit(images, blinded)
+
+
+def _measure(study: Study, progress: Progress) -> _Measured:
+    """Do all that is slow, which includes decoding the plots."""
+    report = study.results_report(background=theme.WINDOW, ink=theme.TEXT, dpi=PLOT_DPI, progress=progress)
+    plots = {name: QImage.fromData(png) for name, png in report.plots.items()}
+    return _Measured(report, plots)
