@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Halves = NDArray[np.float16]
 Bools = NDArray[np.bool_]
 
 

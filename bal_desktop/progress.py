@@ -15,7 +15,7 @@ class Stage(StrEnum):
     DOWNLOADING = "Downloading the model's weights"
     READING = "Reading images"
     TRAINING = "Retraining"
-    REFINING = "Fine-tuning"
+    FINE_TUNING = "Fine-tuning"
     PREDICTING = "Predicting"
     SIMULATING = "Simulating answers"
     UNPACKING = "Unpacking images"

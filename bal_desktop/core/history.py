@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bal_desktop.arrays import Bools, Floats, Ints, Rows
+from bal_desktop.arrays import Bools, Floats, Halves, Ints, Rows
 from bal_desktop.core.classes import NoClass
-from bal_desktop.store.blobs import Halves
 from bal_desktop.store.log import Answer, AnswerLog
 from bal_desktop.store.questions import QuestionRecord, Questions, Role
 
@@ -18,7 +17,6 @@ UNSURE = -3
 UNUSABLE = -4
 DISCARDED = -5
 
-PREDICTION_TYPE = np.float16
 _ROLE_CODES = {role: code for code, role in enumerate(Role)}
 
 
@@ -82,7 +80,7 @@ class HistoryIndex:
         self._log = log
         self._answer_codes: dict[str, int] = {NoClass.OTHER: OTHER, NoClass.UNSURE: UNSURE, NoClass.UNUSABLE: UNUSABLE}
         self._answer_codes |= {name: index for index, name in enumerate(classes)}
-        self._no_prediction = np.full(len(classes), np.nan, PREDICTION_TYPE)
+        self._no_prediction = np.full(len(classes), np.nan, np.float16)
         self._waiting: list[int] = []
         self._added_so_far = 0
         self._reopened_so_far = 0
@@ -165,7 +163,7 @@ class HistoryIndex:
             expert=_ints(expert),
             sitting=_ints(sitting),
             seconds=np.array(seconds, dtype=np.float64),
-            prediction=np.array(predictions, PREDICTION_TYPE).reshape(-1, len(self._no_prediction)),
+            prediction=np.array(predictions, np.float16).reshape(-1, len(self._no_prediction)),
             measures_skill=np.array(blind, dtype=bool),
             blind=np.array(blind, dtype=bool),
         )

@@ -122,7 +122,7 @@ def _apply_answers(labels: Labels, history: History, assessment: Assessment) -> 
     labels.status[images[assessment.disputed]] = Status.DISPUTED
     labels.status[images[assessment.settled]] = Status.SETTLED
     labels.entropy[images] = assessment.entropy
-    labels.overturn_probability[images] = assessment.doubt
+    labels.overturn_probability[images] = assessment.overturn_probability
     labels.target[images] = assessment.rested_ic
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from bal_desktop.arrays import Bools, Ints
+from bal_desktop.arrays import Bools, Halves, Ints
 from bal_desktop.caching import cached_property
 from bal_desktop.core import splits
 from bal_desktop.core.history import OTHER, History
@@ -177,7 +177,7 @@ class RoundResult(NamedTuple):
     round: Round
     ranking: tuple[int, ...]
     """Images to ask, best first: a batch chosen jointly, then reserves in case the next round is late."""
-    predictions: bytes
-    """[N, C] of PREDICTION_TYPE, each by a model that has not seen the image's label; NaN where there is none."""
-    uncertainty: bytes
-    """[N, 2] of PREDICTION_TYPE: entropy and BALD as the strategy saw them."""
+    predictions: Halves
+    """[N, C]: each image's by a model that has not seen its label, or NaN where there is none."""
+    uncertainty: Halves
+    """[N, 2]: entropy and BALD as the strategy saw them."""

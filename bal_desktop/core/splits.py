@@ -13,7 +13,7 @@ MAX_CHECK_SHARE = 0.2
 
 
 def cross_validates(pool: Pool, settings: Settings) -> bool:
-    """Return whether the references both train and measure. A learner that is slow to refit keeps them as a test set."""
+    """Return whether the references both train and measure. For a slow learner they are a test set."""
     return pool.measured_on_references and settings.learner_kind.quick and not settings.test_references
 
 

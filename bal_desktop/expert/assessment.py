@@ -38,7 +38,7 @@ class Assessment:
     """Always a class that an expert gave."""
     settled: Bools
     disputed: Bools
-    doubt: Floats
+    overturn_probability: Floats
     """The chance that another answer would overturn the label."""
     entropy: Floats
     """The label entropy in nats: that of what a rested expert would answer, averaged over the image's experts."""
@@ -85,7 +85,7 @@ def assess(evidence: Evidence, known: Mapping[int, Traits] | None = None) -> Ass
         label=labels.label,
         settled=labels.settled,
         disputed=labels.disputed(),
-        doubt=labels.overturn_probability,
+        overturn_probability=labels.overturn_probability,
         entropy=labels.entropy_sum / labels.experts,
         rested_ic=labels.rested_ic,
         truth_ic=truth_ic,

@@ -70,7 +70,7 @@ def _from_posterior(evidence: Evidence, posterior_ic: Floats, settled: Bools) ->
         label=posterior_ic.argmax(1),
         settled=settled,
         disputed=np.zeros_like(settled),
-        doubt=np.where(settled, 0.0, 1.0),
+        overturn_probability=np.where(settled, 0.0, 1.0),
         entropy=entropy(posterior_ic),
         rested_ic=posterior_ic,
         truth_ic=np.full_like(posterior_ic, np.nan),

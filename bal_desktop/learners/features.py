@@ -32,9 +32,6 @@ class ImageFile(NamedTuple):
     sha256: str
 
 
-Source = ImageFile
-
-
 class Encoder(Protocol):
     """Turns squares of pixels into rows of the cache, and rows into tensors."""
 

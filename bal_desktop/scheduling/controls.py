@@ -64,7 +64,7 @@ class Controls:
         self._free = pool.present & ~worn_out & ~snapshot.asked_within(SPACING) & ~pool.mask(unfit)
 
     def references(self) -> Iterator[Slot]:
-        """Yield references in rotation. Now and then a missed one comes back early, to tell a lapse from a wrong one."""
+        """Yield references in rotation. Now and then a missed one comes back early, in case it is wrong itself."""
         snapshot = self._snapshot
         reference = snapshot.pool.reference
         free = self._free & (reference >= 0) & ~contradicted(snapshot)

@@ -10,7 +10,6 @@ from bal_desktop.core.state import State
 from bal_desktop.errors import InputError
 from bal_desktop.scheduling.monitor import AssessmentCache
 from bal_desktop.scheduling.planner import Picker, new_in_turn, plan_batch, requested_batches, with_prediction
-from bal_desktop.store.blobs import from_blob
 from bal_desktop.store.questions import Placement, QuestionRecord, Reason, Role
 
 MAX_REQUESTED = 2000
@@ -132,8 +131,7 @@ class QuestionQueue:
         Controls, checks and repeats always keep their places, so that their spacing holds.
         """
         state = self._state
-        predictions_nc = from_blob(result.predictions).reshape(-1, len(state.settings.classes))
-        state.rounds.add(result.round._asdict(), result.ranking, predictions_nc, from_blob(result.uncertainty))
+        state.rounds.add(result.round._asdict(), result.ranking, result.predictions, result.uncertainty)
         unseen = self._unseen(keep_batch=keep_batch)
         staying = [record for record in unseen if not _is_replaceable(record)]
         state.questions.set_predictions({record.id: state.rounds.prediction_for(record.image) for record in staying})

@@ -1,9 +1,10 @@
 """How arrays of probabilities and scores are saved: as little-endian float16, row after row."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Halves = NDArray[np.float16]
+from bal_desktop.arrays import Halves
+
 SAVED_TYPE = np.dtype("<f2")
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from bal_desktop.store.blobs import Halves, from_blob, to_blob
+from bal_desktop.arrays import Halves
+from bal_desktop.store.blobs import from_blob, to_blob
 from bal_desktop.store.database import Database, LoadedTable
 from bal_desktop.store.events import new_id
 

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bal_desktop.store.blobs import SAVED_TYPE, Halves, from_blob, to_blob
+from bal_desktop.arrays import Halves
+from bal_desktop.store.blobs import SAVED_TYPE, from_blob, to_blob
 from bal_desktop.store.database import Database, LoadedTable
 
 # Each image's uncertainty is kept at ever wider steps, or it would soon outweigh all else.

@@ -1,4 +1,4 @@
-"""The tables of a study in the present format. docs/files.md describes them, and `migrations` brings older ones here."""
+"""The tables of a study in the present format. docs/files.md describes them, and `migrations` converts others."""
 
 FILE_NAME = "study.sqlite"
 BACKUPS = "backups"

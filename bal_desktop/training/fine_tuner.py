@@ -66,10 +66,10 @@ class FineTuner:
     def _train(self, snapshot: Snapshot, fit: Fit, progress: Progress) -> dict[str, Tensor]:
         pool = snapshot.pool
         learner = self._learner(snapshot, progress)
-        learner.features.extract_missing(files_of(snapshot, fit.images), progress, Stage.REFINING)
+        learner.features.extract_missing(files_of(snapshot, fit.images), progress, Stage.FINE_TUNING)
         has_pixels = torch.tensor([pool.hashes[image] in learner.features.cached for image in fit.images])
         training = fit.training.take(has_pixels)
-        check_cancelled = cancel_check(progress, Stage.REFINING)
+        check_cancelled = cancel_check(progress, Stage.FINE_TUNING)
         networks = fine_tune(
             learner,
             training,

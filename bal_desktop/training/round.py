@@ -3,16 +3,12 @@
 Axes: N images of the pool, S scored images, C classes.
 """
 
-from typing import Any
-
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from bal_desktop.acquisition import Candidates, choose, entropy
-from bal_desktop.arrays import Ints
-from bal_desktop.core.history import PREDICTION_TYPE
+from bal_desktop.arrays import Halves, Ints
 from bal_desktop.core.snapshot import Round, RoundResult, Snapshot
 from bal_desktop.learners.model import CancelCheck, PoolScores
 from bal_desktop.registry import Family, find_strategy
@@ -36,8 +32,8 @@ def run_round(snapshot: Snapshot, fit: Fit, check_cancelled: CancelCheck) -> Rou
     return RoundResult(
         round=_summarise(trained, float(entropy_s.mean())),
         ranking=_rank(trained, scored, pool_scores),
-        predictions=_predictions(trained, scored, pool_scores.scores.mean_nc).tobytes(),
-        uncertainty=_over_pool(snapshot, scored, uncertainty_s2).tobytes(),
+        predictions=_predictions(trained, scored, pool_scores.scores.mean_nc),
+        uncertainty=_over_pool(snapshot, scored, uncertainty_s2),
     )
 
 
@@ -67,7 +63,7 @@ def _summarise(trained: Trained, model_entropy: float) -> Round:
     )
 
 
-def _predictions(trained: Trained, scored: Ints, mean_sc: Tensor) -> NDArray[Any]:
+def _predictions(trained: Trained, scored: Ints, mean_sc: Tensor) -> Halves:
     """Return each image's probabilities by a model that has not seen its label, or NaN where there is none."""
     snapshot = trained.snapshot
     predictions_nc = _over_pool(snapshot, scored, mean_sc)
@@ -79,9 +75,9 @@ def _predictions(trained: Trained, scored: Ints, mean_sc: Tensor) -> NDArray[Any
     return predictions_nc
 
 
-def _over_pool(snapshot: Snapshot, scored: Ints, values: Tensor) -> NDArray[Any]:
+def _over_pool(snapshot: Snapshot, scored: Ints, values: Tensor) -> Halves:
     """Spread the scored images' rows over the pool, with NaN for the other images."""
-    rows = np.full((len(snapshot.pool), values.shape[1]), np.nan, PREDICTION_TYPE)
+    rows = np.full((len(snapshot.pool), values.shape[1]), np.nan, np.float16)
     rows[scored] = values.cpu().numpy()
     return rows
 
