@@ -86,10 +86,9 @@ def status(options: Namespace) -> None:
 def export(options: Namespace) -> None:
     """Write each export that was asked for."""
     targets = _export_targets(options)
-    # Each export looks for changed files itself.
-    with _open_study(options.study, read_only=True, rescan=False) as study, progress_bar() as progress:
+    with _open_study(options.study, read_only=True) as study, progress_bar() as progress:
         for kind, target in targets.items():
-            note = study.export(kind, target, overwrite=options.overwrite, progress=progress)
+            note = study.export(kind, target, overwrite=options.overwrite, rescan=False, progress=progress)
             print(f"Wrote {target}. {note}" if note else f"Wrote {target}")
         for warning in printing.other_warnings(study, study.summary()):
             print(warning, file=sys.stderr)

@@ -584,18 +584,21 @@ class Study:
 
     # Taking it away
 
-    def export(self, kind: str, target: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> str:
+    def export(
+        self, kind: str, target: PathLike, *, overwrite: bool = False, rescan: bool = True, progress: Progress = silent
+    ) -> str:
         """Write an export, and return anything that the user should know about it.
 
         Args:
             kind: One of `EXPORTS`, such as "labels" or "report".
             target: The file or folder to write. An earlier export of the same kind is replaced.
             overwrite: Whether another file of the same type is replaced too.
+            rescan: Whether to look for changed files first, so that no label goes under another picture's name.
             progress: Hears how far it has come.
         """
         if kind not in exports.EXPORTS:
             raise InputError(f"There is no export “{kind}”. Choose from: {', '.join(exports.EXPORTS)}.")
-        if not self._is_frozen:
+        if rescan and not self._is_frozen:
             self.loop.scanner.scan(progress=progress)
         job = exports.Job(self._state, self._trainer.get, absolute(target), overwrite=overwrite, progress=progress)
         return exports.writer(kind)(job)
