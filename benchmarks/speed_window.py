@@ -1,4 +1,4 @@
-"""The real window under real key presses. Needs an X display and xdotool."""
+"""Time the real window under real key presses. It needs an X display and xdotool."""
 
 import multiprocessing
 import os
@@ -7,132 +7,188 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
+from bal_desktop import Study
 from bal_desktop.gui.app.startup import open_window
-from bal_desktop.study import Study
+from bal_desktop.progress import Progress
 
-PACE, ANSWERS, PHOTOGRAPHS = 0.4, 60, 40
+if TYPE_CHECKING:
+    from bal_desktop.gui.app.workspace import Workspace
+
+PHOTOGRAPHS = 40
+PHOTOGRAPH_SIZE = (6000, 4000)
+HEARTBEAT_MS = 5
+SCROLL_FRAMES = 200
+SCROLL_PIXELS = 40
 
 
-def wait(seconds):
+class Sitting(NamedTuple):
+    """What the reader does in one process."""
+
+    title: str
+    folder: Path
+    new_study: dict[str, Any] | None = None
+    """The other keywords of `Study.create`. Without them, the study in `folder` is reopened."""
+    answers: int = 60
+    seconds_an_image: float = 0.4
+    inspects: bool = False
+
+
+class Timings(NamedTuple):
+    """What one sitting measured, in seconds."""
+
+    first_image: float
+    key_to_image: list[float]
+    longest_stall: float
+    scroll_frames: list[float]
+
+
+def wait(seconds: float) -> None:
+    """Let the window run for a while."""
     loop = QEventLoop()
     QTimer.singleShot(round(seconds * 1000), loop.quit)
     loop.exec()
 
 
-def until(condition):
+def until(condition: Callable[[], object]) -> None:
+    """Let the window run until a condition holds."""
     while not condition():
         wait(0.005)
 
 
-def sitting(study, start_it, answers, pace, inspects):
-    """In a new process, so that torch loads while the expert answers. Without `start_it`, the study is reopened."""
-    keyboard = subprocess.Popen(["xdotool", "-"], stdin=subprocess.PIPE, text=True, bufsize=1)
-    _, window = open_window()
-    wait(1)
-    keyboard.stdin.write(f"windowfocus {int(window.winId())}\n")
-    ticks, delays, frames = [], [], []
-    heartbeat = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
-    heartbeat.timeout.connect(lambda: ticks.append(time.monotonic()))
-    heartbeat.start()
-    start = time.monotonic()
-    if start_it:
-        window.prepare(lambda progress: start_it(progress=progress))
-    else:
-        window.open_study(study)
-    until(lambda: window.workspace and window.workspace.label.viewer.shown_at)
-    space, page = window.workspace, window.workspace.label
-    first = page.viewer.shown_at - start
-    while len(delays) < answers:
-        wait(pace)
-        pressed = time.monotonic()
-        keyboard.stdin.write(f"key --delay 0 {len(delays) % 2 + 1}\n")
-        until(lambda pressed=pressed: (page.viewer.shown_at or 0) > pressed)
-        delays.append(page.viewer.shown_at - pressed)
-    if inspects:
-        space.show_page(space.inspect)
-        until(lambda: space.inspect.source.seen and space.inspect.source.seen.model)
-        for step in range(200):
-            space.inspect.grid.verticalScrollBar().setValue(500_000 + 40 * step)
-            frames.append(-time.monotonic())
-            space.inspect.grid.viewport().repaint()
-            frames[-1] += time.monotonic()
-            wait(0.01)
-    heartbeat.stop()
-    keyboard.stdin.close()
-    window.close()
-    return first, delays, np.diff(ticks).max(), frames
+def create_study(folder: Path, keywords: dict[str, Any], progress: Progress) -> Path:
+    """Create a study as the window's form does, which leaves identifying the images to the loop."""
+    with Study.create(folder, rescan=False, progress=progress, **keywords) as study:
+        return study.path
 
 
-def launch():
+def time_sitting(sitting: Sitting) -> Timings:
+    """Open the window, and answer in it. Call this in a new process, so that torch loads while the reader answers."""
+    with subprocess.Popen(["xdotool", "-"], stdin=subprocess.PIPE, text=True, bufsize=1) as xdotool:
+        send = partial(print, file=xdotool.stdin)
+        _, window = open_window()
+        wait(1)
+        send(f"windowfocus {int(window.winId())}")
+        beats: list[float] = []
+        heartbeat = QTimer(interval=HEARTBEAT_MS, timerType=Qt.TimerType.PreciseTimer)
+        heartbeat.timeout.connect(lambda: beats.append(time.monotonic()))
+        heartbeat.start()
+
+        start = time.monotonic()
+        if sitting.new_study:
+            window.prepare(partial(create_study, sitting.folder, sitting.new_study))
+        else:
+            window.open_study(sitting.folder)
+        until(lambda: window.workspace and window.workspace.label.viewer.shown_at)
+        first_image = window.workspace.label.viewer.shown_at - start
+
+        key_to_image = []
+        for count in range(sitting.answers):
+            wait(sitting.seconds_an_image)
+            key_to_image.append(time_answer(window.workspace, send, key=1 + count % 2))
+        scroll_frames = time_scrolling(window.workspace) if sitting.inspects else []
+        heartbeat.stop()
+        window.close()
+    return Timings(first_image, key_to_image, longest_stall=np.diff(beats).max(), scroll_frames=scroll_frames)
+
+
+def time_answer(workspace: "Workspace", send: Callable[[str], None], key: int) -> float:
+    """Return the seconds from pressing a key until the next image is painted."""
+    viewer = workspace.label.viewer
+    pressed = time.monotonic()
+    send(f"key --delay 0 {key}")
+    until(lambda: viewer.shown_at and viewer.shown_at > pressed)
+    return viewer.shown_at - pressed
+
+
+def time_scrolling(workspace: "Workspace") -> list[float]:
+    """Return the seconds that each frame takes while the Inspect page scrolls, far down its grid."""
+    page = workspace.inspect
+    workspace.show_page(page)
+    until(lambda: page.source.inspection is not None and page.inspection.has_scores)
+    scroll_bar = page.grid.verticalScrollBar()
+    middle = scroll_bar.maximum() // 2
+    frames = []
+    for step in range(SCROLL_FRAMES):
+        scroll_bar.setValue(middle + SCROLL_PIXELS * step)
+        start = time.monotonic()
+        page.grid.viewport().repaint()
+        frames.append(time.monotonic() - start)
+        wait(0.01)
+    return frames
+
+
+def time_launch() -> float:
+    """Return the seconds from starting the program until its window is visible."""
     start = time.monotonic()
     with subprocess.Popen([sys.executable, "-m", "bal_desktop"]) as program:
-        while subprocess.run(
-            ["xdotool", "search", "--onlyvisible", "--pid", str(program.pid)], capture_output=True
-        ).returncode:
+        search = ["xdotool", "search", "--onlyvisible", "--pid", str(program.pid)]
+        while subprocess.run(search, capture_output=True).returncode != 0:
             time.sleep(0.02)
+        seconds = time.monotonic() - start
         program.terminate()
-        return time.monotonic() - start
+    return seconds
 
 
-def photographs(data, folder):
-    """HAM10000 images blown up to 24 megapixels, with grain so that they are as slow to decode as a camera's."""
-    from PIL import Image
-
-    grain = Image.effect_noise((6000, 4000), 60).convert("RGB")
+def photographs(data: Path, folder: Path) -> Path:
+    """Blow HAM10000 images up to 24 megapixels, with grain so that they are as slow to decode as a camera's."""
+    grain = Image.effect_noise(PHOTOGRAPH_SIZE, 60).convert("RGB")
     folder.mkdir(parents=True, exist_ok=True)
     for file in sorted((data / "test").iterdir())[:PHOTOGRAPHS]:
         if not (folder / file.name).exists():
-            Image.blend(Image.open(file).resize(grain.size), grain, 0.06).save(folder / file.name, quality=90)
+            enlarged = Image.open(file).resize(PHOTOGRAPH_SIZE)
+            Image.blend(enlarged, grain, 0.06).save(folder / file.name, quality=90)
     return folder
 
 
-def main(scratch):
+def in_milliseconds(*seconds: float) -> str:
+    """Write some times for the table."""
+    return ", ".join(f"{1000 * value:.0f} ms" for value in seconds)
+
+
+def main(scratch: Path) -> None:
+    """Time the launch and every sitting, and print the rows of the speed table."""
+    # Each sitting's process imports this file again, and must not load torch through these.
     from common import CLASSES, arguments, report
     from large import large_study, options_for
 
     options = arguments(__doc__).parse_args()
-    data, large = options.data, large_study(options.data, options.cache, options.out, 100_000)
-    report("Launch to first window", f"{np.median([launch() for _ in range(3)]):.2f} s", target="1 s")
-    tables = {"reference": data / "reference.csv", "groups": data / "pool_lesions.csv"}
+    data = options.data
+    large = large_study(data, options.cache, options.out, 100_000)
+    launches = [time_launch() for _ in range(3)]
+    report("Launch to first window", f"{np.median(launches):.2f} s", target="1 s")
 
-    def new(name, images, **tables):
-        return scratch / name, partial(Study.create, scratch / name, images, CLASSES, **tables)
-
-    sittings = {
-        "HAM10000, new": (*new("ham", data / "pool", **tables), ANSWERS, PACE, False),
-        "HAM10000, reopened": (scratch / "ham", None, 20, PACE, False),
-        "24 megapixels, new": (*new("photos", photographs(data, options.out / "photographs")), 25, 1, False),
-        "100,000 images, new": (*new("large", large / "images", **options_for(large)), ANSWERS, PACE, False),
-        "100,000 images and 20,000 answers, reopened": (
-            shutil.copytree(large / "study", scratch / "long"),
-            None,
-            ANSWERS,
-            PACE,
-            True,
-        ),
-    }
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as process:
-        for title, plan in sittings.items():
-            first, delays, stall, frames = process.submit(sitting, *plan).result()
-            median, high = 1000 * np.percentile(delays, [50, 99])
-            report(f"{title}: first image", f"{first:.2f} s", target="2 s")
-            report(
-                "Key to next image: median, 99th percentile", f"{median:.0f} ms, {high:.0f} ms", target="16 ms, 50 ms"
-            )
-            report("Longest stall", f"{1000 * stall:.0f} ms", target="100 ms")
-            if frames:
-                report(
-                    "A frame while Inspect scrolls: median, longest",
-                    f"{1000 * np.median(frames):.0f} ms, {1000 * max(frames):.0f} ms",
-                    target="16 ms",
-                )
+    ham_tables = {"reference": data / "reference.csv", "groups": data / "pool_lesions.csv"}
+    of_ham = {"images": data / "pool", "classes": CLASSES, **ham_tables}
+    of_photographs = {"images": photographs(data, options.out / "photographs"), "classes": CLASSES}
+    of_large = {"images": large / "images", "classes": CLASSES, **options_for(large)}
+    shutil.copytree(large / "study", scratch / "long")
+    sittings = [
+        Sitting("HAM10000, new", scratch / "ham", of_ham),
+        Sitting("HAM10000, reopened", scratch / "ham", answers=20),
+        Sitting("24 megapixels, new", scratch / "photographs", of_photographs, answers=25, seconds_an_image=1),
+        Sitting("100,000 images, new", scratch / "large", of_large),
+        Sitting("100,000 images and 20,000 answers, reopened", scratch / "long", inspects=True),
+    ]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as new_process:
+        for sitting in sittings:
+            timings = new_process.submit(time_sitting, sitting).result()
+            report(f"{sitting.title}: first image", f"{timings.first_image:.2f} s", target="2 s")
+            delays = in_milliseconds(*np.percentile(timings.key_to_image, [50, 99]))
+            report("Key to next image: median, 99th percentile", delays, target="16 ms, 50 ms")
+            report("Longest stall", in_milliseconds(timings.longest_stall), target="100 ms")
+            if timings.scroll_frames:
+                frames = in_milliseconds(np.median(timings.scroll_frames), max(timings.scroll_frames))
+                report("A frame while Inspect scrolls: median, longest", frames, target="16 ms")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ from bal_desktop import Study
 
 pytestmark = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
 
+PATIENCE_SECONDS = 60
+
 
 @pytest.fixture
 def display(monkeypatch):
@@ -23,19 +25,43 @@ def display(monkeypatch):
 
 
 @pytest.fixture
-def running(display, create, cache):
+def study(create, cache):
     study = create(cache=cache)
     study.close()
-    with subprocess.Popen([*PROGRAM, study.path], env=os.environ | {"QT_QPA_PLATFORM": "xcb"}) as program:
-        xdotool("search", "--sync", "--onlyvisible", "--name", study.path.name, "windowfocus", "--sync")
-        # Keys count only once the first image is on screen.
-        until(lambda: xdotool("key", "x") or time.sleep(0.5) or answers(study))
-        yield program, study
-        program.kill()
+    return study
+
+
+@pytest.fixture
+def program(display, study):
+    """The program with the study open. It has taken at least one "unusable", so its keys are known to work."""
+    with subprocess.Popen([*PROGRAM, study.path], env=on_x_server()) as program:
+        try:
+            xdotool("search", "--sync", "--onlyvisible", "--name", study.path.name, "windowfocus", "--sync")
+            until(lambda: takes_a_key(study))
+            yield program
+        finally:
+            program.kill()
+
+
+def on_x_server():
+    return os.environ | {"QT_QPA_PLATFORM": "xcb"}
 
 
 def xdotool(*arguments):
-    subprocess.run(["xdotool", *arguments], check=True, timeout=60)
+    subprocess.run(["xdotool", *arguments], check=True, timeout=PATIENCE_SECONDS)
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def takes_a_key(study):
+    # Keys count only once the first image is on screen.
+    xdotool("key", "x", "sleep", "0.5")
+    return bool(answers(study))
 
 
 def answers(study):
@@ -43,37 +69,29 @@ def answers(study):
         return [row["answer"] for row in answers_of(reader)]
 
 
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
 def has_round(study):
     with Study.open(study.path, read_only=True, rescan=False) as reader:
         return bool(reader.rounds())
 
 
-def test_a_held_key_gives_one_answer_and_a_kill_loses_none(running):
-    program, study = running
+def test_a_held_key_gives_one_answer_and_a_kill_loses_none(program, study):
     until(lambda: has_round(study))
     xdotool("keydown", "2", "sleep", "2", "keyup", "2", "sleep", "0.3", "key", "3")
     until(lambda: "bcc" in answers(study))
     program.kill()
     program.wait()
     with Study.open(study.path) as reopened:
-        assert [row["answer"] for row in answers_of(reopened) if row["answer"] != "unusable"] == ["nv", "bcc"]
+        given = [row["answer"] for row in answers_of(reopened)]
+    assert [answer for answer in given if answer != "unusable"] == ["nv", "bcc"]
 
 
-def test_quitting_while_the_model_starts_ends_cleanly(running):
-    program, _ = running
+def test_quitting_while_the_model_starts_ends_cleanly(program):
     xdotool("key", "ctrl+q")
-    assert program.wait(60) == 0
+    assert program.wait(PATIENCE_SECONDS) == 0
 
 
 def test_the_splash_shows_until_its_input_closes(display):
     command = [sys.executable, "-I", "-m", "bal_desktop.gui.splash"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | {"QT_QPA_PLATFORM": "xcb"}) as splash:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=on_x_server()) as splash:
         xdotool("search", "--sync", "--onlyvisible", "--pid", str(splash.pid))
     assert splash.returncode == 0

@@ -8,7 +8,14 @@ from pathlib import Path
 
 
 def preload_torch() -> None:
-    """An import holds the interpreter while they load, but a call into C does not. A failure is left to the import."""
-    if sys.platform == "linux" and (spec := find_spec("torch")) and spec.origin:
-        for name, scope in (("libtorch_global_deps.so", os.RTLD_GLOBAL), ("libtorch.so", os.RTLD_LOCAL)):
-            ctypes.CDLL(None).dlopen(bytes(Path(spec.origin).parent / "lib" / name), os.RTLD_NOW | scope)
+    """On Linux, load torch's libraries before it is imported. A failure is left for the import to report.
+
+    An import holds the interpreter, and so the window, while they load. A call into C does not.
+    """
+    if sys.platform == "linux":
+        spec = find_spec("torch")
+        if spec and spec.origin:
+            libraries = Path(spec.origin).parent / "lib"
+            dlopen = ctypes.CDLL(None).dlopen
+            dlopen(bytes(libraries / "libtorch_global_deps.so"), os.RTLD_NOW | os.RTLD_GLOBAL)
+            dlopen(bytes(libraries / "libtorch.so"), os.RTLD_NOW | os.RTLD_LOCAL)

@@ -1,4 +1,4 @@
-"""From an exception to words for the user."""
+"""Turning an exception into words for the user."""
 
 import logging
 import re
@@ -9,14 +9,15 @@ from bal_desktop.errors import BalError
 log = logging.getLogger(__name__)
 
 
-def without_command_hints(message: str) -> str:
-    """The window has a button or a list where the commands have an option."""
-    return re.sub(r" \((--|bal-desktop ).*\)", "", message)
-
-
 def explain(error: BaseException) -> str:
+    """Return what to tell the user about an error. One that the program did not expect is also logged."""
     if isinstance(error, BalError):
         return without_command_hints(str(error))
     log.error("Unexpected failure", exc_info=error)
     cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
     return f"Something went wrong ({cause}). Your earlier answers are saved. Details are in {preferences.log_file()}."
+
+
+def without_command_hints(message: str) -> str:
+    """Remove a hint such as "(--label-column)". The window has a button or a list where the commands have an option."""
+    return re.sub(r" \((--|bal-desktop ).*\)", "", message)

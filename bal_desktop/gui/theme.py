@@ -19,25 +19,36 @@ ACCENT = "#56b4e9"
 ACCENT_DARK = "#24506a"
 WARNING = "#e69f00"
 _CLASS_COLOURS = ("#f0702a", "#56b4e9", "#00b987", "#cc79a7", "#f0e442", "#dddddd", "#5470ff", "#e69f00")
+_GOLDEN_RATIO = 0.618
+SMALLEST_FONT_POINTS = 10
 
 
 def class_colour(index: int) -> str:
+    """Return the colour of the class with that index, as "#rrggbb"."""
     if index < len(_CLASS_COLOURS):
         return _CLASS_COLOURS[index]
-    return QColor.fromHsvF(index * 0.618 % 1, 0.35 + 0.2 * (index % 3), 0.95).name()
+    # Steps of the golden ratio keep any number of hues well apart.
+    hue = index * _GOLDEN_RATIO % 1
+    saturation = 0.35 + 0.2 * (index % 3)
+    return QColor.fromHsvF(hue, saturation, 0.95).name()
 
 
 def apply_theme(app: QApplication) -> None:
+    """Give the application its name, icon, font, colours and style sheet."""
     app.setApplicationName("BAL Desktop")
     app.setWindowIcon(QIcon(str(asset("icon.svg"))))
     app.setStyle("Fusion")
     app.styleHints().setColorScheme(Qt.ColorScheme.Dark)
     font = app.font()
-    font.setPointSizeF(max(font.pointSizeF(), 10))
+    font.setPointSizeF(max(font.pointSizeF(), SMALLEST_FONT_POINTS))
     app.setFont(font)
-    palette = QPalette(QColor(RAISED), QColor(WINDOW))
+    app.setPalette(_palette())
+    app.setStyleSheet(_style_sheet())
+
+
+def _palette() -> QPalette:
     role = QPalette.ColorRole
-    for part, colour in {
+    colours = {
         role.Base: SURROUND,
         role.AlternateBase: WINDOW,
         role.Text: TEXT,
@@ -47,10 +58,25 @@ def apply_theme(app: QApplication) -> None:
         role.Highlight: ACCENT_DARK,
         role.HighlightedText: TEXT,
         role.Accent: ACCENT,
-    }.items():
+    }
+    palette = QPalette(QColor(RAISED), QColor(WINDOW))
+    for part, colour in colours.items():
         palette.setColor(part, QColor(colour))
     for part in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, part, QColor(DISABLED))
-    app.setPalette(palette)
-    colours = {name.lower(): value for name, value in globals().items() if name.isupper()}
-    app.setStyleSheet(Template(asset("style.qss").read_text("utf-8")).safe_substitute(colours))
+    return palette
+
+
+def _style_sheet() -> str:
+    return Template(asset("style.qss").read_text("utf-8")).substitute(
+        surround=SURROUND,
+        window=WINDOW,
+        raised=RAISED,
+        line=LINE,
+        disabled=DISABLED,
+        quiet=QUIET,
+        text=TEXT,
+        accent=ACCENT,
+        accent_dark=ACCENT_DARK,
+        warning=WARNING,
+    )

@@ -35,6 +35,7 @@ from bal_desktop.reports.inspection import (
 from bal_desktop.reports.results import ResultsReport
 from bal_desktop.reports.stopping import outlook
 from bal_desktop.reports.summary import Summary
+from bal_desktop.scheduling.feedback import Feedback
 from bal_desktop.scheduling.queue import Question
 from bal_desktop.store.database import is_study
 from bal_desktop.store.questions import Role
@@ -59,6 +60,7 @@ __all__ = [
     "DeferredRunner",
     "Estimate",
     "ExpertReport",
+    "Feedback",
     "Inspection",
     "Job",
     "Listener",

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from bal_desktop import preferences
@@ -20,8 +20,14 @@ from bal_desktop.gui.app.window import Window
 from bal_desktop.gui.problems import explain
 from bal_desktop.gui.theme import apply_theme
 
+SWITCH_SECONDS = 0.0002
+"""Each Qt call gives up the interpreter and must win it back from the workers, which by default takes 5 ms."""
+COLLECT_EVERY_MS = 200
+LOG_BYTES = 10**6
 
-def run(path: Path | None, demo: bool) -> int:
+
+def run(path: Path | None, *, demo: bool) -> int:
+    """Show the window, with the demo or with what `path` names, and return the exit status once it is closed."""
     app, window = open_window()
     if demo:
         QTimer.singleShot(0, window.start_demo)
@@ -34,21 +40,21 @@ def run(path: Path | None, demo: bool) -> int:
 
 
 def open_window() -> tuple[QApplication, Window]:
+    """Set the process up for the window, and show that at its first page."""
     _start_log()
-    # Each Qt call gives up the interpreter and must win it back from the workers, which by default takes 5 ms.
-    sys.setswitchinterval(0.0002)
+    sys.setswitchinterval(SWITCH_SECONDS)
     app = QApplication.instance() or QApplication(["bal-desktop"])
     assert isinstance(app, QApplication)
     apply_theme(app)
     window = Window()
 
-    def report(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    def show_uncaught(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         window.banner.show_problem(explain(error))
 
-    sys.excepthook = report
+    sys.excepthook = show_uncaught
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: QTimer.singleShot(0, app.closeAllWindows))
-    _collect_garbage_here(window)
+    _GarbageCollector(window).take_over()
     if restore_geometry(window):
         window.show()
     else:
@@ -56,37 +62,44 @@ def open_window() -> tuple[QApplication, Window]:
     return app, window
 
 
-def _collect_garbage_here(window: Window) -> None:
-    """A collection on a worker could destroy a widget there. The timer also lets Python see signals."""
+class _GarbageCollector(QObject):
+    """Collects on the window's thread only, as a collection on a worker could destroy a widget there.
 
-    modules = 0
+    Its timer also wakes Python, which would otherwise not see signals while Qt waits.
+    """
 
-    def collect() -> None:
-        nonlocal modules
-        if len(sys.modules) > modules:
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._modules_frozen = 0
+        self._timer = QTimer(self, interval=COLLECT_EVERY_MS)
+        self._timer.timeout.connect(self._collect)
+
+    def take_over(self) -> None:
+        gc.disable()
+        self._timer.start()
+
+    def _collect(self) -> None:
+        if len(sys.modules) > self._modules_frozen:
             # A library's many objects stay for good, and walking through them would be a visible pause.
-            modules = len(sys.modules)
+            self._modules_frozen = len(sys.modules)
             gc.freeze()
-        due = [age for age, count in enumerate(gc.get_count()) if count > gc.get_threshold()[age]]
+        thresholds = gc.get_threshold()
+        due = [generation for generation, count in enumerate(gc.get_count()) if count > thresholds[generation]]
         if due:
-            gc.collect(due[-1])
-
-    gc.disable()
-    timer = QTimer(window, interval=200)
-    timer.timeout.connect(collect)
-    timer.start()
+            gc.collect(max(due))
 
 
 class _WithoutMessages(logging.Formatter):
-    """An exception's message can hold a file name, and so a patient's."""
+    """Logs where an exception arose and its type. Its message can hold a file's name, and so a patient's."""
 
     def formatException(self, ei: Any) -> str:
-        return "".join(traceback.format_tb(ei[2])) + str(ei[0].__name__)
+        kind, _, trace = ei
+        return "".join(traceback.format_tb(trace)) + str(kind.__name__)
 
 
 def _start_log() -> None:
     with suppress(OSError):
         preferences.home().mkdir(parents=True, exist_ok=True)
-        handler = RotatingFileHandler(preferences.log_file(), maxBytes=10**6, backupCount=1, encoding="utf-8")
+        handler = RotatingFileHandler(preferences.log_file(), maxBytes=LOG_BYTES, backupCount=1, encoding="utf-8")
         handler.setFormatter(_WithoutMessages("%(asctime)s %(levelname)s %(message)s"))
         logging.getLogger("bal_desktop").addHandler(handler)

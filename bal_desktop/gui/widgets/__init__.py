@@ -1,1 +1,1 @@
-"""The parts that pages are made of. They know nothing of an open study."""
+"""The parts that pages are made of. None of them changes a study."""

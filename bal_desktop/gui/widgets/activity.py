@@ -1,7 +1,8 @@
-"""What is going on behind the window, and how long it will take."""
+"""Showing what is going on behind the window, and how long it will take."""
 
 import math
 import time
+from typing import NamedTuple
 
 from PySide6.QtWidgets import QProgressBar, QWidget
 
@@ -9,43 +10,62 @@ from bal_desktop.gui.widgets.basics import row, text
 from bal_desktop.progress import Stage
 
 ESTIMATE_AFTER_SECONDS = 2.0
+BAR_STEPS = 1000
+MEGABYTE = 10**6
+
+
+class _FirstReport(NamedTuple):
+    """The report that a stage's speed is measured from."""
+
+    stage: Stage
+    at: float
+    done: int
 
 
 class Activity(QWidget):
+    """A progress bar with a line of text, or only the text."""
+
     def __init__(self) -> None:
         super().__init__()
         self.label = text(look="quiet")
         self.label.setMinimumWidth(1)
-        self._bar = QProgressBar(textVisible=False, maximum=1000)
+        self._bar = QProgressBar(textVisible=False, maximum=BAR_STEPS)
         self._bar.setFixedWidth(120)
-        self._since: tuple[Stage, float, int] | None = None
+        self._first: _FirstReport | None = None
         self.setLayout(row(4, self._bar, self.label, None))
         self.rest()
 
     def report(self, stage: Stage, done: int, total: int) -> None:
+        """Show how far a job has come. This is a `Progress`."""
         if not total:
             self.rest(f"{stage}…")
             return
-        if self._since is None or self._since[0] != stage or done < self._since[2]:
-            self._since = stage, time.monotonic(), done
-        elapsed, gained = time.monotonic() - self._since[1], done - self._since[2]
-        count = f"{done // 10**6} of {total // 10**6} MB" if stage == Stage.DOWNLOADING else f"{done:,} of {total:,}"
-        known = gained > 0 and elapsed > ESTIMATE_AFTER_SECONDS
-        self.label.setText(
-            f"{stage}: {count}" + (f" · {time_left(elapsed / gained * (total - done))}" if known else "")
-        )
-        self._bar.setValue(1000 * done // total)
+        now = time.monotonic()
+        if self._first is None or self._first.stage != stage or done < self._first.done:
+            self._first = _FirstReport(stage, at=now, done=done)
+        if stage == Stage.DOWNLOADING:
+            line = f"{stage}: {done // MEGABYTE} of {total // MEGABYTE} MB"
+        else:
+            line = f"{stage}: {done:,} of {total:,}"
+        elapsed = now - self._first.at
+        gained = done - self._first.done
+        if gained > 0 and elapsed > ESTIMATE_AFTER_SECONDS:
+            line += f" · {_time_left(elapsed / gained * (total - done))}"
+        self.label.setText(line)
+        self._bar.setValue(BAR_STEPS * done // total)
         self._bar.show()
 
     def rest(self, message: str = "") -> None:
-        self._since = None
+        """Hide the bar, and show only a message."""
+        self._first = None
         self._bar.hide()
         self.label.setText(message)
 
 
-def time_left(seconds: float) -> str:
+def _time_left(seconds: float) -> str:
     if seconds <= 55:
-        return f"about {max(1, math.ceil(seconds / 5)) * 5} s left"
-    if seconds < 5400:
-        return f"about {max(1, round(seconds / 60))} min left"
+        fives = max(1, math.ceil(seconds / 5))
+        return f"about {5 * fives} s left"
+    if seconds < 90 * 60:
+        return f"about {round(seconds / 60)} min left"
     return f"about {seconds / 3600:.1f} h left"

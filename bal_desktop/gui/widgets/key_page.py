@@ -11,23 +11,34 @@ MAY_REPEAT = (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus, Qt.Key.Key_Up
 
 
 class KeyPage(QWidget):
+    """Takes the keyboard, and swallows the repeats of every key but those that zoom or move through a list."""
+
     def __init__(self) -> None:
         super().__init__()
-        self._released = 0, 0
+        self._released_key = 0
+        self._released_at = 0
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def event(self, event: QEvent) -> bool:
+        """Swallow a repeat, and pass on any other event."""
         if isinstance(event, QKeyEvent):
             if event.type() == QEvent.Type.KeyRelease:
-                self._released = event.key(), event.timestamp()
-            elif self._is_repeat(event) and (keys.key_name(event) or event.key() not in MAY_REPEAT):
+                self._released_key = event.key()
+                self._released_at = event.timestamp()
+            elif self._is_repeat(event) and not _may_repeat(event):
                 # Accepting also keeps it from the menus' shortcuts.
                 event.accept()
                 return True
         return super().event(event)
 
     def _is_repeat(self, event: QKeyEvent) -> bool:
+        if event.isAutoRepeat():
+            return True
         # X11 repeats a key as a release and a press at one instant. On a busy machine Qt often fails to pair them.
-        key, released_at = self._released
-        at_once = released_at > 0 and 0 <= event.timestamp() - released_at <= SAME_PRESS_MS
-        return event.isAutoRepeat() or (event.key() == key and at_once)
+        at_once = self._released_at > 0 and 0 <= event.timestamp() - self._released_at <= SAME_PRESS_MS
+        return at_once and event.key() == self._released_key
+
+
+def _may_repeat(event: QKeyEvent) -> bool:
+    # On some keyboards those keys stand for digits, which answer.
+    return event.key() in MAY_REPEAT and not keys.key_name(event)

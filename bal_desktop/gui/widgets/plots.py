@@ -1,6 +1,7 @@
-"""The three live plots: the model, the labels and the expert."""
+"""The three live plots: the model, the labels and the reader."""
 
 import math
+from collections.abc import Sequence
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -8,70 +9,99 @@ from PySide6.QtWidgets import QWidget
 from bal_desktop.gui import theme
 from bal_desktop.gui.widgets.basics import column, row, text
 from bal_desktop.gui.widgets.chart import Chart, ShareChart, bits, set_points
-from bal_desktop.reports.stopping import outlook
-from bal_desktop.study import Study
+from bal_desktop.study import Feedback, Round, Study, outlook
 from bal_desktop.text import wording
 
 MAX_POINTS = 200
+ABOUT_ENTROPY = "Doubt left, in bits: in your labels (solid), and in the model over the pool (dashed)."
 
 
 class Plots(QWidget):
+    """Accuracy, entropy and proficiency against answers: side by side if `large`, and else one above the other."""
+
     def __init__(self, classes: int, *, large: bool) -> None:
         super().__init__()
+        self._undrawn: Study | None = None
         self.accuracy = ShareChart("", large=large)
-        self.entropy = Chart("Entropy", large=large)
         self.proficiency = ShareChart("", large=large)
+        self.outlook = text(look="heading" if large else "small", wrap=True)
+
+        self.entropy = Chart("Entropy", large=large)
         self.label_entropy = self.entropy.add_line(theme.ACCENT)
         self.model_entropy = self.entropy.add_line(theme.WARNING, dashed=True)
-        most = math.log2(classes)
-        self.entropy.plot.setYRange(0, most, padding=0.08)
-        self.entropy.plot.getAxis("left").setTicks([[(tick, str(tick)) for tick in range(int(most) + 1)]])
-        self.entropy.detail.setText(
-            "Doubt left, in bits: in your labels (solid), and in the model over the pool (dashed)."
-        )
-        self._model_figure = text(look="problem")
+        most_bits = math.log2(classes)
+        ticks = [(whole, str(whole)) for whole in range(int(most_bits) + 1)]
+        self.entropy.plot.setYRange(0, most_bits, padding=0.08)
+        self.entropy.plot.getAxis("left").setTicks([ticks])
+        self.entropy.detail.setText(ABOUT_ENTROPY)
+        self._model_figure = text(look="problem")  # That look has the colour of the model's line.
         self.entropy.figures.addWidget(self._model_figure)
-        charts = self.accuracy, self.entropy, self.proficiency
-        layout = row(*charts, spacing=24) if large else column(*charts, spacing=12)
-        for index in range(len(charts)):
-            layout.setStretch(index, 1)
-        self.outlook = text(look="heading" if large else "small", wrap=True)
-        whole = column(self.outlook, layout) if large else column(layout, self.outlook)
-        whole.setStretch(int(large), 1)
-        self.setLayout(whole)
-        self._due: Study | None = None
+
+        self._charts = [self.accuracy, self.entropy, self.proficiency]
+        charts = row(*self._charts, spacing=24) if large else column(*self._charts, spacing=12)
+        for chart in self._charts:
+            charts.setStretchFactor(chart, 1)
+        layout = column(self.outlook, charts) if large else column(charts, self.outlook)
+        layout.setStretchFactor(charts, 1)
+        self.setLayout(layout)
 
     def show_study(self, study: Study) -> None:
-        self._due = study
+        """Draw a study's rounds and feedback: now, or while the plots are hidden, when they are next shown."""
         if self.isVisible():
-            self._draw()
+            self._draw(study)
+        else:
+            self._undrawn = study
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._draw()
+        """Draw what came while the plots were hidden."""
+        if self._undrawn:
+            self._draw(self._undrawn)
 
-    def _draw(self) -> None:
-        if self._due is None:
-            return
-        rounds, feedback, has_references, self._due = (
-            self._due.rounds(),
-            self._due.feedback(),
-            self._due.has_references,
-            None,
-        )
-        last = rounds[-1] if rounds else None
+    def _draw(self, study: Study) -> None:
+        self._undrawn = None
+        rounds = study.rounds()
+        feedback = study.feedback()
         self.outlook.setText(wording.outlook_line(outlook(rounds)))
-        rounds = rounds[:: -math.ceil(max(1, len(rounds)) / MAX_POINTS)][::-1]
+        plotted = _thinned(rounds)
+        self._draw_accuracy(plotted, has_references=study.has_references)
+        self._draw_entropy(plotted)
+        self._draw_proficiency(feedback, has_references=study.has_references)
+        counts = [point.answers for point in plotted] + [step.answers for step in feedback]
+        for chart in self._charts:
+            chart.show_answers(max(counts, default=0))
+
+    def _draw_accuracy(self, rounds: Sequence[Round], *, has_references: bool) -> None:
+        last = rounds[-1] if rounds else None
         self.accuracy.title.setText(wording.accuracy_title(last.on_references if last else has_references))
         self.accuracy.show_estimates([(point.answers, point.accuracy) for point in rounds if point.accuracy])
         self.accuracy.detail.setText(wording.accuracy_detail(last))
+
+    def _draw_entropy(self, rounds: Sequence[Round]) -> None:
         of_labels = [(point.answers, bits(point.label_entropy)) for point in rounds if point.label_entropy is not None]
+        of_model = [(point.answers, bits(point.model_entropy)) for point in rounds]
         set_points(self.label_entropy, of_labels)
-        set_points(self.model_entropy, [(point.answers, bits(point.model_entropy)) for point in rounds])
-        self.entropy.figure.setText(f"labels {of_labels[-1][1]:.2f}" if of_labels else "")
-        self._model_figure.setText(f"model {bits(last.model_entropy):.2f}" if last else "")
+        set_points(self.model_entropy, of_model)
+        self.entropy.figure.setText(_latest("labels", of_labels))
+        self._model_figure.setText(_latest("model", of_model))
+
+    def _draw_proficiency(self, feedback: Sequence[Feedback], *, has_references: bool) -> None:
+        last = feedback[-1] if feedback else None
         self.proficiency.title.setText(wording.expert_title(has_references))
         self.proficiency.show_estimates([(step.answers, step.overall) for step in feedback])
-        self.proficiency.detail.setText(wording.expert_detail(feedback[-1] if feedback else None, has_references))
-        answers = max([last.answers if last else 0, *(step.answers for step in feedback)])
-        for chart in (self.accuracy, self.entropy, self.proficiency):
-            chart.show_answers(answers)
+        self.proficiency.detail.setText(wording.expert_detail(last, has_references))
+
+
+def _thinned(rounds: Sequence[Round]) -> Sequence[Round]:
+    """Return at most `MAX_POINTS` evenly spaced rounds, among them the last."""
+    if len(rounds) <= MAX_POINTS:
+        return rounds
+    step = math.ceil(len(rounds) / MAX_POINTS)
+    first = (len(rounds) - 1) % step
+    return rounds[first::step]
+
+
+def _latest(name: str, points: Sequence[tuple[int, float]]) -> str:
+    if not points:
+        return ""
+    _, value = points[-1]
+    return f"{name} {value:.2f}"

@@ -4,7 +4,7 @@ import math
 import time
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bal_desktop.gui import theme
@@ -12,13 +12,18 @@ from bal_desktop.gui.image_loader import Picture
 
 MAX_ZOOM = 16.0
 ZOOM_STEP = 1.25
+QUICK_ZOOM = 2.0
+"""How much larger than the fitted image Space or a double click makes it."""
 SQUARE_PIXELS_FROM = 4.0
-"""From here, once past the quick zoom, pixels are drawn as they are: smoothing must not pass for a structure."""
+"""From this zoom, once past the quick zoom, pixels are drawn as they are: smoothing must not pass for a structure."""
+WHEEL_NOTCH = 120
 
 
 class Viewer(QWidget):
+    """Shows a picture, at first fitted to the view, or else a message."""
+
     painted = Signal()
-    """A picture has reached the screen for the first time."""
+    """A picture, or its problem, has reached the screen for the first time."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -29,38 +34,52 @@ class Viewer(QWidget):
         self.picture = Picture()
         self.message = ""
         self.shown_at: float | None = None
+        """When the picture, or its problem, was first painted, by `time.monotonic`."""
         self._zoom: float | None = None
+        """None while the image is fitted."""
         self._centre = QPointF()
-        self._grip = QPointF()
+        """The point of the image that should be in the middle of the view."""
+        self._dragged_from = QPointF()
 
     def show_picture(self, picture: Picture, message: str = "") -> None:
-        self.picture, self.message, self.shown_at = picture, message, None
+        """Show a picture, fitted to the view. If it has no pixels, show the message instead."""
+        self.picture = picture
+        self.message = message
+        self.shown_at = None
         self.fit()
 
     def show_message(self, message: str) -> None:
+        """Show a message in place of any picture."""
         self.show_picture(Picture(), message)
+
+    # Zooming
 
     @property
     def zoom(self) -> float:
-        """Screen pixels to one of the image's."""
+        """The number of screen pixels to one of the image's."""
         return self._zoom or self._fitting_zoom()
 
     def fit(self) -> None:
+        """Show the whole image, as large as the view allows."""
         self._zoom = None
         self.unsetCursor()
         self.update()
 
     def zoom_to(self, zoom: float, around: QPointF | None = None) -> None:
+        """Set the zoom, within its limits. The point `around`, or else the middle of the view, stays where it is."""
         if not self.picture.levels:
             return
-        offset = (around - self._middle()) * self.devicePixelRatioF() if around else QPointF()
-        held = self._visible_centre() + offset / self.zoom
-        self._zoom = min(max(zoom, min(1.0, self._fitting_zoom())), max(MAX_ZOOM, self._fitting_zoom()))
-        self._centre = held - offset / self._zoom
+        from_middle = (around - self._middle()) * self.devicePixelRatioF() if around else QPointF()
+        fixed_point = self._visible_centre() + from_middle / self.zoom
+        lowest = min(1.0, self._fitting_zoom())
+        highest = max(MAX_ZOOM, self._fitting_zoom())
+        self._zoom = min(max(zoom, lowest), highest)
+        self._centre = fixed_point - from_middle / self._zoom
         self.setCursor(Qt.CursorShape.OpenHandCursor)
         self.update()
 
     def zoom_by(self, steps: float, around: QPointF | None = None) -> None:
+        """Zoom in, or with negative steps out. Zooming out stops at the fitted image on its way."""
         zoom = self.zoom * ZOOM_STEP**steps
         if steps < 0 and zoom <= self._fitting_zoom() <= self.zoom:
             self.fit()
@@ -68,12 +87,37 @@ class Viewer(QWidget):
             self.zoom_to(zoom, around)
 
     def toggle_zoom(self, around: QPointF | None = None) -> None:
+        """Zoom into a fitted image, to its original pixels at least, or fit a zoomed one again."""
         if self._zoom:
             self.fit()
         else:
-            self.zoom_to(max(1.0, 2 * self.zoom), around)
+            self.zoom_to(max(1.0, QUICK_ZOOM * self.zoom), around)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """Zoom around the pointer."""
+        self.zoom_by(event.angleDelta().y() / WHEEL_NOTCH, event.position())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Begin a drag."""
+        self._dragged_from = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """Pan a zoomed image."""
+        if self._zoom:
+            moved = (event.position() - self._dragged_from) * self.devicePixelRatioF()
+            self._centre = self._visible_centre() - moved / self._zoom
+            self._dragged_from = event.position()
+            self.update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Zoom in around the pointer, or fit again."""
+        self._dragged_from = event.position()
+        self.toggle_zoom(event.position())
+
+    # Painting
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Draw the picture or the message, and note when a picture is first seen."""
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.SURROUND))
             painter.setPen(QColor(theme.QUIET))
@@ -87,37 +131,35 @@ class Viewer(QWidget):
             self.painted.emit()
 
     def paint_over(self, painter: QPainter, image: QRectF) -> None:
-        """For viewers that draw on the image."""
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        self.zoom_by(event.angleDelta().y() / 120, event.position())
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._grip = event.position()
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._zoom:
-            moved = (event.position() - self._grip) * self.devicePixelRatioF()
-            self._centre, self._grip = self._visible_centre() - moved / self._zoom, event.position()
-            self.update()
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self._grip = event.position()
-        self.toggle_zoom(event.position())
+        """Draw over the image, which covers that rectangle of the widget. Only subclasses draw anything."""
 
     def _paint_picture(self, painter: QPainter) -> None:
-        levels, zoom, ratio = self.picture.levels, self.zoom, self.devicePixelRatioF()
+        zoom = self.zoom
+        ratio = self.devicePixelRatioF()
         # The corner sits on a screen pixel, so that at 100% each pixel is the original's.
-        corner = QPointF((self._middle() * ratio - self._visible_centre() * zoom).toPoint())
-        target = QRectF(corner / ratio, levels[0].size().toSizeF() * (zoom / ratio))
-        exact = self._zoom is not None and (zoom == 1 or zoom >= max(SQUARE_PIXELS_FROM, 2.2 * self._fitting_zoom()))
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not exact)
-        painter.drawImage(target, levels[min(len(levels) - 1, max(0, int(-math.log2(zoom))))])
+        corner = (self._middle() * ratio - self._visible_centre() * zoom).toPoint()
+        size = self.picture.levels[0].size().toSizeF() * (zoom / ratio)
+        target = QRectF(QPointF(corner) / ratio, size)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not self._shows_square_pixels())
+        painter.drawImage(target, self._level_to_draw())
         self.paint_over(painter, target)
         if self._zoom:
             badge = QRectF(8, self.height() - 30, 60, 22)
             painter.fillRect(badge, QColor(theme.SURROUND))
             painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, f"{zoom:.0%}")
+
+    def _shows_square_pixels(self) -> bool:
+        if self._zoom is None:
+            return False
+        past_quick_zoom = 1.1 * QUICK_ZOOM * self._fitting_zoom()
+        return self._zoom == 1 or self._zoom >= max(SQUARE_PIXELS_FROM, past_quick_zoom)
+
+    def _level_to_draw(self) -> QImage:
+        """Return the smallest halving that still has a pixel for each one on screen."""
+        halvings = max(0, int(-math.log2(self.zoom)))
+        return self.picture.levels[min(halvings, len(self.picture.levels) - 1)]
+
+    # Geometry
 
     def _middle(self) -> QPointF:
         return QPointF(self.width(), self.height()) / 2
@@ -129,12 +171,16 @@ class Viewer(QWidget):
         return self.devicePixelRatioF() * min(self.width() / image.width(), self.height() / image.height())
 
     def _visible_centre(self) -> QPointF:
-        """The image point in the middle of the view, kept where no edge is dragged into it."""
-        image, half = self.picture.levels[0], self._middle() * self.devicePixelRatioF() / self.zoom
+        """Return the point of the image that is in the middle of the view, where no edge can be dragged."""
+        image = self.picture.levels[0]
+        half_view = self._middle() * self.devicePixelRatioF() / self.zoom
+        x = _kept_inside(self._centre.x(), margin=half_view.x(), length=image.width())
+        y = _kept_inside(self._centre.y(), margin=half_view.y(), length=image.height())
+        return QPointF(x, y)
 
-        def kept(wanted: float, margin: float, length: int) -> float:
-            return length / 2 if 2 * margin >= length - 0.5 else min(max(wanted, margin), length - margin)
 
-        return QPointF(
-            kept(self._centre.x(), half.x(), image.width()), kept(self._centre.y(), half.y(), image.height())
-        )
+def _kept_inside(position: float, *, margin: float, length: int) -> float:
+    """Keep a position that far from both ends of a length, or in its middle if it is too short for that."""
+    if 2 * margin >= length - 0.5:
+        return length / 2
+    return min(max(position, margin), length - margin)

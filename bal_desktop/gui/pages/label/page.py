@@ -271,10 +271,10 @@ class LabelPage(KeyPage):
         if self.viewer.picture.levels:
             self.preloader.move_to(self.question, self._batch)
             self._show_state()
-        elif place is None:
-            self.advance()
-        else:
+        elif place is not None:
             self._show(self._batch[place])
+        elif not self._study.loop.is_scanning:  # A scan loses a file that has moved before it finds it again.
+            self.advance()
 
     # Showing
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QIcon, QShowEvent
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QLayout, QListWidget, QListWidgetItem, QWidget
 
 from bal_desktop import preferences
 from bal_desktop.assets import asset
@@ -12,18 +12,20 @@ from bal_desktop.gui.widgets.activity import Activity
 from bal_desktop.gui.widgets.basics import button, centred, column, row, text
 
 DISCLAIMER = "A research tool, not a medical device. Images and answers stay on this computer."
+RECENT_IN_VIEW = 5
 
 
 class WelcomePage(QWidget):
+    """Offers a new study, an existing one, the demo and the recent studies."""
+
     new_asked = Signal()
     open_asked = Signal()
     demo_asked = Signal()
     recent_chosen = Signal(object)
+    """Carries the study's folder."""
 
     def __init__(self) -> None:
         super().__init__()
-        icon = text()
-        icon.setPixmap(QIcon(str(asset("icon.svg"))).pixmap(64))
         self.new = button("New study…", self.new_asked.emit, "primary")
         self.open = button("Open a study…", self.open_asked.emit)
         self.demo = button("Try the demo", self.demo_asked.emit)
@@ -38,21 +40,42 @@ class WelcomePage(QWidget):
         self.recent.setCursor(Qt.CursorShape.PointingHandCursor)
         self.recent.itemClicked.connect(self._choose)
         self.recent.itemActivated.connect(self._choose)
-        tagline = text("Label the images that matter. The model learns as you go.", "quiet", wrap=True)
-        heading = row(icon, column(text("BAL Desktop", "title"), tagline, spacing=2), spacing=16)
-        heading.setStretch(1, 1)
-        parts = heading, 16, row(self.new, self.open, self.demo), self.activity, self._recent_title, self.recent
-        self.setLayout(centred(column(*parts, 8, text(DISCLAIMER, "quiet", wrap=True)), 600))
+
+        content = column(
+            _heading(),
+            16,
+            row(self.new, self.open, self.demo),
+            self.activity,
+            self._recent_title,
+            self.recent,
+            8,
+            text(DISCLAIMER, "quiet", wrap=True),
+        )
+        self.setLayout(centred(content, 600))
 
     def showEvent(self, event: QShowEvent) -> None:
+        """List the recent studies afresh."""
+        folders = preferences.recent_studies()
         self.recent.clear()
-        for folder in preferences.recent_studies():
+        for folder in folders:
             item = QListWidgetItem(f"{folder.name}   ·   {folder.parent}", self.recent)
             item.setData(Qt.ItemDataRole.UserRole, str(folder))
-        self.recent.setFixedHeight(max(0, self.recent.sizeHintForRow(0)) * min(5, self.recent.count()) + 4)
-        for part in (self._recent_title, self.recent):
-            part.setVisible(self.recent.count() > 0)
+        if folders:
+            rows = min(RECENT_IN_VIEW, len(folders))
+            self.recent.setFixedHeight(rows * self.recent.sizeHintForRow(0) + 4)
+        self._recent_title.setVisible(bool(folders))
+        self.recent.setVisible(bool(folders))
         self.new.setFocus()
 
     def _choose(self, item: QListWidgetItem) -> None:
         self.recent_chosen.emit(Path(item.data(Qt.ItemDataRole.UserRole)))
+
+
+def _heading() -> QLayout:
+    icon = text()
+    icon.setPixmap(QIcon(str(asset("icon.svg"))).pixmap(64))
+    tagline = text("Label the images that matter. The model learns as you go.", "quiet", wrap=True)
+    words = column(text("BAL Desktop", "title"), tagline, spacing=2)
+    heading = row(icon, words, spacing=16)
+    heading.setStretchFactor(words, 1)
+    return heading
