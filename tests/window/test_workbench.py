@@ -269,9 +269,9 @@ def test_settings_classes_and_keys_are_changed_while_labelling(user, study):
 def test_the_usual_learners_and_the_present_one_come_before_the_rest(user, create, own_images, cache):
     user.open(create(own_images, cache=cache, learner="head-ensemble"))
     box = user.visit("Settings").method.learner
-    separator = None
-    assert values_in(box)[:4] == ["default", "combined", "head-ensemble", separator]
-    assert set(values_in(box)) == {*LEARNERS, separator}
+    heading = None
+    assert values_in(box)[:4] == ["default", "combined", "head-ensemble", heading]
+    assert set(values_in(box)) == {*LEARNERS, heading}
     assert box.currentData() == "head-ensemble"
 
 

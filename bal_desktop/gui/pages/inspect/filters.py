@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QLocale, QSignalBlocker, Signal
 from PySide6.QtGui import QDoubleValidator
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLayout, QLineEdit, QWidget
 
 from bal_desktop.gui.widgets.basics import button, choice, column, row, set_options, text
 from bal_desktop.study import Inspection, Order, Query, Role, Status, full_name, sort_keys, usual_order
@@ -83,10 +83,12 @@ class Filters(QWidget):
         )
 
     def _arrange(self) -> QLayout:
-        boxes = QFormLayout()
-        boxes.setVerticalSpacing(4)
-        for title, box in self._boxes.items():
-            boxes.addRow(text(title, "quiet"), box)
+        boxes = QGridLayout()
+        boxes.setColumnStretch(1, 1)
+        for line, (title, box) in enumerate(self._boxes.items()):
+            box.setAccessibleName(title)
+            boxes.addWidget(text(title, "quiet"), line, 0)
+            boxes.addWidget(box, line, 1)
         bounds = row(self.lowest, self.highest, spacing=4)
         return column(
             column(text("Show", "heading"), self.ready_list, spacing=4),

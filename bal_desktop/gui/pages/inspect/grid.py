@@ -126,6 +126,7 @@ class Grid(QListView):
         self.setItemDelegate(_TileDelegate(self._model, self._loader, self))
 
         self.setAccessibleName("Images")
+        self.setStyleSheet("QListView { border: none; }")
         self.setViewMode(QListView.ViewMode.IconMode)
         self.setMovement(QListView.Movement.Static)
         self.setResizeMode(QListView.ResizeMode.Adjust)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QShowEvent, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLineEdit, QSpinBox, QWidget
 
 from bal_desktop.gui.study_model import StudyModel
@@ -67,11 +67,15 @@ class MethodForm(QWidget):
         _offer(self.strategy, summaries, present)
 
     def _show_learners(self, present: str) -> None:
-        """List the usual learners and the present one, and below a line those for research."""
+        """List the usual learners and the present one, and under a heading those for research."""
         first = list(dict.fromkeys([*USUAL_LEARNERS, present]))
         rest = [name for name in LEARNERS if name not in first]
         _offer(self.learner, {name: LEARNERS[name].summary for name in first + rest}, present)
-        self.learner.insertSeparator(len(first))
+        heading = QStandardItem("For research")
+        heading.setEnabled(False)
+        items = self.learner.model()
+        assert isinstance(items, QStandardItemModel)
+        items.insertRow(len(first), heading)
 
     def _browse(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Folder with model.safetensors and config.json"):
