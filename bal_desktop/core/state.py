@@ -51,6 +51,7 @@ class State:
         self._metadata: ClinicalMetadata | None = None
         self._snapshot: Snapshot | None = None
         self._snapshot_version: object = None
+        self._frozen_catalogue: Catalogue | None = None
 
     @property
     def pool(self) -> Pool:
@@ -91,7 +92,10 @@ class State:
         self.snapshot()  # The copy keeps this one, and with it any assessment that has been worked out.
         frozen = copy.copy(self)
         frozen.database = Database.blank(refusal=READ_ONLY)
-        frozen.catalogue = self.catalogue.copy(frozen.database)
+        # The catalogue is the largest table and seldom changes, so copies share one copy of it.
+        if self._frozen_catalogue is None or self._frozen_catalogue.version != self.catalogue.version:
+            self._frozen_catalogue = self.catalogue.copy(frozen.database)
+        frozen.catalogue = self._frozen_catalogue
         frozen.questions = self.questions.copy(frozen.database)
         frozen.log = self.log.copy(frozen.database)
         frozen.rounds = self.rounds.copy(frozen.database)

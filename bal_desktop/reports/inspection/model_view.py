@@ -49,7 +49,7 @@ def view_pool(trained: Trained, earlier: ModelView | None) -> ModelView:
         probs_nc=over_pool(scores.mean_nc).double().numpy(),
         bald_n=over_pool(scores.bald_n).double().numpy(),
         mean_std_n=over_pool(scores.mean_std_n).double().numpy(),
-        label_doubt_n=_chance_of_another_class(trained),
+        label_error_n=_chance_of_another_class(trained),
         unit_nd=unit_nd.numpy(),
         embedding=embedding,
     )

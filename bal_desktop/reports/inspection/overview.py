@@ -37,7 +37,7 @@ class ModelView(NamedTuple):
     probs_nc: Floats
     bald_n: Floats
     mean_std_n: Floats
-    label_doubt_n: Floats
+    label_error_n: Floats
     """For a training image, the chance of another class than its label, by a model without its group."""
     unit_nd: NDArray[np.float32]
     """The features, scaled to a length of 1."""
@@ -222,7 +222,7 @@ class Inspection:
     @property
     def label_error(self) -> Floats:
         """For a training image, the chance of another class than its label, by a model without its group."""
-        return self.blind(self.model.label_doubt_n) if self.model else self._unknown()
+        return self.blind(self.model.label_error_n) if self.model else self._unknown()
 
     @property
     def novelty(self) -> Floats:
