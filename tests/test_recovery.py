@@ -256,6 +256,8 @@ def test_numpy_arguments_work_and_wrong_ones_are_named(folder):
         assert study.ask_next(np.array([7])) == 1
         study.answer(study.next_question(), np.str_("nv"), seconds=np.float32(2))
         study.review.discard(batch=np.int64(1))
+        study.note(study.undo(), "cut \ud83d")
+        assert facts_of(study)[-1]["note"] == "cut ?"
         for wrong in ([-1], [60], [1.5], ["7.jpg"], np.array([True, False])):
             with pytest.raises(InputError, match="not an image's number"):
                 study.ask_next(wrong)

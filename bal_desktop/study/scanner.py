@@ -50,7 +50,8 @@ class Scanner:
 
         def compare(found: str) -> None:
             known = self._state.catalogue.files.get(path)
-            if known and known.signature != found:
+            # A file that is gone has an empty signature, and so has one that a migration left to be read again.
+            if known and (not found or found != known.signature):
                 self.scan()
 
         self._loop.runner.submit(Job(CHECK_FILE, lambda _: signature(file), compare, self._loop.listener.failed))

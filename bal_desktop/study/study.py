@@ -410,7 +410,8 @@ class Study:
 
     def note(self, question: Question, text: str) -> None:
         """Write a question's note, in place of any earlier one."""
-        self._state.log.record(events.Noted(text.strip()), target=self._queue.record_of(question).key)
+        writable = text.strip().encode(errors="replace").decode()  # No export could hold half of a character.
+        self._state.log.record(events.Noted(writable), target=self._queue.record_of(question).key)
 
     def answer_to(self, question: Question) -> str | None:
         """Return the answer that counts for a question, if it has one."""
