@@ -3,10 +3,10 @@
 import sqlite3
 from contextlib import closing
 
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtWidgets import QPlainTextEdit, QPushButton
 
-from bal_desktop import preferences
-from bal_desktop.errors import StorageError
+from bal_desktop import Study, preferences
+from bal_desktop.errors import StorageError, StudyDamagedError
 from bal_desktop.scheduling.monitor import STALE_AFTER, AssessmentRequest
 from bal_desktop.training.trainer import Trainer
 
@@ -61,6 +61,17 @@ def test_an_answer_that_cannot_be_saved_does_not_advance(user, create, cache, mo
     assert study.answers == 0
     user.press("1")
     assert study.answer_to(question) == "mel"
+
+
+def test_damage_that_shows_while_labelling_offers_the_backups(user, create, cache, monkeypatch):
+    def fail(*_):
+        raise StudyDamagedError("The study is damaged.")
+
+    user.open(create(cache=cache))
+    monkeypatch.setattr(Study, "answer", fail)
+    user.press("1")
+    assert user.banner == "The study is damaged."
+    assert "Restore from the backups" in [button.text() for button in user.window.banner.findChildren(QPushButton)]
 
 
 def test_the_doctor_is_in_the_help_menu(user):

@@ -42,3 +42,19 @@ def test_ids_are_added_from_a_column_that_the_user_marks_as_the_lesion(
     dialog.ok.click()
     assert user.banner == "Lesion or patient ids: taken for 12 images."
     assert len(set(user.space.study.snapshot().pool.lesion)) == 4
+
+
+def test_an_image_with_two_diagnoses_is_left_out_if_the_user_says_so(
+    user, create, own_images, truth, cache, dialogs, tmp_path
+):
+    user.open(create(own_images, cache=cache))
+    first, second = list(truth)[:2]
+    dialogs.append(write_table(tmp_path / "diagnoses.csv", [(first, "mel"), (first, "nv"), (second, "nv")]))
+    user.choose("Add references…")
+    dialog = user.window.findChild(TableDialog)
+    user.until(dialog.problem.text)
+    assert not dialog.ok.isEnabled()
+    dialog.skip.setChecked(True)
+    user.until(dialog.ok.isEnabled)
+    dialog.ok.click()
+    assert [case.path.name for case in user.space.study.review.references()] == [second]

@@ -5,7 +5,7 @@ from helpers import answers_of
 from PIL import Image
 from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import QImage, QKeyEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from bal_desktop.gui.widgets.answers import AROUND_TITLE
 
@@ -146,3 +146,11 @@ def test_hidden_plots_stay_hidden_the_next_time(user, create, cache):
     user.choose("Close")
     user.open(study)
     assert not user.page.plots.isVisible()
+
+
+def test_help_lists_the_studys_own_keys(user, create, cache, monkeypatch):
+    shown = []
+    monkeypatch.setattr(QMessageBox, "about", lambda parent, title, html: shown.append(html))
+    user.open(create(classes=["mole", "<b>scar"], cache=cache))
+    user.choose("Keys")
+    assert "<td><b>2</b></td><td>&lt;b&gt;scar</td>" in shown[0]

@@ -13,7 +13,8 @@ from bal_desktop.study import Feedback, Round, Study, outlook
 from bal_desktop.text import wording
 
 MAX_POINTS = 200
-ABOUT_ENTROPY = "Doubt left, in bits: in your labels (solid), and in the model over the pool (dashed)."
+ABOUT_ENTROPY = "How uncertain your labels are (solid), and the model is about the pool (dashed)."
+ENTROPY_UNIT = "In bits: 0 is certain, and 1 is an even chance between two classes."
 
 
 class Plots(QWidget):
@@ -34,6 +35,7 @@ class Plots(QWidget):
         self.entropy.plot.setYRange(0, most_bits, padding=0.08)
         self.entropy.plot.getAxis("left").setTicks([ticks])
         self.entropy.detail.setText(ABOUT_ENTROPY)
+        self.entropy.setToolTip(ENTROPY_UNIT)
         self._model_figure = text(look="problem")  # That look has the colour of the model's line.
         self.entropy.figures.addWidget(self._model_figure)
 
