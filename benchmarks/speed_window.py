@@ -1,4 +1,4 @@
-"""Time the real window under real key presses. It needs an X display and xdotool."""
+"""Time the real window under real key presses. It needs xdotool and an X display (for Xvfb, pass -noreset)."""
 
 import multiprocessing
 import os

@@ -18,7 +18,9 @@ PATIENCE_SECONDS = 60
 
 @pytest.fixture
 def display(monkeypatch):
-    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "1366x768x24"], stdout=subprocess.PIPE) as server:
+    # Without -noreset the server restarts whenever xdotool leaves it alone, and may then refuse the program.
+    command = ["Xvfb", "-displayfd", "1", "-noreset", "-screen", "0", "1366x768x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
         yield
         server.terminate()

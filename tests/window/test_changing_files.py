@@ -98,14 +98,14 @@ def test_no_answer_is_taken_while_the_image_folder_is_gone_and_labelling_goes_on
 ):
     away = own_images.rename(own_images.with_name("away"))
     user.answer(truth, 1)
-    user.until(lambda: "is missing" in user.banner)
+    user.until(lambda: "Reconnect its drive" in user.banner)
     for key in ("1", "x", Qt.Key_Backspace):
         user.press(key)
     assert user.page.question is None
     assert user.space.study.answers == 1
     user.remedy("Try again")
     user.settle()
-    assert "is missing" in user.banner
+    assert "Reconnect its drive" in user.banner
 
     away.rename(own_images)
     user.answer(truth, 3)
@@ -116,7 +116,7 @@ def test_no_answer_is_taken_while_the_image_folder_is_gone_and_labelling_goes_on
 def test_a_moved_image_folder_is_located_from_the_banner(user, batch, own_images, dialogs):
     away = own_images.rename(own_images.with_name("away"))
     user.choose("Look for new images")
-    user.until(lambda: "is missing" in user.banner)
+    user.until(lambda: "Reconnect its drive" in user.banner)
     dialogs.append(away)
     user.remedy("Locate images…")
     assert user.seen().path == away / batch[0].path.name

@@ -288,5 +288,6 @@ class Workspace(QWidget):
         sentences = summary.warnings[:1]
         if summary.skipped:
             sentences.insert(0, f"Skipped files: {len(summary.skipped):,}. The Progress page says why.")
-        if sentences:
+        # The banner about a folder that has gone since has remedies, and must stay.
+        if sentences and not self.study.loop.images_are_missing:
             self._banner.show_notice(" ".join(sentences))
