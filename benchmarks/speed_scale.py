@@ -20,7 +20,8 @@ DAY = 10_000
 """Eight hours at three seconds an answer."""
 
 
-def timings(folder):
+def timings(folder: Path) -> tuple[dict[str, float], float]:
+    """Return the seconds that each kind of work takes on a large study, and the peak memory."""
     with (
         tempfile.TemporaryDirectory() as scratch,
         Study.open(shutil.copytree(folder / "study", Path(scratch, "study"))) as study,
@@ -36,7 +37,20 @@ def timings(folder):
     return seconds, peak_megabytes()
 
 
-if __name__ == "__main__":
+def report_day(folder: Path) -> None:
+    """Compare the last thousand answers of a day with its first."""
+    day = json.loads((folder / "answering.json").read_bytes())
+    early = 1000 * np.mean(day["seconds"][:1000])
+    late = 1000 * np.mean(day["seconds"][DAY - 1000 : DAY])
+    title = "An answer through `Study` after eight hours, 100,000 images"
+    report(title, f"{late:.1f} ms", f"The first thousand: {early:.1f} ms", ratio=late / early, target="flat")
+    early = day["megabytes"][1000 // SITTING + 1]
+    late = day["megabytes"][DAY // SITTING + 1]
+    report("Its memory", f"{late:,.0f} MB", f"After a thousand: {early:,.0f} MB", ratio=late / early, target="flat")
+
+
+def main() -> None:
+    """Print the speed table's rows on large studies. Each step has a process of its own, to measure its memory."""
     options = arguments(__doc__).parse_args()
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as process:
         folders = [
@@ -44,22 +58,12 @@ if __name__ == "__main__":
         ]
         (small, _), (large, megabytes) = process.map(timings, folders)
     for work, seconds in large.items():
-        report(
-            f"{work}, 100,000 images and 20,000 answers",
-            f"{seconds:.1f} s",
-            f"At a tenth: {small[work]:.2f} s",
-            seconds / small[work],
-            "12 at most",
-        )
+        title = f"{work}, 100,000 images and 20,000 answers"
+        at_a_tenth = f"At a tenth: {small[work]:.2f} s"
+        report(title, f"{seconds:.1f} s", at_a_tenth, ratio=seconds / small[work], target="12 at most")
     report("Peak memory of all those", f"{megabytes:,.0f} MB", target="3,000 MB")
-    day = json.loads((folders[-1] / "answering.json").read_bytes())
-    early, late = (1000 * np.mean(day["seconds"][end - 1000 : end]) for end in (1000, DAY))
-    report(
-        "An answer through `Study` after eight hours, 100,000 images",
-        f"{late:.1f} ms",
-        f"The first thousand: {early:.1f} ms",
-        late / early,
-        "flat",
-    )
-    early, late = (day["megabytes"][answers // SITTING + 1] for answers in (1000, DAY))
-    report("Its memory", f"{late:,.0f} MB", f"After a thousand: {early:,.0f} MB", late / early, "flat")
+    report_day(folders[-1])
+
+
+if __name__ == "__main__":
+    main()

@@ -9,9 +9,6 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
 from bal_desktop import Study
 from bal_desktop.store.schema import FILE_NAME, FORMAT_VERSION
 from bal_desktop.tables import write_csv
@@ -21,10 +18,7 @@ ANSWERS = [*"abcab", "other", "unsure"]
 
 
 def write_inputs(root):
-    (root / "images").mkdir()
-    for index, name in enumerate(NAMES):
-        pixels = np.random.default_rng(index).integers(0, 256, (4, 4, 3), dtype=np.uint8)
-        Image.fromarray(pixels).save(root / "images" / name)
+    shutil.copytree(Path(__file__).parent / "1" / "images", root / "images")  # Every format's study has these.
     references = [(name, "abc"[index % 3]) for index, name in enumerate(NAMES[:15])]
     write_csv(root / "known.csv", ["image", "label"], references)
     ids = [(name, index // 2, 40) for index, name in enumerate(NAMES[30:])]
@@ -75,5 +69,4 @@ if __name__ == "__main__":
             work(study, root)
             study.export_labels(fixture / "labels.csv")
             study.export_answers(fixture / "answers.csv")
-        shutil.copytree(root / "images", fixture / "images", dirs_exist_ok=True)
         copy_without_paths(root / "study" / FILE_NAME, fixture / "study" / FILE_NAME)

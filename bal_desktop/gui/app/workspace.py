@@ -219,7 +219,7 @@ class Workspace(QWidget):
 
         def show() -> None:
             self.show_page(self.inspect)
-            self.inspect.unveil(images.tolist())
+            self.inspect.unblind(images.tolist())
             self.inspect.show_only(images)
 
         if controls:

@@ -72,7 +72,7 @@ class InspectPage(QWidget):
         self.filters.reset()
         self._pick_out(images)
 
-    def unveil(self, images: Iterable[int]) -> None:
+    def unblind(self, images: Iterable[int]) -> None:
         """Unblind these images, which retires the controls among them for good."""
         images = list(images)
         if self._model.try_action(lambda: self._model.study.review.reveal(images, with_references=True)):
@@ -110,7 +110,7 @@ class InspectPage(QWidget):
         self.grid.image_chosen.connect(self._show_image)
         self.grid.selection_changed.connect(self._show_count)
         self.details.image_chosen.connect(self._show_image)
-        self.details.unblind_asked.connect(self.unveil)
+        self.details.unblind_asked.connect(self.unblind)
         for part in (self.grid, self.map, self.details):
             part.shown.connect(self._note_shown)
         self._log_soon.timeout.connect(self.log_shown)

@@ -62,7 +62,7 @@ class LabelPage(KeyPage):
         self._plots_wanted = layout_memory.saved_switch(PLOTS_SWITCH)
         self.preloader = Preloader(self._study, self)
 
-        self.metadata_for = MetadataPanel()
+        self.metadata_panel = MetadataPanel()
         self.viewer = Viewer()
         self.panel = AnswerPanel(settings)
         self.plots = Plots(len(settings.classes), large=False)
@@ -72,7 +72,7 @@ class LabelPage(KeyPage):
         self.line = text()
         self.line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-        middle = row(self.metadata_for, self.viewer, self.panel, self.plots, spacing=4)
+        middle = row(self.metadata_panel, self.viewer, self.panel, self.plots, spacing=4)
         layout = column(middle, self.strip, self.line, spacing=4)
         if settings.synthetic:
             layout.insertWidget(0, text(GUIDE, "quiet", wrap=True))
@@ -319,9 +319,9 @@ class LabelPage(KeyPage):
 
     def _show_metadata(self) -> None:
         settings = self._study.settings
-        self.metadata_for.setVisible(bool(settings.shown_columns or settings.show_views))
+        self.metadata_panel.setVisible(bool(settings.shown_columns or settings.show_views))
         cells, views = self._study.metadata_for(self.question) if self.question else ([], [])
-        self.metadata_for.show_metadata(cells, views)
+        self.metadata_panel.show_metadata(cells, views)
 
     def _show_picture(self) -> None:
         """Show the question's picture, if it has just become ready."""

@@ -25,7 +25,9 @@ def assert_whole(study, fixture):
 
 
 def copy_of(version, tmp_path):
-    return shutil.copytree(FORMATS / str(version), tmp_path / f"format {version}")
+    fixture = shutil.copytree(FORMATS / str(version), tmp_path / f"format {version}")
+    shutil.copytree(FORMATS / "1" / "images", fixture / "images", dirs_exist_ok=True)
+    return fixture
 
 
 @pytest.fixture
