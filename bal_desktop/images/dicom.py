@@ -21,6 +21,8 @@ PREAMBLE_BYTES = 132
 """How much of a file `is_dicom` needs."""
 PATIENT = "patient"
 """The key in an image's `info` for a hash of the patient's id."""
+STORED_PIXELS = "stored pixels"
+"""The key there for the pixels before any window or palette is applied."""
 _PLACEHOLDER_ID = re.compile(r"(anon[a-z]*|unknown|none|n/?a|removed|patient_?id|id)?[\W0_]*", re.IGNORECASE)
 
 
@@ -48,6 +50,7 @@ def read_dicom(file: BinaryIO, max_pixels: int) -> Image.Image:
     stored = pixels.pixel_array(file, index=0)
     image = Image.fromarray(_displayed(stored, tags))
     image.info["icc_profile"] = _colour_profile(tags)
+    image.info[STORED_PIXELS] = stored
     patient = str(tags.get("PatientID") or "").strip()
     # Anonymisers give everybody the same id, which would make the whole pool one group.
     if not _PLACEHOLDER_ID.fullmatch(patient):

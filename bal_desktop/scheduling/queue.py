@@ -37,11 +37,13 @@ class QuestionQueue:
         self._state = state
         self._assessments = assessments
         self._current: QuestionRecord | None = None
+        self._shown_batches: set[int] = set()
 
     def advance(self) -> QuestionRecord | None:
         """Make the first waiting question the current one, and return it. A batch is planned if none waits."""
         waiting = self.plan_ahead(1)
         self._current = waiting[0] if waiting else None
+        self._shown_batches.add(self._batch_on_screen())
         return self._current
 
     def plan_ahead(self, count: int) -> list[QuestionRecord]:
@@ -118,6 +120,8 @@ class QuestionQueue:
             if record.reason != Reason.REQUESTED and (record.batch > last_kept or spoilt):
                 stale.append(record)
         self._state.questions.save([], replacing=stale)
+        # The numbers of batches that are gone are used again.
+        self._shown_batches = {batch for batch in self._shown_batches if batch <= self._state.questions.last_batch}
 
     def snapshot_for_round(self, *, keep_batch: bool) -> Snapshot:
         """Return the study without the questions that a round may choose again, so that it can choose among them."""
@@ -154,9 +158,16 @@ class QuestionQueue:
     def _unseen(self, *, keep_batch: bool) -> list[QuestionRecord]:
         """Return the waiting questions that the reader has not seen; with `keep_batch`, not even as a thumbnail."""
         if keep_batch:
-            on_screen = self._batch_on_screen()
-            return [record for record in self._untouched() if record.batch > on_screen]
+            # An undo, or a file that returns, can lead back from a batch that has been seen.
+            waiting = self._untouched()
+            unseen = {batch for batch in {record.batch for record in waiting} if not self._was_shown(batch)}
+            return [record for record in waiting if record.batch in unseen]
         return [record for record in self._untouched() if not self._is_current(record)]
+
+    def _was_shown(self, batch: int) -> bool:
+        if batch in self._shown_batches or batch == self._batch_on_screen():
+            return True
+        return any(record.id in self._state.log.touched for record in self._state.questions.in_batch(batch))
 
     def _batch_on_screen(self) -> int:
         """Return the current question's batch, or just after opening the one that was on screen before."""

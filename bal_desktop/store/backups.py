@@ -19,7 +19,8 @@ log = logging.getLogger(__name__)
 
 def backups_of(study: Path) -> list[Path]:
     """List a study's backups, newest first. They are numbered, as a clock can jump."""
-    return sorted((study / BACKUPS).glob("study-[0-9]*.sqlite"), reverse=True)
+    # Exactly these names, and not the conflict copies that sync programs put beside them.
+    return sorted((study / BACKUPS).glob(f"study-{'[0-9]' * 8}.sqlite"), reverse=True)
 
 
 def connect_existing(file: Path, timeout: float = 5) -> sqlite3.Connection:

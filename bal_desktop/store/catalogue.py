@@ -145,11 +145,16 @@ class Catalogue(LoadedTable):
                 [(record.path, record.signature, record.sha256, record.reason) for record in found],
             )
             sql.executemany(_INSERT_FACT, facts)
+            has_new_pseudonyms = _drop_earlier_patients(sql, identified)
         self._database.note_change()
 
         for record, image in identified:
             self._remember(record, image)
         self._add_facts(facts)
+        if has_new_pseudonyms:
+            self.facts[FactKind.PATIENT] = FactColumn()
+            query = "SELECT image, kind, value FROM facts WHERE kind = ? ORDER BY rowid"
+            self._add_facts(self._database.rows(query, (FactKind.PATIENT,)))
         self._detach([*gone, *(record.path for record in found)])
         for record in found:
             self._attach(FileRecord(record.path, record.signature, record.sha256, record.reason))
@@ -292,6 +297,16 @@ class Catalogue(LoadedTable):
             assert first.sha256
             self.paths[image] = first.path
             self.hashes[image] = first.sha256
+
+
+def _drop_earlier_patients(sql: sqlite3.Connection, identified: Sequence[tuple[FileRecord, int]]) -> bool:
+    """Delete the patient ids that files no longer have, and return whether there were any.
+
+    An anonymiser may give an old pseudonym to somebody else, and keeping both would chain all patients into one group.
+    """
+    rows = [(image, FactKind.PATIENT, record.patient) for record, image in identified if record.patient]
+    latest = list({row[0]: row for row in rows}.values())
+    return sql.executemany("DELETE FROM facts WHERE image = ? AND kind = ? AND value <> ?", latest).rowcount > 0
 
 
 def _write_images(sql: sqlite3.Connection, identified: Sequence[tuple[FileRecord, int]]) -> None:

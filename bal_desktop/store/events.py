@@ -220,12 +220,14 @@ def new_id() -> str:
 
 def parse_body(kind: str, payload: Mapping[str, Any]) -> Body:
     """Return the typed body of a saved event. One that this version does not know is refused, never passed over."""
-    if kind not in _TYPES or not payload.keys() <= _FIELDS[kind]:
-        raise NewerStudyError(
-            f"This study holds a kind of event (“{kind}”) that only a newer BAL Desktop knows. "
-            "Update the program to open it."
-        )
-    return _TYPES[kind](**payload)
+    if kind in _TYPES:
+        # A part that is missing raises here, as damage. Only parts that are left over point to a newer version.
+        body = _TYPES[kind](**{name: value for name, value in payload.items() if name in _FIELDS[kind]})
+        if payload.keys() <= _FIELDS[kind]:
+            return body
+    raise NewerStudyError(
+        f"This study holds an event (“{kind}”) that only a newer BAL Desktop knows. Update the program to open it."
+    )
 
 
 def insert_event(sql: sqlite3.Connection, event: Event) -> None:

@@ -1,10 +1,13 @@
 """A second copy of the log, as lines of JSON. It brings a backup, or an older database, up to date.
 
-Lines are only ever added. Each holds one event, and for an event about a question also that question and its image.
+Lines are only ever added. Each holds one event, and for an event about a question also that question and its image. It
+ends with a checksum, as one wrong letter could put an answer on another class.
 """
 
 import json
 import re
+import zlib
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +18,8 @@ from bal_desktop.store.events import KINDS, Event, parse_body
 from bal_desktop.store.schema import BACKUPS
 
 FILE = "journal.jsonl"
-_WHOLE_LINE = re.compile(rb'\{"id": "(\w+)".*"end": true\}\s*')
+_LINE = re.compile(rb'(?P<content>\{"id": "(?P<id>\w+)".*), "crc32": (?P<checksum>\d+)\}\s*')
+_FORMAT_1_LINE = re.compile(rb'\{"id": \d')
 
 
 class JournalQuestion(NamedTuple):
@@ -64,22 +68,26 @@ class Journal:
 
     def ids(self) -> set[str]:
         """Return the id of every event, which is much quicker than reading them."""
-        matches = map(_WHOLE_LINE.fullmatch, self._lines())
-        return {match[1].decode() for match in matches if match}
+        return {line["id"].decode() for line in self._sound_lines()}
 
     def entries(self) -> list[Entry]:
         """Return the entries in the order they were written. Damaged lines, and those of format 1, are passed over."""
-        entries = []
-        for record in self.records():
-            with suppress(KeyError, TypeError, AttributeError):
-                entries.append(_from_record(record))
-        return entries
+        return [_from_record(json.loads(line[0])) for line in self._sound_lines()]
+
+    def ends_in_format_1(self) -> bool:
+        """Return whether the last line was written by a version that saves format 1."""
+        return any(map(_FORMAT_1_LINE.match, deque(self._lines(), maxlen=1)))
 
     def records(self) -> Iterator[dict[str, Any]]:
         """Yield every line that is a JSON object, whatever its format."""
         for line in self._lines():
             with suppress(ValueError, TypeError):
                 yield dict(json.loads(line))
+
+    def _sound_lines(self) -> Iterator[re.Match[bytes]]:
+        for line in map(_LINE.fullmatch, self._lines()):
+            if line and zlib.crc32(line["content"]) == int(line["checksum"]):
+                yield line
 
     def _lines(self) -> Iterator[bytes]:
         with suppress(OSError), self.file.open("rb") as lines:
@@ -88,7 +96,7 @@ class Journal:
 
 def _to_line(entry: Entry) -> str:
     event = entry.event
-    # `_WHOLE_LINE` relies on the first and the last of these.
+    # `_LINE` relies on the id coming first.
     record = {
         "id": event.id,
         "parent": event.parent,
@@ -99,9 +107,9 @@ def _to_line(entry: Entry) -> str:
         "target": event.target,
         "payload": vars(event.body),
         "question": entry.question._asdict() if entry.question else None,
-        "end": True,
     }
-    return json.dumps(record)
+    content = json.dumps(record).removesuffix("}")
+    return f'{content}, "crc32": {zlib.crc32(content.encode())}}}'
 
 
 def _from_record(record: dict[str, Any]) -> Entry:

@@ -26,6 +26,21 @@ ALTER TABLE sketches RENAME TO fingerprints;
 CREATE TABLE file_hashes (sha256 TEXT PRIMARY KEY, image INTEGER NOT NULL REFERENCES images);
 INSERT INTO file_hashes (sha256, image) SELECT key, id FROM images;
 
+-- Format 1 took a file whose metadata was edited for a new image, and so lost its label. Where that new image has the
+-- name and the very fingerprint of one without a file, and nothing of its own, its file goes back to the old image.
+CREATE TEMP TABLE edited AS
+SELECT later.key AS sha256, min(earlier.id) AS image
+FROM images AS later
+JOIN images AS earlier ON earlier.last_path = later.last_path AND earlier.id < later.id
+JOIN fingerprints AS later_print ON later_print.image = later.id
+JOIN fingerprints AS earlier_print ON earlier_print.image = earlier.id AND earlier_print.content = later_print.content
+WHERE earlier.id NOT IN (SELECT image FROM files WHERE image IS NOT NULL)
+AND later.id NOT IN (SELECT image FROM questions JOIN events ON question = questions.id)
+AND later.id NOT IN (SELECT image FROM facts WHERE kind NOT IN ('likeness', 'patient'))
+GROUP BY later.id;
+INSERT OR REPLACE INTO file_hashes (sha256, image) SELECT sha256, image FROM edited;
+DROP TABLE edited;
+
 -- Without a signature, the next scan reads each file again and so learns the hash of its picture.
 ALTER TABLE files RENAME TO files_1;
 CREATE TABLE files (path TEXT PRIMARY KEY, signature TEXT NOT NULL, sha256 TEXT REFERENCES file_hashes, reason TEXT);
@@ -106,6 +121,12 @@ def migrate(sql: sqlite3.Connection, journal_records: Iterable[Mapping[str, Any]
     return Migrated(converter.convert(later), _count_left_out(journalled, saved + later))
 
 
+def count_answers_not_in(log: Iterable[Event], journal_records: Iterable[Mapping[str, Any]]) -> int:
+    """Count the answers in a journal's lines of format 1 that a migrated log lacks."""
+    times = {event.time for event in log}
+    return sum(event.is_answer and event.time not in times for event in _journalled_events(journal_records))
+
+
 class _OldQuestion(NamedTuple):
     number: int
     image_number: int
@@ -119,6 +140,10 @@ class _OldEvent(NamedTuple):
     value: str
     seconds: float | None
     question: _OldQuestion | None
+
+    @property
+    def is_answer(self) -> bool:
+        return self.kind in ("answer", "decision")
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -214,7 +239,7 @@ def _while_consistent(saved: Iterable[_OldEvent], later: list[_OldEvent]) -> lis
 def _count_left_out(journalled: Sequence[_OldEvent], taken: Sequence[_OldEvent]) -> int:
     known = {event.identity for event in taken}
     others = [event for event in journalled if event.identity not in known]
-    answers = sum(event.kind in ("answer", "decision") for event in others)
+    answers = sum(event.is_answer for event in others)
     last_taken = taken[-1].number if taken else 0
     beyond = {event.number for event in others if event.number > last_taken}
     lost_lines = max(beyond, default=last_taken) - last_taken - len(beyond)

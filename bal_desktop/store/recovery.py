@@ -5,8 +5,8 @@ All three build the right database in memory, keep a copy of what was there, and
 
 import shutil
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -27,9 +27,14 @@ from bal_desktop.store.database import (
 )
 from bal_desktop.store.events import Event
 from bal_desktop.store.journal import Journal
-from bal_desktop.store.migrations import Migrated, migrate
+from bal_desktop.store.migrations import Migrated, count_answers_not_in, migrate
 from bal_desktop.store.replay import continuation, replay
 from bal_desktop.store.schema import BACKUPS, FILE_NAME, FORMAT_VERSION
+
+_LAST_ID = "SELECT id FROM events ORDER BY position DESC LIMIT 1"
+
+Check = Callable[[Database], object]
+"""Loads a database as opening the study would, and so raises `StudyDamagedError` for damage within its values."""
 
 
 class Recovery(NamedTuple):
@@ -54,17 +59,20 @@ class _Source(NamedTuple):
 
     sql: sqlite3.Connection
     events: list[Event]
+    was_migrated: bool
     migrated: Migrated
     file: Path
 
 
-def open_database(folder: Path, *, read_only: bool) -> tuple[Database, Recovery | None]:
+def open_database(folder: Path, check: Check, *, read_only: bool) -> tuple[Database, Recovery | None]:
     """Open a study's database in the present format, with every event that its journal and backups can add.
 
     A writer must hold the lock. The second result tells of any answers that were brought back or left out.
     """
     # These are read before the database, so that a writer at work never seems to have left it behind.
-    expected = Journal(folder).ids() | _last_backed_up(folder)
+    journal = Journal(folder)
+    expected = journal.ids() | _last_backed_up(folder)
+    has_old_lines = journal.ends_in_format_1()
     connection = connect(folder)
     try:
         if read_only:
@@ -72,8 +80,9 @@ def open_database(folder: Path, *, read_only: bool) -> tuple[Database, Recovery 
                 connection = copy_to_memory(on_disk)
         recovery = None
         with explained("read"), values_checked():
-            if format_of(connection) < FORMAT_VERSION or not expected <= _accounted_for(connection):
-                recovery = _catch_up(folder, connection, read_only=read_only)
+            is_old = format_of(connection) < FORMAT_VERSION
+            if is_old or has_old_lines or not expected <= _accounted_for(connection):
+                recovery = _catch_up(folder, connection, check, read_only=read_only)
     except BaseException:
         connection.close()
         raise
@@ -81,20 +90,22 @@ def open_database(folder: Path, *, read_only: bool) -> tuple[Database, Recovery 
     return database, recovery
 
 
-def restore(folder: Path) -> Recovery:
-    """Put the newest sound backup in place of a damaged database, and add the journal's later events.
+def restore(folder: Path, check: Check) -> Recovery:
+    """Put the best sound backup in place of a damaged database, and add the journal's later events.
 
     The caller holds the lock.
     """
-    backup = _newest_sound_backup(folder)
-    if backup is None:
-        raise StorageError(
-            f"The study has no sound backup in {folder / BACKUPS}. Any {Journal(folder).file.name} there still lists "
-            "its answers."
-        )
-    with closing(backup.sql):
-        recovery = _complete(backup, folder, had=[], others=[])
-        content = backup.sql.serialize()
+    journal = Journal(folder)
+    with _sound_backups(folder, check) as backups:
+        if not backups:
+            raise StorageError(
+                f"The study has no sound backup in {folder / BACKUPS}. Any {journal.file.name} there still lists its "
+                "answers."
+            )
+        base = _furthest(backups[0], backups)
+        recovery = _complete(base, folder, had=[], backups=backups)
+        check(Database(base.sql, refusal=READ_ONLY))
+        content = base.sql.serialize()
 
     kept_in = _keep_copies(folder, "damaged")
     with explained("saved"), suppress(FileNotFoundError):
@@ -102,75 +113,82 @@ def restore(folder: Path) -> Recovery:
         (folder / f"{FILE_NAME}-journal").rename(kept_in / f"{FILE_NAME}-journal")
     write_whole(folder / FILE_NAME, content)
     inherit_permissions(folder / FILE_NAME)
-    tables_missing = recovery.tables_missing or backup.file != backups_of(folder)[0]
-    missing = recovery.missing if Journal(folder).file.exists() else None
+    tables_missing = recovery.tables_missing or backups[0].file != backups_of(folder)[0]
+    missing = recovery.missing if journal.file.exists() else None
     back_up(folder)
     return recovery._replace(kept_in=kept_in, missing=missing, tables_missing=tables_missing)
 
 
-def _catch_up(folder: Path, connection: sqlite3.Connection, *, read_only: bool) -> Recovery | None:
+def _catch_up(folder: Path, connection: sqlite3.Connection, check: Check, *, read_only: bool) -> Recovery | None:
     """Migrate the database and bring it up to date, through `connection`."""
-    found_format = format_of(connection)
-    found = _source(copy_to_memory(connection), folder, folder / FILE_NAME)
-    backup = _newest_sound_backup(folder)
-    # A backup that goes further along the same history also has the later tables and rounds.
-    base = backup if backup and _extends(backup.events, found.events) else found
-    recovery = _complete(base, folder, had=found.events, others=backup.events if backup else [])
-    worth_telling = recovery.recovered or recovery.missing or recovery.tables_missing
-
-    if not read_only:
-        name = "before-upgrade" if found_format < FORMAT_VERSION else "replaced"
-        also_kept = [backup.file] if backup and recovery.missing else []
-        recovery = recovery._replace(kept_in=_keep_copies(folder, name, also_kept))
-    with explained("saved"):
-        base.sql.backup(connection, progress=fail_if_busy)
-    found.sql.close()
-    if backup:
-        backup.sql.close()
+    is_old = format_of(connection) < FORMAT_VERSION
+    with closing(copy_to_memory(connection)) as copy, _sound_backups(folder, check) as backups:
+        found = _source(copy, folder, folder / FILE_NAME)
+        # A backup that goes further along the same history also has the later tables and rounds.
+        base = _furthest(found, backups)
+        recovery = _complete(base, folder, had=found.events, backups=backups)
+        # Damage that is written back would push the sound backups out.
+        check(Database(base.sql, refusal=READ_ONLY))
+        if not read_only:
+            also_kept = [backup.file for backup in backups] if recovery.missing else []
+            kept_in = _keep_copies(folder, "before-upgrade" if is_old else "replaced", also_kept)
+            recovery = recovery._replace(kept_in=kept_in)
+        with explained("saved"):
+            base.sql.backup(connection, progress=fail_if_busy)
     if not read_only:
         back_up(folder)
-    return recovery if worth_telling else None
+    return recovery if recovery.recovered or recovery.missing or recovery.tables_missing else None
 
 
-def _complete(base: _Source, folder: Path, *, had: Sequence[Event], others: Sequence[Event]) -> Recovery:
+def _complete(base: _Source, folder: Path, *, had: Sequence[Event], backups: Sequence[_Source]) -> Recovery:
     """Add the journal's continuation to `base`, and log which events were found that cannot be added.
 
-    `had` are the events of the database that was found, and `others` those of a backup that may be another history's.
+    `had` are the events of the database that was found.
     """
-    entries = [*base.migrated.later, *Journal(folder).entries()]
+    journal = Journal(folder)
+    entries = [*base.migrated.later, *journal.entries()]
     chain = continuation(entries, base.events[-1].id if base.events else "")
     replay(base.sql, chain)
     log = base.events + [entry.event for entry in chain]
 
     accounted_for = _accounted_for(base.sql)
-    beside = [*others, *(entry.event for entry in entries)]
+    beside = [entry.event for entry in entries] + [event for backup in backups for event in backup.events]
     left_out = {event.id: event for event in beside if event.id not in accounted_for}
-    unreadable = Journal(folder).ids() - accounted_for - left_out.keys()
-    if left_out or unreadable:
-        noted = events.LeftOut([*left_out, *sorted(unreadable)])
+    unusable = (journal.ids() | _last_backed_up(folder)) - accounted_for - left_out.keys()
+    # A computer that was still on format 1 may have written to the journal since the migration.
+    old_lines = not base.was_migrated and journal.ends_in_format_1()
+    old_answers = count_answers_not_in(log, journal.records()) if old_lines else base.migrated.answers_left_out
+    if left_out or unusable or old_lines:
+        noted = events.LeftOut([*left_out, *sorted(unusable)])
         with base.sql:
             events.insert_event(base.sql, Event.following(log[-1] if log else None, noted))
 
     answers = [event for event in log if event.is_answer]
-    missing = sum(event.is_answer for event in left_out.values()) + _lost_lines(list(left_out.values()), len(log))
+    missing = sum(event.is_answer for event in left_out.values()) + _lost_lines(left_out.values(), beside, len(log))
     return Recovery(
         answers=len(answers),
         last_answer=answers[-1].time if answers else None,
         recovered=len(answers) - sum(event.is_answer for event in had),
-        missing=max(missing, base.migrated.answers_left_out),
+        missing=max(missing, old_answers),
         tables_missing=any(isinstance(entry.event.body, events.TableAdded) for entry in chain),
     )
 
 
-def _lost_lines(left_out: Sequence[Event], last_position: int) -> int:
-    """Count the gaps in the journal past the end of the log. Each may have been an answer."""
-    beyond = {event.position for event in left_out if event.position > last_position}
-    return max(beyond, default=last_position) - last_position - len(beyond)
+def _lost_lines(left_out: Iterable[Event], known: Iterable[Event], last_position: int) -> int:
+    """Count the gaps between the end of the log and the events that are left out. Each may have been an answer."""
+    furthest = max((event.position for event in left_out), default=last_position)
+    return len(set(range(last_position + 1, furthest)) - {event.position for event in known})
 
 
-def _extends(longer: Sequence[Event], shorter: Sequence[Event]) -> bool:
-    """Return whether one log is the other with more events after it."""
-    return len(longer) > len(shorter) and (not shorter or longer[len(shorter) - 1].id == shorter[-1].id)
+def _furthest(start: _Source, backups: Sequence[_Source]) -> _Source:
+    """Return the backup that goes furthest along the history of `start`, or `start` if none goes further."""
+    length = len(start.events)
+    longer = [backup for backup in backups if len(backup.events) > length]
+    same_history = [backup for backup in longer if not length or backup.events[length - 1].id == start.events[-1].id]
+    if not same_history:
+        return start
+    # Backups may have forked after that point, and then the newest one's branch holds.
+    return _furthest(same_history[0], same_history)
 
 
 def _accounted_for(sql: sqlite3.Connection) -> set[str]:
@@ -183,25 +201,36 @@ def _accounted_for(sql: sqlite3.Connection) -> set[str]:
 
 
 def _last_backed_up(folder: Path) -> set[str]:
-    """Return the id of the newest backup's last event, if it has one in the present format."""
-    for file in backups_of(folder)[:1]:
+    """Return the id of the last event of each backup that has one in the present format."""
+    ids: set[str] = set()
+    for file in backups_of(folder):
         with suppress(OSError, sqlite3.Error), closing(connect_existing(file)) as backup:
-            return {event_id for (event_id,) in backup.execute("SELECT id FROM events ORDER BY position DESC LIMIT 1")}
-    return set()
+            ids.update(event_id for (event_id,) in backup.execute(_LAST_ID))
+    return ids
 
 
 def _source(sql: sqlite3.Connection, folder: Path, file: Path) -> _Source:
+    is_old = format_of(sql) < FORMAT_VERSION
     migrated = migrate(sql, Journal(folder).records())
-    return _Source(sql, [Event.from_row(row) for row in sql.execute(events.SELECT_EVENTS)], migrated, file)
+    saved = [Event.from_row(row) for row in sql.execute(events.SELECT_EVENTS)]
+    return _Source(sql, saved, was_migrated=is_old, migrated=migrated, file=file)
 
 
-def _newest_sound_backup(folder: Path) -> _Source | None:
-    for file in backups_of(folder):
-        if sql := load_backup(file):
+@contextmanager
+def _sound_backups(folder: Path, check: Check) -> Iterator[list[_Source]]:
+    """Load the backups that would open, newest first."""
+    with ExitStack() as loaded:
+        backups = []
+        for file in backups_of(folder):
+            sql = load_backup(file)
+            if sql is None:
+                continue
+            loaded.enter_context(closing(sql))
             with suppress(StudyDamagedError), values_checked():
-                return _source(sql, folder, file)
-            sql.close()
-    return None
+                backup = _source(sql, folder, file)
+                check(Database(sql, refusal=READ_ONLY))
+                backups.append(backup)
+        yield backups
 
 
 def _keep_copies(folder: Path, name: str, also: Sequence[Path] = ()) -> Path:

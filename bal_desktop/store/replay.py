@@ -73,7 +73,10 @@ def _image_number(sql: sqlite3.Connection, key: str, *, picture: str | None = No
             sql.execute("UPDATE images SET last_path = ? WHERE id = ? AND last_path = ''", (path, known[0]))
             sql.execute("UPDATE images SET picture = ? WHERE id = ? AND picture IS NULL", (picture, known[0]))
         return int(known[0])
-    (image,) = sql.execute("SELECT coalesce(max(id) + 1, 0) FROM images").fetchone()
-    sql.execute("INSERT INTO images (id, key, last_path, picture) VALUES (?, ?, ?, ?)", (image, key, path, picture))
+    # This copy may first have met the picture in a file with other metadata.
+    (image,) = sql.execute("SELECT min(id) FROM images WHERE picture = ?", (picture,)).fetchone()
+    if image is None:
+        (image,) = sql.execute("SELECT coalesce(max(id) + 1, 0) FROM images").fetchone()
+        sql.execute("INSERT INTO images (id, key, last_path, picture) VALUES (?, ?, ?, ?)", (image, key, path, picture))
     sql.execute("INSERT INTO file_hashes (sha256, image) VALUES (?, ?)", (key, image))
     return int(image)

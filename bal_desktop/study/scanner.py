@@ -43,6 +43,12 @@ class Scanner:
         else:
             self._take_step(PoolScan(self._state), progress or self._loop.listener.progressed)
 
+    def restart(self) -> None:
+        """Begin a scan that is under way anew, as the folder that it is looking at is no longer the study's."""
+        if self.is_busy:
+            self._loop.runner.cancel(SCAN)
+            self.scan()
+
     def check_file(self, image: int) -> None:
         """Start a scan unless an image's file is as it was. Files seldom change alone."""
         path = self._state.catalogue.paths[image]

@@ -168,7 +168,7 @@ class Study:
         with ExitStack() as resources:
             if not read_only:
                 resources.enter_context(lock_study(folder, take_over=take_over))
-            database, recovery = open_database(folder, read_only=read_only)
+            database, recovery = open_database(folder, partial(State, folder), read_only=read_only)
             resources.enter_context(closing(database))
             study = cls(State(folder, database, recovery), ExitStack(), LazyTrainer())
             if rescan:
@@ -184,7 +184,7 @@ class Study:
         with lock_study(folder, take_over=take_over):
             with suppress(StudyDamagedError), Study.open(folder, read_only=True, rescan=False):
                 raise InputError("The study is not damaged, so nothing was restored.")
-            return restore(folder)
+            return restore(folder, partial(State, folder))
 
     @property
     def recovery(self) -> Recovery | None:
@@ -200,6 +200,7 @@ class Study:
         if check:
             scanning.list_images(absolute(images))
         self._state.relocate(absolute(images))
+        self.loop.scanner.restart()
 
     def close(self) -> None:
         """Make a backup and release the study. Every answer is already on disk."""

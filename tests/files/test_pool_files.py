@@ -3,13 +3,14 @@
 import hashlib
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pydicom
 import pytest
 from helpers import answer_truly, answers_of, draw_noise, labels_of, tag_jpeg, write_dicom, write_table
-from PIL import Image, PngImagePlugin
+from PIL import ExifTags, Image, PngImagePlugin
 
 from bal_desktop import BalError, Study
 from bal_desktop.errors import ImagesMissingError
@@ -116,9 +117,9 @@ def tag_png(file):
         image.copy().save(file, pnginfo=info, compress_level=1)
 
 
-def tag_tiff(file):
+def tag_tiff(file, orientation):
     with Image.open(file) as image:
-        image.copy().save(file, description="follow up")
+        image.copy().save(file, description="follow up", tiffinfo={ExifTags.Base.Orientation: orientation})
 
 
 def strip_jpeg_and_append(file):
@@ -130,16 +131,17 @@ def strip_jpeg_and_append(file):
 
 def anonymise(file):
     dataset = pydicom.dcmread(file)
-    dataset.PatientID = "another pseudonym"
+    dataset.PatientID = str(int(dataset.PatientID) + 1)
+    dataset.WindowCenter = 100
+    dataset.WindowWidth = 150
     dataset.SOPInstanceUID = pydicom.uid.generate_uid()
     dataset.save_as(file)
 
 
 def draw(file, seed):
     if file.suffix == ".dcm":
-        write_dicom(
-            file, np.random.default_rng(seed).integers(0, 256, (50, 60, 3), dtype=np.uint8), PatientID=str(seed)
-        )
+        pixels = np.random.default_rng(seed).integers(0, 256, (50, 60), dtype=np.uint8)
+        write_dicom(file, pixels, "MONOCHROME2", PatientID=str(seed + 1))
     else:
         draw_noise(file, seed)
 
@@ -150,7 +152,7 @@ def draw(file, seed):
         (".jpg", lambda file: tag_jpeg(file, "follow up")),
         (".jpg", strip_jpeg_and_append),
         (".png", tag_png),
-        (".tif", tag_tiff),
+        *((".tif", partial(tag_tiff, orientation=orientation)) for orientation in range(1, 9)),
         (".dcm", anonymise),
     ],
 )
@@ -229,3 +231,17 @@ def test_folders_that_were_added_move_with_the_study(moves, tmp_path):
     with Study.open(place / "study") as study:
         assert sorted(Path(image).name for image in labels_of(study)) == [f"{index}.jpg" for index in range(moves + 1)]
         assert study.summary().warnings == []
+
+
+def test_pseudonyms_that_are_dealt_out_again_join_no_strangers(create, tmp_path):
+    (tmp_path / "pool").mkdir()
+    files = [tmp_path / "pool" / f"{seed}.dcm" for seed in range(6)]
+    for seed, file in enumerate(files):
+        draw(file, seed)
+    study = create(tmp_path / "pool")
+    for file in files:
+        anonymise(file)
+    study.edit.add_images()
+    with Study.open(study.path, read_only=True) as saved:
+        assert len(set(saved.snapshot().pool.group)) == 6
+    assert len(study.batch_of(study.next_question())) == 6

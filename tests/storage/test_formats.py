@@ -1,5 +1,6 @@
 """Studies that earlier formats saved. `formats/1/unclosed` is one that was copied in mid-work, with its backups."""
 
+import hashlib
 import json
 import shutil
 import sqlite3
@@ -9,6 +10,7 @@ import pytest
 from helpers import ROOT, answers_of, draw_noise, labels_of, read_rows, run_sql, scribble, tag_jpeg
 
 from bal_desktop import Study
+from bal_desktop.errors import StudyDamagedError
 from bal_desktop.store.schema import FORMAT_VERSION
 
 FORMATS = ROOT / "tests" / "formats"
@@ -142,3 +144,49 @@ def test_a_file_that_was_tagged_before_its_picture_was_hashed_keeps_its_label(cr
     draw_noise(replaced, 2)
     with Study.open(study.path) as reopened:
         assert list(labels_of(reopened)) == ["tagged.jpg"]
+
+
+def test_an_old_study_with_a_bad_value_is_not_written_and_comes_back_from_a_backup(unclosed):
+    folder = unclosed / "study"
+    run_sql(folder / "study.sqlite", "UPDATE questions SET role = 'nev' WHERE id = 1")
+    backups = sorted((folder / "backups").iterdir())
+    with pytest.raises(StudyDamagedError):
+        Study.open(folder)
+    assert sorted((folder / "backups").iterdir()) == backups
+    Study.restore(folder)
+    with Study.open(folder) as study:
+        assert_whole(study, unclosed)
+
+
+def test_answers_from_a_computer_that_was_not_upgraded_are_told_of_once(unclosed):
+    folder = unclosed / "study"
+    journal = folder / "backups" / "journal.jsonl"
+    theirs = journal.read_bytes()
+    shutil.rmtree(folder / "backups")
+    shutil.copyfile(unclosed / "older.sqlite", folder / "study.sqlite")
+    Study.open(folder).close()
+    journal.write_bytes(theirs)
+    with Study.open(folder) as study:
+        assert study.recovery.missing == 15
+    with Study.open(folder) as study:
+        assert study.recovery is None
+
+
+@pytest.mark.parametrize(("fingerprint", "keeps_label"), [("01", True), ("02", False)])
+def test_a_label_that_format_1_lost_to_a_metadata_edit_comes_back(fingerprint, keeps_label, tmp_path):
+    fixture = copy_of(1, tmp_path)
+    name = next(row["image"] for row in read_rows(fixture / "labels.csv") if row["source"] == "expert")
+    file = fixture / "images" / name
+    file.write_bytes(file.read_bytes() + b"tag")
+    # What a scan by format 1 then saved: another image under the same name.
+    run_sql(
+        fixture / "study" / "study.sqlite",
+        f"""
+        INSERT INTO sketches SELECT id, x'{"01" * 256}' FROM images WHERE last_path = '{name}';
+        INSERT INTO images VALUES (40, '{hashlib.sha256(file.read_bytes()).hexdigest()}', '{name}');
+        INSERT INTO sketches VALUES (40, x'{fingerprint * 256}');
+        UPDATE files SET image = 40 WHERE path = '{name}';
+        """,
+    )
+    with Study.open(fixture / "study") as study:
+        assert (name in labels_of(study)) == keeps_label

@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import DAMAGES, answer_truly, draw_noise, facts_of, labels_of, run_sql, scribble, write_table
+from helpers import DAMAGES, answer_truly, draw_noise, facts_of, labels_of, run_sql, scribble, tag_jpeg, write_table
 
 from bal_desktop import BalError, Study
 from bal_desktop.cli import main
@@ -267,3 +267,76 @@ def test_numpy_arguments_work_and_wrong_ones_are_named(folder):
     with Study.open(folder) as study:
         assert labels_of(study) == labels
         assert study.settings.batch_size == 5
+
+
+def test_a_backup_with_a_bad_value_is_passed_over(folder):
+    before = work(folder, 4)
+    for file in (folder / "study.sqlite", max((folder / "backups").glob("*.sqlite"))):
+        run_sql(file, "UPDATE questions SET role = 'nev' WHERE id = 1")
+    Study.restore(folder)
+    assert work(folder, 0) == before
+
+
+def test_a_journal_line_with_one_wrong_letter_is_not_believed(folder):
+    older = (folder / "study.sqlite").read_bytes()
+    before = work(folder, 4)
+    journal = folder / "backups" / "journal.jsonl"
+    *lines, last = journal.read_text().splitlines()
+    assert '"value": "nv"' in last
+    journal.write_text("\n".join([*lines, last.replace('"value": "nv"', '"value": "nw"')]))
+    remove_backups(folder)
+    (folder / "study.sqlite").write_bytes(older)
+    assert work(folder, 0) == before[:-1]
+
+
+def test_a_payload_that_lost_a_part_is_damage(folder):
+    run_sql(
+        folder / "study.sqlite",
+        "DROP TRIGGER events_are_never_changed; UPDATE events SET payload = replace(payload, 'seconds', 'secnnds')",
+    )
+    assert Study.restore(folder).answers == 5
+
+
+def test_an_older_database_that_became_the_newest_backup_hides_no_other(folder, tmp_path):
+    older = (folder / "study.sqlite").read_bytes()
+    with Study.open(folder) as study:
+        study.edit.add_references(write_table(tmp_path / "known.csv", [("59.jpg", "mel")]))
+    before = work(folder, 8)
+    for file in (folder / "study.sqlite", folder / "backups" / "study-00000099.sqlite"):
+        file.write_bytes(older)
+    (folder / "backups" / "journal.jsonl").unlink()
+    with Study.open(folder) as study:
+        assert facts_of(study) == before
+        assert study.summary().references == 1
+
+
+def test_a_sync_programs_conflict_copy_stops_no_backup(folder):
+    newest = max((folder / "backups").glob("*.sqlite"))
+    shutil.copyfile(newest, newest.with_suffix(".sync-conflict-20270102.sqlite"))
+    work(folder, 3)
+    (folder / "backups" / "journal.jsonl").unlink()
+    scribble(folder / "study.sqlite")
+    assert Study.restore(folder).answers == 8
+
+
+def test_another_copys_answers_are_counted_once(folder, tmp_path):
+    elsewhere = shutil.copytree(folder, tmp_path / "elsewhere")
+    work(folder, 1)
+    for answers in (20, 1):
+        work(elsewhere, answers)
+        with (folder / "backups" / "journal.jsonl").open("a") as journal:
+            journal.write((elsewhere / "backups" / "journal.jsonl").read_text())
+        with Study.open(folder) as study:
+            assert study.recovery.missing == answers
+
+
+def test_a_recovered_answer_finds_its_picture_in_a_file_with_other_metadata(folder, tmp_path):
+    elsewhere = shutil.copytree(folder, tmp_path / "elsewhere")
+    late = draw_noise(tmp_path / "pool" / "late.jpg", 100)
+    with Study.open(elsewhere) as study:
+        study.ask_next([60])
+        answer(study, 1)
+    tag_jpeg(late, "follow up")
+    work(folder, 0)
+    shutil.copy(elsewhere / "backups" / "journal.jsonl", folder / "backups")
+    assert work(folder, 0)[-1]["image"] == "late.jpg"

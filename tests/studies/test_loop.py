@@ -1,5 +1,6 @@
 """The loop that the window and `simulate` share, on a runner whose jobs end when the test says so."""
 
+import shutil
 from collections import Counter
 
 import pytest
@@ -251,3 +252,23 @@ def test_a_job_that_asks_for_a_scan_first_sees_the_files_as_they_are(create, own
     desk.study.submit("files", lambda copy, _: copy.files(), results.append, results.append, rescan=True)
     desk.runner.run_pending()
     assert "late.jpg" in results[0]
+
+
+def test_a_batch_that_was_seen_survives_the_rounds_after_an_undo_out_of_it(study, truth):
+    desk = Desk(study, truth)
+    desk.answer(20)
+    first_of_second = desk.look()
+    second = study.batch_of(first_of_second)
+    for _ in range(6):
+        study.undo()
+    rounds = desk.listener.heard["round"]
+    desk.answer(6)
+    assert desk.listener.heard["round"] > rounds
+    assert study.batch_of(first_of_second) == second
+
+
+def test_a_scan_under_way_does_not_undo_a_relocation(create, own_images, truth, cache, tmp_path):
+    desk = Desk(create(own_images, cache=cache), truth)
+    desk.study.loop.set_paused(True)
+    desk.study.relocate(shutil.copytree(own_images, tmp_path / "new place"))
+    assert desk.look().path.parent == tmp_path / "new place"
