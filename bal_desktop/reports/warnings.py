@@ -16,8 +16,9 @@ def recovery_line(recovery: Recovery) -> str:
         )
     if recovery.missing:
         sentences.append(
-            f"The journal holds up to {recovery.missing:,} answers that do not follow on from the study's file, as "
-            "when two copies were worked on apart. They are not in the study, and their images can be asked again."
+            f"The journal holds up to {recovery.missing:,} answers that are damaged or do not follow on from the "
+            "study's file, as when two copies were worked on apart. "
+            "They are not in the study, and their images can be asked again."
         )
     if recovery.tables_missing:
         sentences.append("Tables that were added lately are missing from the study's file. Add them again.")

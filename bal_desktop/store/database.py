@@ -190,6 +190,11 @@ def explained(action: str) -> Iterator[None]:
     try:
         yield
     except (OSError, sqlite3.OperationalError) as error:
+        if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_READONLY_DBMOVED:
+            raise StorageError(
+                "The study's file was moved or replaced while it was open, as a sync program may do. Close the study "
+                "and open it again. Every earlier answer is safe."
+            ) from error
         raise StorageError(
             f"The study could not be {action}: {error}. Check that its disk is connected, writable and not full, "
             "then try again."

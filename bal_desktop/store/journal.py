@@ -19,6 +19,7 @@ from bal_desktop.store.schema import BACKUPS
 
 FILE = "journal.jsonl"
 _LINE = re.compile(rb'(?P<content>\{"id": "(?P<id>\w+)".*), "crc32": (?P<checksum>\d+)\}\s*')
+_ID = re.compile(rb'\{"id": "(\w+)"')
 _FORMAT_1_LINE = re.compile(rb'\{"id": \d')
 
 
@@ -67,7 +68,11 @@ class Journal:
                     file.write("\n" + _to_line(entry))
 
     def ids(self) -> set[str]:
-        """Return the id of every event, which is much quicker than reading them."""
+        """Return every id that a line starts with, even a damaged one. That is much quicker than reading them."""
+        return {match[1].decode() for match in map(_ID.match, self._lines()) if match}
+
+    def sound_ids(self) -> set[str]:
+        """Return the id of every event that can be read."""
         return {line["id"].decode() for line in self._sound_lines()}
 
     def entries(self) -> list[Entry]:

@@ -156,7 +156,7 @@ class AnswerLog(LoadedTable):
         for event in saved:
             self._apply(event)
         if journal := self._database.journal:
-            written = journal.ids()
+            written = journal.sound_ids()
             journal.append(self._entry(event) for event in saved if event.id not in written)
 
     def _entry(self, event: Event) -> Entry:

@@ -154,7 +154,8 @@ def _complete(base: _Source, folder: Path, *, had: Sequence[Event], backups: Seq
     accounted_for = _accounted_for(base.sql)
     beside = [entry.event for entry in entries] + [event for backup in backups for event in backup.events]
     left_out = {event.id: event for event in beside if event.id not in accounted_for}
-    unusable = (journal.ids() | _last_backed_up(folder)) - accounted_for - left_out.keys()
+    damaged_lines = journal.ids() - accounted_for - left_out.keys()
+    unusable = damaged_lines | (_last_backed_up(folder) - accounted_for - left_out.keys())
     # A computer that was still on format 1 may have written to the journal since the migration.
     old_lines = not base.was_migrated and journal.ends_in_format_1()
     old_answers = count_answers_not_in(log, journal.records()) if old_lines else base.migrated.answers_left_out
@@ -164,7 +165,8 @@ def _complete(base: _Source, folder: Path, *, had: Sequence[Event], backups: Seq
             events.insert_event(base.sql, Event.following(log[-1] if log else None, noted))
 
     answers = [event for event in log if event.is_answer]
-    missing = sum(event.is_answer for event in left_out.values()) + _lost_lines(left_out.values(), beside, len(log))
+    unknown = max(len(damaged_lines), _lost_lines(left_out.values(), beside, len(log)))
+    missing = sum(event.is_answer for event in left_out.values()) + unknown
     return Recovery(
         answers=len(answers),
         last_answer=answers[-1].time if answers else None,

@@ -286,7 +286,9 @@ def test_a_journal_line_with_one_wrong_letter_is_not_believed(folder):
     journal.write_text("\n".join([*lines, last.replace('"value": "nv"', '"value": "nw"')]))
     remove_backups(folder)
     (folder / "study.sqlite").write_bytes(older)
-    assert work(folder, 0) == before[:-1]
+    with Study.open(folder) as study:
+        assert facts_of(study) == before[:-1]
+        assert study.recovery.missing == 1
 
 
 def test_a_payload_that_lost_a_part_is_damage(folder):
@@ -340,3 +342,14 @@ def test_a_recovered_answer_finds_its_picture_in_a_file_with_other_metadata(fold
     work(folder, 0)
     shutil.copy(elsewhere / "backups" / "journal.jsonl", folder / "backups")
     assert work(folder, 0)[-1]["image"] == "late.jpg"
+
+
+def test_a_file_that_is_replaced_while_the_study_is_open_is_named_and_loses_nothing(folder, tmp_path):
+    older = shutil.copyfile(folder / "study.sqlite", tmp_path / "older")
+    with Study.open(folder) as study:
+        answer(study, 3)
+        before = facts_of(study)
+        older.replace(folder / "study.sqlite")
+        with pytest.raises(BalError, match="Close the study and open it again"):
+            answer(study, 1)
+    assert work(folder, 0) == before

@@ -23,6 +23,25 @@ def advised(user, create, truth, reference, cache):
     return user
 
 
+def test_break_advice_does_not_hide_that_answers_were_brought_back(user, create, truth, reference, cache):
+    study = create(reference=reference, cache=cache)
+    older = (study.path / "study.sqlite").read_bytes()
+    answer_truly(study, truth, 50, retrain=True)
+    tire(study, truth)
+    for _ in range(10):  # So that the advice holds for the fresh assessment too.
+        question = study.next_question()
+        study.answer(question, wrong_class(truth[question.path.name], 2), seconds=2)
+    study.close()
+    (study.path / "study.sqlite").write_bytes(older)
+
+    user.open(study)
+    user.until(lambda: "good moment for a break" in user.banner)
+    user.remedy("Dismiss")
+    assert f"brought back: {study.answers}" in user.banner
+    user.remedy("Dismiss")
+    assert user.banner == ""
+
+
 @pytest.mark.parametrize(("shortest", "sitting"), [(0, "2"), (60, "1")])
 def test_a_break_hides_the_image_and_counts_if_long_enough(advised, truth, monkeypatch, shortest, sitting):
     monkeypatch.setattr("bal_desktop.gui.pages.label.rest.SHORTEST_REST_SECONDS", shortest)
@@ -65,6 +84,7 @@ def test_the_expert_page_shades_a_tired_stretch_and_discards_it(user, create, tr
 
     panel.discard.click()
     assert panel.discard.text() == "Restore this sitting"
+    assert "The answers of sitting 1 no longer count" in user.banner
     assert {row["source"] for row in labels_of(study).values()} == {"reference"}
     user.until(lambda: "(discarded)" in panel.sitting.currentText())
     assert panel.timeline.stretches == []

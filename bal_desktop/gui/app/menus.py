@@ -30,6 +30,8 @@ KEYS = """<table cellpadding="3">{answers}
 <tr><td><b>Wheel, +, −</b></td><td>Zoom; drag to pan</td></tr>
 <tr><td><b>Space, double click</b></td><td>Zoom in, or fit again</td></tr>
 <tr><td><b>Ctrl+1</b></td><td>Original pixels (100%)</td></tr>
+<tr><td><b>Ctrl+B</b></td><td>Take a break</td></tr>
+<tr><td><b>Ctrl+P</b></td><td>Pause or resume learning</td></tr>
 </table>"""
 
 

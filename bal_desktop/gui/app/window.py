@@ -165,7 +165,7 @@ class Window(QMainWindow):
         workspace.model.reload_needed.connect(self._reload)
         workspace.damage_found.connect(partial(self._show_problem, folder=study.path))
         if study.recovery:
-            self.banner.show_notice(recovery_line(study.recovery))
+            self.banner.pin_notice(recovery_line(study.recovery))
         workspace.start()
         with suppress(BalError):
             preferences.remember_study(study.path)
@@ -183,7 +183,7 @@ class Window(QMainWindow):
 
     def _restore(self, folder: Path) -> None:
         def open_restored(outcome: str) -> None:
-            self.open_study(folder, then=lambda _: self.banner.show_notice(outcome))
+            self.open_study(folder, then=lambda _: self.banner.pin_notice(outcome))
 
         self.show_welcome()
         self._start_job(
@@ -232,7 +232,7 @@ class Window(QMainWindow):
             self.pages.removeWidget(self.workspace)
             self.workspace.deleteLater()
             self.workspace = None
-        self.banner.hide()
+        self.banner.clear()
         self.setWindowTitle(TITLE)
         self._menus.update_enabled()
 

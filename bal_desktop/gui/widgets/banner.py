@@ -22,6 +22,7 @@ class Banner(QFrame):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.message = text(wrap=True)
         self._buttons: list[QPushButton] = []
+        self._pinned = ""
         self._row = row(self.message, margin=8)
         self._row.setStretchFactor(self.message, 1)
         self.setLayout(self._row)
@@ -35,10 +36,20 @@ class Banner(QFrame):
         """Show a message in the accent colour."""
         self._show(message, remedies or {}, problem=False)
 
+    def pin_notice(self, message: str) -> None:
+        """Show a notice that must not be missed. Until it is dismissed, it comes back after any other message."""
+        self._pinned = message
+        self.show_notice(message)
+
+    def clear(self) -> None:
+        """Hide every message, a pinned one too."""
+        self._pinned = ""
+        self.hide()
+
     def withdraw(self, message: str) -> None:
         """Hide a message that no longer holds, unless another has taken its place."""
         if self.message.text() == message:
-            self.hide()
+            self._take_down()
 
     def _show(self, message: str, remedies: Remedies, *, problem: bool) -> None:
         self.message.setText(message)
@@ -46,15 +57,22 @@ class Banner(QFrame):
             old.hide()
             old.deleteLater()
         actions = dict(remedies)
-        actions.setdefault(DISMISS, self.hide)
+        actions.setdefault(DISMISS, lambda: None)
         self._buttons = [button(title, partial(self._act, action)) for title, action in actions.items()]
         for new in self._buttons:
             new.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             self._row.addWidget(new)
+            new.show()  # At once, in place of the old ones.
         self.setProperty("problem", problem)
         self.style().polish(self)
         self.show()
 
     def _act(self, action: Callable[[], object]) -> None:
-        self.hide()
+        self._take_down()
         action()
+
+    def _take_down(self) -> None:
+        if self._pinned and self.message.text() != self._pinned:
+            self.show_notice(self._pinned)
+        else:
+            self.clear()

@@ -77,7 +77,11 @@ class SittingsPanel(QWidget):
 
     def _toggle_discard(self) -> None:
         part = self._chosen_part()
-        change = self._review.restore if self._review.is_discarded(**part) else self._review.discard
+        restores = self._review.is_discarded(**part)
+        change = self._review.restore if restores else self._review.discard
         if self._model.try_action(lambda: change(**part)):
+            ((unit, number),) = part.items()
+            outcome = "count again" if restores else "no longer count. The same button restores them"
+            self._model.notice.emit(f"The answers of {unit} {number} {outcome}.")
             self._show_timeline()  # The button says at once what another click would do.
             self.discards_changed.emit()
