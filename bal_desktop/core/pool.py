@@ -104,7 +104,7 @@ def index_pool(catalogue: Catalogue, settings: Settings) -> Pool:
         reference=reference,
         imported=_classes(count, facts[FactKind.IMPORTED], settings.classes),
         has_near_duplicate=np.bincount(duplicate_set)[duplicate_set] > 1,
-        draw=scrambled(np.array(catalogue.seeds, dtype=np.uint64) ^ study_seed),
+        draw=scrambled(np.frombuffer(bytes(catalogue.seeds), "<u8") ^ study_seed),
         measured_on_references=bool(enough) and needed <= enough,
         has_references=int((reference >= 0).sum()) + len(waiting) >= MIN_CASES,
     )

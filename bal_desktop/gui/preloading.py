@@ -1,10 +1,17 @@
-"""Loading torch's large libraries so that the window does not notice."""
+"""Loading large libraries so that the window does not notice."""
 
 import ctypes
 import os
 import sys
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+
+
+def preload_study_libraries() -> None:
+    """Import what an open study needs on the window's thread, and the welcome page does not. Call it on another."""
+    import_module("bal_desktop.gui.app.workspace")  # It brings the plotting library.
+    import_module("scipy.sparse.csgraph")  # The pool's groups are worked out with it.
 
 
 def preload_torch() -> None:

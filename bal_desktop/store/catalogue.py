@@ -4,7 +4,6 @@ An image is a picture. A file is known as one of its files by its own hash, or e
 so an image keeps its answers when a file is renamed or its metadata is edited.
 """
 
-import copy
 import sqlite3
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
@@ -90,8 +89,8 @@ class Catalogue(LoadedTable):
         super().__init__(database)
         self.keys: list[str] = []
         """Each image's id in every copy of the study: the hash of the first file that held it."""
-        self.seeds = array("Q")
-        """The start of each key, as a number."""
+        self.seeds = bytearray()
+        """The first eight bytes of each key."""
         self.pictures: list[str | None] = []
         """The hash of each picture. An image from format 1 has none until its file is read again."""
         self.paths: list[str] = []
@@ -192,14 +191,12 @@ class Catalogue(LoadedTable):
     def copy(self, database: Database) -> Self:
         """Return a copy on another database, which later changes to this one do not reach."""
         duplicate = super().copy(database)
-        duplicate.seeds = copy.copy(self.seeds)
         duplicate.facts = {kind: column.copy() for kind, column in self.facts.items()}
         return duplicate
 
     def _load(self) -> None:
         rows = self._database.rows
-        for key, picture, path in rows("SELECT key, picture, last_path FROM images ORDER BY id"):
-            self._append(key, picture, path)
+        self._extend(rows("SELECT key, picture, last_path FROM images ORDER BY id"))
         for path, signature, sha256, reason in rows("SELECT path, signature, sha256, reason FROM files"):
             self._attach(FileRecord(path, signature, sha256, reason))
         self._add_facts(rows("SELECT image, kind, value FROM facts ORDER BY rowid"))
@@ -250,23 +247,26 @@ class Catalogue(LoadedTable):
     def _remember(self, record: FileRecord, image: int) -> None:
         assert record.sha256 and record.picture
         if image == len(self.keys):
-            self._append(record.sha256, record.picture, record.path)
+            self._extend([(record.sha256, record.picture, record.path)])
         self.pictures[image] = record.picture
         self._image_of_picture.setdefault(record.picture, image)
         self._image_of_hash[record.sha256] = image
         self.waiting_facts.pop(record.path, None)
         self.waiting_references.pop(record.path, None)
 
-    def _append(self, key: str, picture: str | None, path: str) -> None:
-        if picture:
-            self._image_of_picture.setdefault(picture, len(self.keys))
-        self.keys.append(key)
-        self.seeds.append(int.from_bytes(bytes.fromhex(key[:16]), "little"))
-        self.pictures.append(picture)
-        self.paths.append(path)
-        self.hashes.append(key)
-        self.copies.append(())
-        self.present.append(False)
+    def _extend(self, images: Sequence[tuple[str, str | None, str]]) -> None:
+        """Add images, each as its key, its picture's hash and its last path."""
+        keys = [key for key, _, _ in images]
+        for image, (_, picture, _) in enumerate(images, start=len(self.keys)):
+            if picture:
+                self._image_of_picture.setdefault(picture, image)
+        self.keys += keys
+        self.hashes += keys
+        self.seeds += bytes.fromhex("".join(key[:16] for key in keys))
+        self.pictures += [picture for _, picture, _ in images]
+        self.paths += [path for _, _, path in images]
+        self.copies += [()] * len(images)
+        self.present += bytes(len(images))
 
     def _add_facts(self, facts: Iterable[Fact]) -> None:
         columns: dict[str, FactColumn] = {str(kind): column for kind, column in self.facts.items()}
@@ -290,10 +290,11 @@ class Catalogue(LoadedTable):
                 self._set_copies(image, [other for other in self.copies[image] if other != path])
 
     def _set_copies(self, image: int, paths: list[str]) -> None:
-        self.copies[image] = tuple(sorted(paths))
+        paths.sort()
+        self.copies[image] = tuple(paths)
         self.present[image] = bool(paths)
         if paths:
-            first = self.files[min(paths)]
+            first = self.files[paths[0]]
             assert first.sha256
             self.paths[image] = first.path
             self.hashes[image] = first.sha256

@@ -49,8 +49,10 @@ class Loop:
 
     def prepare(self) -> None:
         """Work out what the first question needs, before the study goes to a thread that must not wait."""
-        self._assess_if_due()
-        self._state.snapshot().candidates.any()
+        self._state.snapshot()
+        # A question that is already waiting needs no assessment, which takes a second in a long study.
+        if not self.queue.askable():
+            self._assess_if_due()
 
     def start(self, runner: Runner, listener: Listener, *, plot_rounds: bool = True) -> None:
         """Scan, assess and retrain from now on, through `runner`.

@@ -59,6 +59,7 @@ def open_window() -> tuple[QApplication, Window]:
         window.show()
     else:
         window.showMaximized()
+    QTimer.singleShot(0, window, window.preload)
     return app, window
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +18,7 @@ from bal_desktop.gui.app.checkup import CheckupDialog
 from bal_desktop.gui.app.menus import Menus
 from bal_desktop.gui.pages.start.new_study import NewStudyPage
 from bal_desktop.gui.pages.start.welcome import WelcomePage
+from bal_desktop.gui.preloading import preload_study_libraries
 from bal_desktop.gui.problems import explain
 from bal_desktop.gui.widgets.banner import Banner, Remedies
 from bal_desktop.gui.widgets.basics import column, holding
@@ -35,6 +35,7 @@ TITLE = "BAL Desktop"
 LARGEST_FIRST_SIZE = QSize(1600, 1000)
 OPENING = "opening"
 """The key of every job that creates, restores or opens a study, so that a new one cancels the last."""
+PRELOADING = "preloading"
 
 AfterOpening = Callable[["Workspace"], object]
 
@@ -67,6 +68,10 @@ class Window(QMainWindow):
         self.welcome.recent_chosen.connect(self.open_study)
         self.new_study.start_asked.connect(self.prepare)
         self.new_study.cancelled.connect(self.show_welcome)
+
+    def preload(self) -> None:
+        """Load what a study will need, while the user is still choosing one. Opening it reports any failure."""
+        self._runner.submit(Job(PRELOADING, lambda _: preload_study_libraries(), lambda _: None, lambda _: None))
 
     def show_welcome(self) -> None:
         """Close any study, and show the first page."""
@@ -239,7 +244,7 @@ class Window(QMainWindow):
 
 def _open_for_window(folder: Path, *, take_over: bool) -> Study:
     """Open a study, and do all the slow work that showing its first question needs."""
-    import_module("bal_desktop.gui.app.workspace")  # The welcome page need not wait for the plotting library.
+    preload_study_libraries()
     study = Study.open(folder, rescan=False, take_over=take_over)
     try:
         study.loop.prepare()
