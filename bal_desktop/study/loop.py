@@ -48,11 +48,8 @@ class Loop:
         self._held: dict[Hashable, _HeldJob] = {}
 
     def prepare(self) -> None:
-        """Work out what the first question needs, before the study goes to a thread that must not wait."""
+        """Build the arrays that the first question needs, before the study goes to a thread that must not wait."""
         self._state.snapshot()
-        # A question that is already waiting needs no assessment, which takes a second in a long study.
-        if not self.queue.askable():
-            self._assess_if_due()
 
     def start(self, runner: Runner, listener: Listener, *, plot_rounds: bool = True) -> None:
         """Scan, assess and retrain from now on, through `runner`.
@@ -66,7 +63,7 @@ class Loop:
         self.learning = Learning(self._state, self, self._trainer, plot_rounds=plot_rounds)
         self.scanner.scan()
         if self.assessments.is_ready:
-            listener.assessed()  # It was not there to hear of the one that `prepare` made.
+            listener.assessed()  # It was not there to hear of one that was made before the start.
 
     def rescan(self) -> None:
         """Look for new, changed, renamed and lost files."""
