@@ -172,6 +172,7 @@ def main(scratch: Path) -> None:
     of_photographs = {"images": photographs(data, options.out / "photographs"), "classes": CLASSES}
     of_large = {"images": large / "images", "classes": CLASSES, **options_for(large)}
     shutil.copytree(large / "study", scratch / "long")
+    os.sync()  # Otherwise the first sitting's answers would wait for the disk to take that copy.
     sittings = [
         Sitting("HAM10000, new", scratch / "ham", of_ham),
         Sitting("HAM10000, reopened", scratch / "ham", answers=20),
