@@ -20,7 +20,6 @@ class Stage(StrEnum):
     SIMULATING = "Simulating answers"
     UNPACKING = "Unpacking images"
     COPYING = "Copying images"
-    INSPECTING = "Inspecting the pool"
     DRAWING = "Drawing practice lesions"
 
 

@@ -121,7 +121,6 @@ def restore(folder: Path, check: Check) -> Recovery:
 
 def _catch_up(folder: Path, connection: sqlite3.Connection, check: Check, *, read_only: bool) -> Recovery | None:
     """Migrate the database and bring it up to date, through `connection`."""
-    is_old = format_of(connection) < FORMAT_VERSION
     with closing(copy_to_memory(connection)) as copy, _sound_backups(folder, check) as backups:
         found = _source(copy, folder, folder / FILE_NAME)
         # A backup that goes further along the same history also has the later tables and rounds.
@@ -131,7 +130,7 @@ def _catch_up(folder: Path, connection: sqlite3.Connection, check: Check, *, rea
         check(Database(base.sql, refusal=READ_ONLY))
         if not read_only:
             also_kept = [backup.file for backup in backups] if recovery.missing else []
-            kept_in = _keep_copies(folder, "before-upgrade" if is_old else "replaced", also_kept)
+            kept_in = _keep_copies(folder, "before-upgrade" if found.was_migrated else "replaced", also_kept)
             recovery = recovery._replace(kept_in=kept_in)
         with explained("saved"):
             base.sql.backup(connection, progress=fail_if_busy)

@@ -62,8 +62,6 @@ class Loop:
         self.listener = listener
         self.learning = Learning(self._state, self, self._trainer, plot_rounds=plot_rounds)
         self.scanner.scan()
-        if self.assessments.is_ready:
-            listener.assessed()  # It was not there to hear of one that was made before the start.
 
     def rescan(self) -> None:
         """Look for new, changed, renamed and lost files."""

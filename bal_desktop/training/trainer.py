@@ -16,8 +16,6 @@ from bal_desktop.training.fitting import Fitter, cancel_check
 from bal_desktop.training.results import Trained
 from bal_desktop.training.round import run_round
 
-__all__ = ["Trained", "Trainer"]
-
 Result = TypeVar("Result")
 
 
