@@ -1,6 +1,7 @@
 import gzip
 import json
 import struct
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -8,12 +9,14 @@ from helpers import write_table
 from PIL import Image
 
 from bal_desktop.cli import main
+from bal_desktop.errors import InputError
 from bal_desktop.evaluation import proportion
 from bal_desktop.progress import Stage
 from bal_desktop.reports.stopping import Verdict, outlook
 from bal_desktop.simulation.comparison import compare
 from bal_desktop.simulation.curves import answers_to_reach
 from bal_desktop.simulation.experiment import Experiment
+from bal_desktop.simulation.votes import draw_votes, read_votes
 from bal_desktop.study import Round
 
 
@@ -79,6 +82,8 @@ def test_one_call_compares_strategies_and_seeds_and_repeats_nothing(command, tmp
         ("--seed=-1", "whole number from 0"),
         ("--level=150", "must be a balanced accuracy"),
         ("--every=0", "must be 1 or more"),
+        ("--expert=votes", "--votes TABLE together"),
+        ("--votes=votes.csv", "--votes TABLE together"),
     ],
 )
 def test_a_bad_option_is_refused(option, cause, command, capsys):
@@ -134,6 +139,52 @@ def test_a_run_with_repeats_that_was_cut_short_starts_again_and_ends_the_same(im
         compare([experiment], tmp_path / "out", progress=interrupt_once)
     assert compare([experiment], tmp_path / "out", progress=interrupt_once) == compare([experiment])
     assert given == [*range(1, 48), *range(1, 121)]
+
+
+def test_the_voting_expert_answers_from_the_votes_and_never_from_the_truth(command, truth, tmp_path, capsys):
+    classes = sorted(set(truth.values()))
+    lines = [",".join(["image", *classes])]
+    for image in sorted(truth)[::2]:
+        lines.append(",".join([image, *("0" if name == truth[image] else "1" for name in classes)]))
+    votes = tmp_path / "votes.csv"
+    votes.write_text("\n".join(lines))
+    assert main([*command, "--expert=votes", f"--votes={votes}", "--json"]) == 0
+    printed = capsys.readouterr()
+    (run,) = json.loads(printed.out)["runs"]
+    assert run["unsure"] > 0
+    assert run["settled"] + run["unsure"] == 40
+    assert run["lapses"] == 0
+    assert f"up to {run['unsure']} in a run" in printed.err
+
+    drawn = draw_votes(read_votes(votes, truth, classes), truth, seed=0)
+    assert all(drawn[image] != truth[image] for image in truth)
+    assert {drawn[image] for image in sorted(truth)[1::2]} == {"unsure"}
+
+
+def test_votes_are_drawn_in_proportion_and_alike_in_any_pool(tmp_path):
+    paths = [f"{index}.jpg" for index in range(2000)]
+    table = tmp_path / "votes.csv"
+    table.write_text("image,Melanoma,nv,bcc,df\n" + "".join(f"{path},6,3,1,0\n" for path in paths))
+    votes = read_votes(table, paths, ["mel", "nv"])
+    drawn = draw_votes(votes, paths, seed=0)
+    assert Counter(drawn.values()) == pytest.approx({"mel": 1200, "nv": 600, "other": 200}, abs=70)
+    assert draw_votes(votes, paths[::-7], seed=0).items() <= drawn.items()
+    assert draw_votes(votes, paths, seed=1) != drawn
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("image,mel,nv,total\n1.jpg,1,2,3", "“total” of votes.csv is no class"),
+        ("image,mel,bcc\n1.jpg,1,2", "no column of votes for “nv”"),
+        ("image,mel,nv\n1.jpg,0.4,0.6", "Give a whole number"),
+    ],
+)
+def test_a_table_that_is_not_one_of_votes_is_refused(content, cause, tmp_path):
+    table = tmp_path / "votes.csv"
+    table.write_text(content)
+    with pytest.raises(InputError, match=cause):
+        read_votes(table, ["1.jpg"], ["mel", "nv"])
 
 
 def test_idx_files_are_read_packed_or_not(tmp_path, capsys):

@@ -33,6 +33,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--every", type=int, metavar="N", help="answers between two measurements (default: a batch)")
     add("--level", type=float, metavar="ACCURACY", help="count the answers needed to reach it")
     add("--expert", default="perfect", choices=EXPERTS)
+    add("--votes", type=Path, metavar="TABLE", help="for --expert votes: readers' answers, a column for each class")
     add("--policy", default="default", choices=POLICIES, help="how answers become labels")
     add("--ignore-breaks", dest="takes_breaks", action="store_false", help="work on when advised to rest")
     add("--out", type=Path, metavar="FOLDER", help="gets the table, JSON and plot; the same call resumes there")
@@ -60,6 +61,9 @@ def simulate(options: argparse.Namespace) -> None:
     leaked = results["runs"][0]["test_images_in_pool"]
     if leaked:
         print(f"Test images that are also in the pool, which flatters the figures: {leaked:,}.", file=sys.stderr)
+    unsure = max(run["unsure"] for run in results["runs"])
+    if unsure:
+        print(f"Images without votes were answered “can't tell”: up to {unsure:,} in a run.", file=sys.stderr)
     if options.out:
         print(f"The table, the JSON and the plot are in {options.out}", file=sys.stderr)
 
@@ -84,6 +88,7 @@ def _experiments(options: argparse.Namespace) -> list[Experiment]:
             batch_size=options.batch_size,
             every=options.every,
             expert=options.expert,
+            votes=options.votes,
             policy=options.policy,
             takes_breaks=options.takes_breaks,
             seed=seed,

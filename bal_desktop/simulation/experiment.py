@@ -21,6 +21,7 @@ from bal_desktop.simulation.difficulty import image_difficulty
 from bal_desktop.simulation.driver import LoopDriver
 from bal_desktop.simulation.experts import EXPERTS, SITTING_ANSWERS, Reply, SimulatedExpert
 from bal_desktop.simulation.outcome import Outcome, Point, Record, judge, measure_point
+from bal_desktop.simulation.votes import read_votes
 from bal_desktop.study import POLICIES, Study, is_study
 from bal_desktop.tables import write_csv
 
@@ -51,6 +52,8 @@ class Experiment:
     every: int | None = None
     """The answers between two measurements on the test set. None means a batch."""
     expert: str = "perfect"
+    votes: PathLike | None = None
+    """A table that counts real readers' answers for each image and class, for the expert "votes"."""
     policy: str = "default"
     takes_breaks: bool = True
     seed: int = 0
@@ -60,6 +63,8 @@ class Experiment:
         # Refused now, not after hours of other runs.
         if self.expert not in EXPERTS:
             raise InputError(f"There is no simulated expert “{self.expert}”. Choose from: {', '.join(EXPERTS)}.")
+        if EXPERTS[self.expert].follows_votes != (self.votes is not None):
+            raise InputError("Give --expert votes and --votes TABLE together.")
         validate_method({name: getattr(self, name) for name in _METHOD_SETTINGS})
         if self.answers < 1 or self.start < 0 or (self.every is not None and self.every < 1):
             raise InputError("--answers and --every must be 1 or more, and --start 0 or more.")
@@ -197,9 +202,12 @@ class _Run:
         if uncovered:
             table = Path(self._experiment.truth).name
             raise InputError(f"{table} has no class for {uncovered[0]}. It must cover every image.")
-        temperament = EXPERTS[self._experiment.expert]
+        experiment = self._experiment
+        classes = self._pool.classes
+        temperament = EXPERTS[experiment.expert]
         model_probs = image_difficulty(snapshot, truth, self._progress) if temperament.errs_on_hard_images else None
-        return SimulatedExpert(temperament, truth, self._pool.classes, self._experiment.seed, model_probs=model_probs)
+        votes = read_votes(experiment.votes, truth, classes) if experiment.votes else None
+        return SimulatedExpert(temperament, truth, classes, experiment.seed, model_probs=model_probs, votes=votes)
 
     def _resume(self) -> None:
         """Bring the record and the expert to where an earlier try stopped, if there was one."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bal_desktop.arrays import Floats
+from bal_desktop.simulation.votes import Votes, draw_votes
 
 SITTING_ANSWERS = 250
 """An expert rests after this many answers at the latest."""
@@ -58,12 +59,15 @@ class Temperament:
     habit: Habit = Habit.ANY_CLASS
     errs_on_hard_images: bool = False
     """Whether their mistakes fall on atypical images, and go to the class that those resemble."""
+    follows_votes: bool = False
+    """Whether they perceive each image as one real reader did, whatever their `skill`."""
     remembers: bool = False
     """Whether they may repeat their earlier answer on an image from memory."""
 
 
 EXPERTS = {
     "perfect": Temperament(skill=1, lapse_rate=_never),
+    "votes": Temperament(lapse_rate=_never, follows_votes=True),
     "tiring": Temperament(),
     "steady": Temperament(lapse_rate=_steady),
     "drifting": Temperament(lapse_rate=_drifting),
@@ -92,6 +96,7 @@ class SimulatedExpert:
         classes: The names of the classes.
         seed: Together with the images that are asked, it decides every reply.
         model_probs: How much each image looks like each class, for an expert who errs on hard images.
+        votes: Real readers' answers, for an expert who follows those.
     """
 
     def __init__(
@@ -101,6 +106,7 @@ class SimulatedExpert:
         classes: Sequence[str],
         seed: int,
         model_probs: Mapping[str, Floats] | None = None,
+        votes: Votes | None = None,
     ) -> None:
         self._temperament = temperament
         self._classes = list(classes)
@@ -110,8 +116,12 @@ class SimulatedExpert:
         self._answer_count = 0
         self._memory: dict[str, tuple[int, str]] = {}
         """For each image, the count of answers when it was last asked, and the answer then."""
-        self.perceived = self._perceive(truth, model_probs, np.random.default_rng([seed, 0]))
-        """The class that the rested expert gives each image."""
+        self.perceived: dict[str, str]
+        """The answer that the rested expert gives each image."""
+        if temperament.follows_votes:
+            self.perceived = draw_votes(votes or {}, truth, seed)
+        else:
+            self.perceived = self._perceive(truth, model_probs, np.random.default_rng([seed, 0]))
         self.rest()
 
     def rest(self) -> None:

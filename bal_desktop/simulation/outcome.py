@@ -53,6 +53,8 @@ class Outcome:
     answers: int
     controls: int
     repeats: int
+    unsure: int
+    """The images that were left at "can't tell", as those without votes are."""
     settled: int
     """The labels that the expert settled, references aside."""
     lapses: int
@@ -109,6 +111,7 @@ def judge(
         answers=snapshot.answers,
         controls=int((history.has_role(Role.CONTROL) & history.answered).sum()),
         repeats=int((history.has_role(Role.REPEAT) & history.answered).sum()),
+        unsure=int((labels.status == Status.UNSURE).sum()),
         settled=settled,
         lapses=lapses,
         balanced_accuracy=record.curve[-1].balanced_accuracy if record.curve else None,
