@@ -522,6 +522,13 @@ def test_a_reference_is_retired(create, reference):
     assert [case.path for case in study.review.references() if case.retired] == [first.path]
 
 
+def test_a_reference_is_corrected(create, reference):
+    study = create(reference=reference)
+    first = study.review.references()[0]
+    study.review.correct_reference(first, diagnosis="bkl", reason="Amended report")
+    assert study.review.references()[0].reference == "bkl"
+
+
 # The loop, and what needs no study
 
 

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from bal_desktop.arrays import Bools
+from bal_desktop.core.history import OTHER
 from bal_desktop.core.pool import Pool
 from bal_desktop.core.sittings import begin_sitting
 from bal_desktop.core.snapshot import Snapshot
@@ -32,9 +33,14 @@ def may_see_dispute(log: AnswerLog, answers: Sequence[Answer]) -> bool:
     return not log.only_disputed or any(answer.expert == log.expert for answer in answers)
 
 
-def may_see_reference(log: AnswerLog, image: int, *, contradicted: bool) -> bool:
-    """Return whether a reference may be shown with its class, which is only once it cannot be a control again."""
-    return contradicted or image in log.exposed
+def may_see_reference(log: AnswerLog, image: int, *, spent: bool) -> bool:
+    """Return whether a reference may be shown with its class, which is only once this reader will not be asked it.
+
+    `spent` says that they have answered it, and that the answers keep contradicting it.
+    """
+    correction = log.corrections.get(image)
+    is_own_correction = correction is not None and correction.expert == log.expert
+    return spent or is_own_correction or image in log.exposed
 
 
 def blinded_images(pool: Pool, exposed: Collection[int]) -> Bools:
@@ -110,7 +116,25 @@ def is_blind(log: AnswerLog, image: int) -> bool:
     return (log.expert, image) not in log.revealed
 
 
-def unfit_as_controls(log: AnswerLog) -> set[int]:
-    """Return the images that cannot measure the present reader: retired ones, and those that they may know."""
-    seen = {image for expert, image in log.revealed if expert == log.expert}
-    return log.retired | log.exposed | seen
+def seen_by(log: AnswerLog, expert: str) -> set[int]:
+    """Return the images whose prediction or label a reader has been shown."""
+    return {image for reader, image in log.revealed if reader == expert}
+
+
+def unfit_as_controls(state: State) -> set[int]:
+    """Return the images that cannot measure the present reader: retired ones, and those that they may know.
+
+    A retired reference that somebody missed is still put once to each other reader, who would otherwise be spared
+    the hard cases.
+    """
+    log = state.log
+    retired = log.retired
+    if retired:
+        snapshot = state.snapshot()
+        history = snapshot.history
+        missed = history.answered & (history.answer != snapshot.pool.reference[history.image])
+        named_a_diagnosis = (history.answer >= 0) | (history.answer == OTHER)
+        own = ~history.waiting & (history.expert == snapshot.expert)
+        still_to_ask = np.setdiff1d(history.image[missed & named_a_diagnosis], history.image[own])
+        retired = retired - set(still_to_ask.tolist())
+    return retired | log.exposed | seen_by(log, log.expert)

@@ -37,7 +37,7 @@ class History(Rows):
     prediction: Halves
     """[T, C]: the model's probabilities before the question was shown, or NaN."""
     measures_skill: Bools
-    """False for an answer that was not blind or was changed after feedback, and for a retired control."""
+    """False for an answer that was not blind, or was changed after feedback."""
     blind: Bools
     """False where the expert had seen the image's prediction or label."""
 
@@ -98,7 +98,6 @@ class HistoryIndex:
         reported = [order for feedback in log.feedback for order in feedback.controls]
         changed_since = [log.answer(order).question for order in reported if not log.stands[order - 1]]
         history.measures_skill[np.isin(history.question, changed_since)] = False
-        history.measures_skill[np.isin(history.image, list(log.retired))] = False
         return history
 
     def waiting(self) -> list[QuestionRecord]:

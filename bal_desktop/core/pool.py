@@ -1,6 +1,6 @@
 """The catalogue as arrays over the pool's images."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,11 +77,13 @@ class Pool:
         return _widened(images, self.group)
 
 
-def index_pool(catalogue: Catalogue, settings: Settings) -> Pool:
-    """Build the pool's arrays from the catalogue."""
+def index_pool(catalogue: Catalogue, settings: Settings, corrected: Mapping[int, str]) -> Pool:
+    """Build the pool's arrays from the catalogue. `corrected` diagnoses, by image, outrank those of its tables."""
     count = len(catalogue.keys)
     facts = catalogue.facts
     reference = _classes(count, facts[FactKind.REFERENCE], settings.classes)
+    for image, name in corrected.items():
+        reference[image] = settings.classes.index(name)
     group = _linked(count, [facts[kind] for kind in _GROUPING])
     duplicate_set = _linked(count, [facts[FactKind.NEAR_DUPLICATE]])
 

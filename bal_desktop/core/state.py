@@ -47,7 +47,7 @@ class State:
         self.image_folder = self.settings.image_folder(self.folder)
         self.index = HistoryIndex(self.questions, self.log, self.settings.classes)
         self._pool: Pool | None = None
-        self._pool_version = 0
+        self._pool_version: object = None
         self._metadata: ClinicalMetadata | None = None
         self._snapshot: Snapshot | None = None
         self._snapshot_version: object = None
@@ -55,10 +55,12 @@ class State:
 
     @property
     def pool(self) -> Pool:
-        """The catalogue as arrays. It is the same object until an image or a fact changes."""
-        if self._pool is None or self._pool_version != self.catalogue.version:
-            self._pool = index_pool(self.catalogue, self.settings)
-            self._pool_version = self.catalogue.version
+        """The catalogue as arrays. It is the same object until an image, a fact or a diagnosis changes."""
+        corrected = {image: correction.value for image, correction in self.log.corrections.items()}
+        version = self.catalogue.version, corrected
+        if self._pool is None or self._pool_version != version:
+            self._pool = index_pool(self.catalogue, self.settings, corrected)
+            self._pool_version = version
         return self._pool
 
     @property

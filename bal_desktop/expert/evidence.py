@@ -27,7 +27,7 @@ class Evidence(Rows):
     """Whether the model had seen no answer on the image's group either."""
     is_check: Bools
     measures_skill: Bools
-    """False for an answer changed after feedback, and for a retired control."""
+    """False for an answer that was not blind, or was changed after feedback."""
 
     @classmethod
     def from_answers(cls, image: Ints, answer: Ints, classes: int) -> Self:

@@ -48,16 +48,6 @@ def confusion(own: Evidence) -> Confusion:
     return Confusion(counts.astype(np.int64))
 
 
-def self_agreement(own: Evidence) -> Estimate | None:
-    """Estimate how often the second answer on an image is the same as the first. Return None if none was repeated."""
-    earlier_answers = cumcount(own.image)
-    first = own.take(earlier_answers == 0)
-    second = own.take(earlier_answers == 1)
-    _, in_first, in_second = np.intersect1d(first.image, second.image, return_indices=True)
-    same = first.answer[in_first] == second.answer[in_second]
-    return _share(same.sum(), len(same))
-
-
 def cross_entropy(own: Evidence) -> Estimate | None:
     """Estimate Kolhe's score: how unexpected the first answers were to the model, in nats. Lower is closer.
 

@@ -28,6 +28,8 @@ class Policy(NamedTuple):
     """How often one expert may be asked about an image."""
     trains_on_open: bool
     """Whether the learner also trains on labels that are not settled."""
+    repeats_at_random: bool = False
+    """Whether a random sample of the answers is asked again, to measure self-agreement."""
 
 
 def trust(evidence: Evidence, known: Mapping[int, Traits] | None = None) -> Assessment:
@@ -80,7 +82,9 @@ def _from_posterior(evidence: Evidence, posterior_ic: Floats, settled: Bools) ->
 
 
 POLICIES = {
-    "default": Policy(assess, control_share=None, repeat_share=0.5, max_asks=MAX_ASKS, trains_on_open=True),
+    "default": Policy(
+        assess, control_share=None, repeat_share=0.5, max_asks=MAX_ASKS, trains_on_open=True, repeats_at_random=True
+    ),
     "trust": Policy(trust, control_share=0.0, repeat_share=0.0, max_asks=1, trains_on_open=False),
     "kolhe": Policy(kolhe, control_share=0.2, repeat_share=0.8, max_asks=10, trains_on_open=False),
 }

@@ -1,5 +1,6 @@
 """Images with the answers about them, as far as the present reader may see those."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,9 +9,11 @@ import numpy as np
 from bal_desktop.arrays import Bools
 from bal_desktop.core import blinding
 from bal_desktop.core.labels import Source, Status
+from bal_desktop.core.pool import CONFLICT, NONE
 from bal_desktop.core.state import State
 from bal_desktop.scheduling.controls import contradicted
-from bal_desktop.store.log import Answer
+from bal_desktop.store.catalogue import FactKind
+from bal_desktop.store.log import Answer, ReferenceCorrection
 from bal_desktop.store.questions import Role
 
 
@@ -27,6 +30,12 @@ class Case(NamedTuple):
     contradicted: bool
     exposed: bool
     """Its reference has been shown, so it cannot be a control again."""
+    in_tables: tuple[str, ...]
+    """The diagnoses that tables gave it, unless it is blinded."""
+    in_dispute: bool
+    """Its tables disagree, so it is no reference until somebody corrects it."""
+    correction: ReferenceCorrection | None
+    """Its diagnosis as it was set on purpose, unless it is blinded."""
 
 
 def disputed_cases(state: State) -> list[Case]:
@@ -44,8 +53,8 @@ def decided_cases(state: State) -> list[Case]:
 
 
 def reference_cases(state: State) -> list[Case]:
-    """List the references."""
-    return _cases(state, state.pool.reference >= 0)
+    """List the references, and the images whose tables disagree."""
+    return _cases(state, state.pool.reference != NONE)
 
 
 def _cases(state: State, wanted: Bools) -> list[Case]:
@@ -53,13 +62,17 @@ def _cases(state: State, wanted: Bools) -> list[Case]:
     snapshot = state.snapshot()
     pool = snapshot.pool
     history = snapshot.history
-    is_contradicted = contradicted(snapshot).tolist()
+    is_contradicted = contradicted(snapshot)
+    is_spent = is_contradicted & history.images(history.answered & (history.expert == snapshot.expert), len(pool))
+    in_tables = defaultdict(list)
+    for image, name in state.catalogue.facts[FactKind.REFERENCE].pairs():
+        in_tables[image].append(name)
     answers = state.answers_by_image(history.take(history.answered & wanted[history.image]))
 
     cases = []
     for image in np.flatnonzero(wanted & pool.present).tolist():
         reference = state.settings.classes[pool.reference[image]] if pool.reference[image] >= 0 else None
-        blinded = bool(reference) and not blinding.may_see_reference(log, image, contradicted=is_contradicted[image])
+        blinded = bool(reference) and not blinding.may_see_reference(log, image, spent=bool(is_spent[image]))
         case = Case(
             path=state.image_folder / pool.paths[image],
             sha256=pool.hashes[image],
@@ -67,8 +80,11 @@ def _cases(state: State, wanted: Bools) -> list[Case]:
             reference=None if blinded else reference,
             blinded=blinded,
             retired=image in log.retired or image in log.exposed,
-            contradicted=is_contradicted[image],
+            contradicted=bool(is_contradicted[image]),
             exposed=image in log.exposed,
+            in_tables=() if blinded else tuple(in_tables[image]),
+            in_dispute=bool(pool.reference[image] == CONFLICT),
+            correction=None if blinded else log.corrections.get(image),
         )
         cases.append(case)
     return cases

@@ -6,12 +6,14 @@ import numpy as np
 
 from bal_desktop.arrays import Floats, Ints
 from bal_desktop.core import blinding
+from bal_desktop.core.history import UNANSWERED
 from bal_desktop.core.labels import Source, Status, word
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.core.state import State
-from bal_desktop.evaluation import Estimate, proportion
+from bal_desktop.evaluation import MIN_CASES, Estimate, proportion
 from bal_desktop.expert import Evidence, metrics
 from bal_desktop.scheduling.feedback import feedback_so_far
+from bal_desktop.scheduling.repeats import RandomSample, random_sample
 from bal_desktop.store.log import Answer
 from bal_desktop.store.questions import Reason, Role
 
@@ -56,6 +58,7 @@ class ExpertReport(NamedTuple):
     on_labels: Estimate | None
     """The share of this expert's labels that should be true, allowing for how hard those images are."""
     self_agreement: Estimate | None
+    """The share of a random sample of answers that the expert gave again. It needs `MIN_CASES` of them."""
     cross_entropy: Estimate | None
     """That of the answers under the model's predictions, in nats."""
     confusion: metrics.Confusion
@@ -76,13 +79,23 @@ def report_on(state: State, expert: str) -> ExpertReport:
         has_references=state.pool.has_references,
         on_controls=feedback[-1].overall if feedback else None,
         on_labels=_expected_on_labels(snapshot, evidence, controls=int(confusion.counts.sum())),
-        self_agreement=metrics.self_agreement(evidence),
+        self_agreement=_self_agreement(random_sample(snapshot, number, blinding.seen_by(state.log, expert))),
         cross_entropy=metrics.cross_entropy(evidence),
         confusion=confusion,
         sittings=_sittings(state, snapshot, expert),
         repeats=_repeats(state, snapshot, number),
         repeat_curves=_repeat_curves(snapshot, evidence, number),
     )
+
+
+def _self_agreement(sample: RandomSample) -> Estimate | None:
+    """Estimate how often the second answer is the same as the first.
+
+    It stops at the first image that still waits. Of the later ones, the doubtful may have come back sooner.
+    """
+    complete = np.logical_and.accumulate(sample.second != UNANSWERED)
+    same = (sample.first == sample.second)[complete]
+    return proportion(int(same.sum()), len(same)) if len(same) >= MIN_CASES else None
 
 
 def _expected_on_labels(snapshot: Snapshot, evidence: Evidence, *, controls: int) -> Estimate | None:

@@ -72,7 +72,7 @@ def _warnings(state: State, snapshot: Snapshot) -> list[str]:
     found = [warnings.recovery_line(state.recovery)] if state.recovery else []
     for image in np.flatnonzero(pool.reference == CONFLICT):
         found.append(warnings.conflicting_references(state.catalogue.copies[image] or [pool.paths[image]]))
-    if doubtful := paths_of(contradicted(snapshot) & ~pool.mask(state.log.retired)):
+    if doubtful := paths_of(contradicted(snapshot) & ~pool.mask([*state.log.retired, *state.log.corrections])):
         found.append(warnings.contradicted_references(doubtful))
     if lost := paths_of(~pool.present & snapshot.history.images(snapshot.history.answered, len(pool))):
         found.append(warnings.lost_images(lost))

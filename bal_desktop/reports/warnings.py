@@ -36,8 +36,11 @@ def conflicting_references(paths: Sequence[str]) -> str:
 
 
 def contradicted_references(paths: Sequence[str]) -> str:
-    """Say that the answers keep contradicting these references."""
-    return f"References that the answers keep contradicting: {len(paths)}, such as {paths[0]}."
+    """Say that these references were missed twice with the same answer."""
+    return (
+        f"References that were missed twice with the same answer: {len(paths)}, such as {paths[0]}. "
+        "That is usual for hard cases, and they count as misses. Check them against their records on the Controls page."
+    )
 
 
 def lost_images(paths: Sequence[str]) -> str:

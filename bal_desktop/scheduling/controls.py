@@ -10,7 +10,7 @@ from bal_desktop.core.labels import Source, Status
 from bal_desktop.core.snapshot import SPACING, Snapshot
 from bal_desktop.expert.advice import Condition
 from bal_desktop.scheduling.monitor import Assessed
-from bal_desktop.scheduling.repeats import times_asked, unchanged_since
+from bal_desktop.scheduling.repeats import drawn_for_repeat, times_asked, unchanged_since
 from bal_desktop.store.questions import Role, Slot
 
 # Shares of a batch: high for a new expert so that the first figures come soon, then low while all is well.
@@ -67,7 +67,9 @@ class Controls:
         """Yield references in rotation. Now and then a missed one comes back early, in case it is wrong itself."""
         snapshot = self._snapshot
         reference = snapshot.pool.reference
-        free = self._free & (reference >= 0) & ~contradicted(snapshot)
+        # A reader who has yet to meet a contradicted reference still gets it, or they would be spared the hard ones.
+        spent = contradicted(snapshot) & (self._asks > 0)
+        free = self._free & (reference >= 0) & ~spent
 
         asks = self._asks[reference >= 0]
         if (asks > 1).sum() < (asks > 0).sum() // SECOND_LOOK_EVERY:
@@ -85,7 +87,8 @@ class Controls:
         settled = (labels.status == Status.SETTLED) & (labels.source == Source.EXPERT) & (self._asks == 1)
         asked_of_others = history.images(history.expert != snapshot.expert, len(snapshot.pool))
         usable = settled & self._free & ~snapshot.held_out & ~asked_of_others & unchanged_since(snapshot, self._recent)
-        yield from self._balanced(usable, labels.label)
+        # The drawn images are left to their random repeat, which comes whether their label is settled or not.
+        yield from self._balanced(usable & ~drawn_for_repeat(snapshot.pool), labels.label)
 
     def _balanced(self, usable: Bools, label: Ints) -> Iterator[Slot]:
         """Yield from the class with the fewest controls so far, and within it the least and longest-ago asked."""
@@ -94,7 +97,10 @@ class Controls:
         earlier = label[snapshot.history.image[_own_controls(snapshot)]]
         controls_c = np.bincount(earlier[earlier >= 0], minlength=len(classes))
         images = np.flatnonzero(usable)
-        images = images[np.lexsort((snapshot.pool.draw[images], self._last_asked[images], self._asks[images]))]
+        lesion = snapshot.pool.lesion
+        # Only the first answer on a case measures the reader, so its other views wait their turn with it.
+        case_asks = np.bincount(lesion, self._asks)[lesion[images]]
+        images = images[np.lexsort((snapshot.pool.draw[images], self._last_asked[images], case_asks))]
         while len(images):
             image = images[controls_c[label[images]].argmin()]
             controls_c[label[image]] += 1

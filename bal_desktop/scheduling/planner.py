@@ -13,7 +13,7 @@ from bal_desktop.core.state import State
 from bal_desktop.expert.advice import Condition
 from bal_desktop.scheduling.controls import Controls, control_share, probe_share
 from bal_desktop.scheduling.monitor import Assessed
-from bal_desktop.scheduling.repeats import repeats_in_turn, second_opinions
+from bal_desktop.scheduling.repeats import random_repeats, repeats_in_turn, second_opinions
 from bal_desktop.store.questions import Reason, Role, Slot
 
 # The share of a batch that is checks: high until there are enough for a first figure, and then low.
@@ -58,7 +58,7 @@ def plan_batch(state: State, recent: Assessed, condition: Condition) -> list[Slo
     random = np.random.default_rng([snapshot.settings.seed, state.questions.last_batch])
     picker = Picker(snapshot)
 
-    source = Controls(snapshot, recent, unfit=blinding.unfit_as_controls(state.log))
+    source = Controls(snapshot, recent, unfit=blinding.unfit_as_controls(state))
     # Rounded at random, so that the expert cannot count on a batch having a control.
     wanted = int(size * control_share(snapshot, condition) + random.random())
     controls = picker.take(chain(source.references(), source.earlier_answers()), wanted)
@@ -71,7 +71,8 @@ def plan_batch(state: State, recent: Assessed, condition: Condition) -> list[Slo
     else:
         # Repeats wait until the expert is fresh.
         repeats = 0 if condition.suspect else min(room, round(size * snapshot.policy.repeat_share))
-        others = picker.take(repeats_in_turn(snapshot, recent), repeats)
+        at_random = random_repeats(snapshot, seen=blinding.seen_by(state.log, state.log.expert))
+        others = picker.take(chain(at_random, repeats_in_turn(snapshot, recent)), repeats)
         others += _first_asks(snapshot, state.rounds.ranking, picker, room - len(others))
         if not others:
             others = Picker(snapshot).take(_leftovers(snapshot, recent), size)

@@ -112,7 +112,7 @@ class QuestionQueue:
     def drop_plans(self, *, keep_batch: bool) -> None:
         """Forget the questions ahead, which were chosen for another reader or from labels that have changed."""
         last_kept = self._current.batch if keep_batch and self._current else 0
-        unfit = blinding.unfit_as_controls(self._state.log)
+        unfit = blinding.unfit_as_controls(self._state)
         stale = []
         for record in self._untouched():
             # A control that cannot measure any more goes even from the batch on screen, unless it is being shown.

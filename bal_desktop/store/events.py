@@ -100,6 +100,15 @@ class Retired:
 
 
 @dataclass(frozen=True)
+class ReferenceCorrected:
+    """The author set the diagnosis of one lesion's references on purpose. It outranks every table, earlier or later."""
+
+    images: Sequence[str]
+    value: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Revealed:
     """The author was shown the predictions or labels of `images`, and the confirmed classes of `references`."""
 
@@ -142,6 +151,7 @@ Body = (
     | Discarded
     | DiscardLifted
     | Retired
+    | ReferenceCorrected
     | Revealed
     | SettingsChanged
     | TableAdded
@@ -160,6 +170,7 @@ KINDS: dict[type[Body], str] = {
     Discarded: "discard",
     DiscardLifted: "lift-discard",
     Retired: "retire",
+    ReferenceCorrected: "correct-reference",
     Revealed: "reveal",
     SettingsChanged: "settings",
     TableAdded: "table",

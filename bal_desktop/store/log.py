@@ -40,6 +40,15 @@ class FeedbackRecord(NamedTuple):
     """Their orders. An answer that replaces one of them later does not change the feedback."""
 
 
+class ReferenceCorrection(NamedTuple):
+    """A reference's diagnosis as somebody set it on purpose."""
+
+    value: str
+    reason: str
+    expert: str
+    time: str
+
+
 class Discard(NamedTuple):
     """Answers that were set aside together."""
 
@@ -94,6 +103,8 @@ class AnswerLog(LoadedTable):
 
         self.retired: set[int] = set()
         """Images that were taken out of the controls."""
+        self.corrections: dict[int, ReferenceCorrection] = {}
+        """The last one of each reference that has any."""
         self.revealed: set[tuple[str, int]] = set()
         """Pairs of a reader and an image whose prediction or label they were shown."""
         self.exposed: set[int] = set()
@@ -210,6 +221,8 @@ class AnswerLog(LoadedTable):
                 self.discards = {part: discard for part, discard in self.discards.items() if discard.id != event.target}
             case events.Retired():
                 _set_membership(self.retired, self._image(event.target), member=body.retired)
+            case events.ReferenceCorrected():
+                self._correct(event, body)
             case events.Revealed():
                 self.revealed.update((event.author, self._image(key)) for key in body.images)
                 self.exposed.update(self._image(key) for key in body.references)
@@ -228,6 +241,11 @@ class AnswerLog(LoadedTable):
         self.sitting_ids.append(event.id)
         self._sitting_of_id[event.id] = self.sitting
         self.last_active = event.time
+
+    def _correct(self, event: Event, body: events.ReferenceCorrected) -> None:
+        for image in map(self._image, body.images):
+            self.corrections[image] = ReferenceCorrection(body.value, body.reason, event.author, event.time)
+            self.revealed.add((event.author, image))
 
     def _add_answer(self, event: Event, body: events.Answered) -> None:
         answer = self._append(event, body.value, body.sitting, seconds=body.seconds, blind=body.blind)
@@ -280,6 +298,8 @@ class AnswerLog(LoadedTable):
     def _rename(self, classes: Mapping[str, str]) -> None:
         if classes:
             self.answers = [answer._replace(value=classes.get(answer.value, answer.value)) for answer in self.answers]
+            for image, correction in self.corrections.items():
+                self.corrections[image] = correction._replace(value=classes.get(correction.value, correction.value))
 
     def _touch(self, event: Event) -> int:
         """Return the id of the event's question, which is now its author's."""

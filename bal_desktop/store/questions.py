@@ -32,6 +32,8 @@ class Reason(StrEnum):
     TIRED = "tired"
     UNEXPECTED = "unexpected"
     SPLIT = "split"
+    SAMPLED = "sampled"
+    """A repeat that was drawn at random, to measure self-agreement."""
     SECOND_OPINION = "second-opinion"
     REQUESTED = "requested"
 

@@ -45,6 +45,9 @@ def replay(sql: sqlite3.Connection, chain: Sequence[Entry]) -> None:
             match body := event.body:
                 case events.SettingsChanged():
                     apply_settings_change(sql, body)
+                case events.ReferenceCorrected():
+                    for key in body.images:
+                        _image_number(sql, key)
                 case events.Retired():
                     _image_number(sql, event.target)
                 case events.Revealed():

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from numbers import Integral
 
+import numpy as np
+
 from bal_desktop.core import blinding, sittings
-from bal_desktop.core.classes import checked_answer
+from bal_desktop.core.classes import checked_answer, spellings
+from bal_desktop.core.pool import NONE
 from bal_desktop.core.state import State
 from bal_desktop.errors import InputError
 from bal_desktop.reports import cases
@@ -13,8 +16,10 @@ from bal_desktop.store import events
 from bal_desktop.store.log import Part
 from bal_desktop.store.questions import Placement, Role, Slot
 from bal_desktop.study.loop import Loop
+from bal_desktop.tables import plain
 
 REVIEW_BATCH = 0
+MAX_REASON = 500
 
 
 class Review:
@@ -45,7 +50,7 @@ class Review:
     def discard(self, *, batch: int | None = None, sitting: int | None = None) -> None:
         """Set aside the answers given so far in a batch or a sitting, by its number in the answers export.
 
-        They stay in the log, and their images can be asked again.
+        They stay in the log, and their images can be asked again. Controls among them still count towards proficiency.
         """
         log = self._state.log
         part = _part(batch, sitting)
@@ -75,9 +80,37 @@ class Review:
         return cases.reference_cases(self._state)
 
     def retire(self, case: Case, retired: bool = True) -> None:
-        """Stop asking a control and counting it towards proficiency, or bring it back. It stays a reference."""
+        """Stop asking a reference as a control, or bring it back. The answers that it has had still count.
+
+        One that a reader missed is still put once to each other reader.
+        """
         key = self._state.catalogue.keys[self._image_of(case)]
         self._revise(events.Retired(retired=bool(retired)), target=key)
+
+    def correct_reference(self, case: Case, diagnosis: str, reason: str = "") -> None:
+        """Set a reference's diagnosis on purpose, and that of its lesion's other references.
+
+        It settles a dispute between tables, and no later table changes it. Answers on the case are then held against
+        the new diagnosis, and the report counts the misses that this changed. The present reader is not asked the case
+        again. `reason` stays in the log; it is the place for the record that the diagnosis comes from.
+        """
+        state = self._state
+        pool = state.pool
+        image = self._image_of(case)
+        if pool.reference[image] == NONE:
+            raise InputError(f"{case.path.name} is not a reference. Add its diagnosis from a table.")
+        classes = state.settings.classes
+        value = spellings(classes).get(plain(diagnosis)) if isinstance(diagnosis, str) else None
+        if value is None:
+            raise InputError(f"{diagnosis!r} is not a class of this study. Give one of: {', '.join(classes)}.")
+        if not isinstance(reason, str) or len(reason) > MAX_REASON:
+            raise InputError(f"The reason must be a text of at most {MAX_REASON} characters.")
+
+        if not state.log.expert:
+            sittings.begin_sitting(state)
+        views = np.flatnonzero((pool.lesion == pool.lesion[image]) & (pool.reference != NONE))
+        keys = [state.catalogue.keys[view] for view in views]
+        self._revise(events.ReferenceCorrected(keys, value, reason.strip()))
 
     def reveal(self, images: Iterable[int], *, with_references: bool = False) -> None:
         """Log that the reader was shown these images' predictions or labels. Images are numbered as in an inspection.

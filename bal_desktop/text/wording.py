@@ -15,6 +15,7 @@ from bal_desktop.reports.stopping import Outlook, Verdict
 from bal_desktop.reports.summary import Summary
 from bal_desktop.reports.warnings import recovery_line as recovery_line
 from bal_desktop.scheduling.feedback import MIN_POOLED, Feedback
+from bal_desktop.scheduling.repeats import RANDOM_REPEAT_EVERY
 from bal_desktop.store.log import Change
 from bal_desktop.store.questions import Reason
 from bal_desktop.store.recovery import Recovery
@@ -28,6 +29,7 @@ _REASONS = {
     Reason.RANDOM: "random order",
     Reason.TIRED: "a tired stretch",
     Reason.UNEXPECTED: "an unexpected answer",
+    Reason.SAMPLED: "a random draw",
     Reason.SPLIT: "answers that differed",
     Reason.SECOND_OPINION: "another reader's doubt",
     Reason.REQUESTED: "asked for on the Inspect page",
@@ -165,9 +167,12 @@ def _on_labels(report: ExpertReport) -> Measure:
 def _self_agreement(report: ExpertReport) -> Measure:
     title = "Self-agreement"
     estimate = report.self_agreement
-    if estimate is None or estimate.cases < MIN_CASES:
-        return Measure(title, NOT_MEASURABLE, f"Needs {MIN_CASES} images seen twice.")
-    return Measure(title, percent(estimate), f"On {estimate.cases} images seen twice. Doubtful ones come back most.")
+    if estimate is None:
+        needs = (
+            f"Needs {MIN_CASES} repeats drawn at random. One new image in {RANDOM_REPEAT_EVERY} comes back for that."
+        )
+        return Measure(title, NOT_MEASURABLE, needs)
+    return Measure(title, percent(estimate), f"On {estimate.cases} answers, drawn at random and asked again.")
 
 
 def _cross_entropy(report: ExpertReport) -> Measure:

@@ -59,7 +59,8 @@ def test_advice_can_be_dismissed(study, truth):
 def test_images_that_are_not_lesions_are_never_turned(create, truth):
     digits = {name: str(CLASSES.index(label)) for name, label in truth.items()}
     asked = answer_truly(create(classes=list("0123")), digits, 100)
-    assert {(question.role, question.turn) for question in asked} == {("new", 0), ("check", 0), ("control", 0)}
+    assert len({question.path for question in asked}) < len(asked)
+    assert {question.turn for question in asked} == {0}
 
 
 def test_controls_grow_fewer_while_all_is_well(study, truth):
