@@ -116,6 +116,8 @@ class SimulatedExpert:
         self._answer_count = 0
         self._memory: dict[str, tuple[int, str]] = {}
         """For each image, the count of answers when it was last asked, and the answer then."""
+        self.lapse_rates: list[float] = []
+        """The chance of a lapse at each answer so far."""
         self.perceived: dict[str, str]
         """The answer that the rested expert gives each image."""
         if temperament.follows_votes:
@@ -141,6 +143,7 @@ class SimulatedExpert:
         seconds = float(self._random.lognormal(1.3, 0.5))
 
         self._memory[image] = (self._answer_count, answer)
+        self.lapse_rates.append(lapse_rate)
         self._last_answer = answer
         self._answer_count += 1
         self.position += 1
