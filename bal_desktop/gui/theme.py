@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
 from bal_desktop.assets import asset
+from bal_desktop.gui.wheel import WheelGuardStyle
 
 SURROUND = "#161616"
 WINDOW = "#222222"
@@ -34,10 +35,10 @@ def class_colour(index: int) -> str:
 
 
 def apply_theme(app: QApplication) -> None:
-    """Give the application its name, icon, font, colours and style sheet."""
+    """Give the application its name, icon, font, style, colours and style sheet."""
     app.setApplicationName("BAL Desktop")
     app.setWindowIcon(QIcon(str(asset("icon.svg"))))
-    app.setStyle("Fusion")
+    app.setStyle(WheelGuardStyle("Fusion"))
     app.styleHints().setColorScheme(Qt.ColorScheme.Dark)
     font = app.font()
     font.setPointSizeF(max(font.pointSizeF(), SMALLEST_FONT_POINTS))
