@@ -53,6 +53,8 @@ def print_status_json(study: Study) -> None:
         "trained_on": last_round.trained_on if last_round else 0,
         "accuracy": accuracy._asdict() if accuracy else None,
         expert_measure: feedback.overall._asdict() if feedback else None,
+        "missed": feedback.missed if feedback else 0,
+        "lifted": feedback.lifted if feedback else 0,
         "outlook": study.outlook().verdict.name.lower().replace("_", "-"),
         "warnings": summary.warnings,
     }

@@ -15,7 +15,7 @@ class Confusion(NamedTuple):
     """An expert's answers on references. A share is None where it has no cases."""
 
     counts: Ints
-    """Reference classes down and answers across. An image counts once, by its first answer."""
+    """Reference classes down and answers across, with "other" in a last column. A case counts by its first answer."""
 
     def cell(self, reference: int, answer: int) -> Estimate | None:
         """Estimate how often the references of one class get that answer."""
@@ -39,13 +39,6 @@ class RepeatCurves(NamedTuple):
     entropy: Floats
     log_loss: Floats
     """The loss against the label that the image ended with."""
-
-
-def confusion(own: Evidence) -> Confusion:
-    """Count the expert's first answers on references."""
-    first = own.take(own.is_reference_control & (cumcount(own.image) == 0))
-    counts = tally(first.reference, first.answer, (own.classes, own.classes))
-    return Confusion(counts.astype(np.int64))
 
 
 def cross_entropy(own: Evidence) -> Estimate | None:

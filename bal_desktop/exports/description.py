@@ -16,6 +16,7 @@ from bal_desktop.core.snapshot import curve_of
 from bal_desktop.core.state import State
 from bal_desktop.figures import diagnostics
 from bal_desktop.registry import LEARNERS, STRATEGIES, Family
+from bal_desktop.reports.cases import count_corrected
 from bal_desktop.reports.expert import report_on
 from bal_desktop.reports.stopping import outlook
 from bal_desktop.reports.summary import summarise
@@ -115,8 +116,11 @@ def _counts(state: State, trained: Trained) -> Pairs:
     training_sources = snapshot.labels.source[trained.fit.images]
     by_source = {word(source): int((training_sources == source).sum()) for source in Source}
     unblinded = int((history.answered & ~history.blind).sum())
+    retired = pool.mask(state.log.retired | state.log.exposed) & (pool.reference >= 0)
     return [
         *wording.count_lines(summarise(state, snapshot)),
+        ("References whose diagnosis was corrected", f"{count_corrected(state):,}"),
+        ("References retired as controls", f"{retired.sum():,}"),
         ("Groups", f"{groups:,}"),
         ("Answers by role", _list_counts(by_role)),
         ("Training images by source", _list_counts(by_source)),

@@ -57,6 +57,19 @@ def reference_cases(state: State) -> list[Case]:
     return _cases(state, state.pool.reference != NONE)
 
 
+def count_corrected(state: State) -> int:
+    """Count the references whose diagnosis was set on purpose to something else than their tables agreed on."""
+    in_tables = _diagnoses_in_tables(state)
+    return sum(in_tables[image] != [correction.value] for image, correction in state.log.corrections.items())
+
+
+def _diagnoses_in_tables(state: State) -> dict[int, list[str]]:
+    diagnoses = defaultdict(list)
+    for image, name in state.catalogue.facts[FactKind.REFERENCE].pairs():
+        diagnoses[image].append(name)
+    return diagnoses
+
+
 def _cases(state: State, wanted: Bools) -> list[Case]:
     log = state.log
     snapshot = state.snapshot()
@@ -64,9 +77,7 @@ def _cases(state: State, wanted: Bools) -> list[Case]:
     history = snapshot.history
     is_contradicted = contradicted(snapshot)
     is_spent = is_contradicted & history.images(history.answered & (history.expert == snapshot.expert), len(pool))
-    in_tables = defaultdict(list)
-    for image, name in state.catalogue.facts[FactKind.REFERENCE].pairs():
-        in_tables[image].append(name)
+    in_tables = _diagnoses_in_tables(state)
     answers = state.answers_by_image(history.take(history.answered & wanted[history.image]))
 
     cases = []

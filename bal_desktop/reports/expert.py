@@ -7,12 +7,12 @@ import numpy as np
 from bal_desktop.arrays import Floats, Ints
 from bal_desktop.core import blinding
 from bal_desktop.core.history import UNANSWERED
-from bal_desktop.core.labels import Source, Status, word
+from bal_desktop.core.labels import Status, word
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.core.state import State
 from bal_desktop.evaluation import MIN_CASES, Estimate, proportion
 from bal_desktop.expert import Evidence, metrics
-from bal_desktop.scheduling.feedback import feedback_so_far
+from bal_desktop.scheduling.feedback import Feedback, first_controls, last_feedback
 from bal_desktop.scheduling.repeats import RandomSample, random_sample
 from bal_desktop.store.log import Answer
 from bal_desktop.store.questions import Reason, Role
@@ -53,10 +53,8 @@ class ExpertReport(NamedTuple):
 
     expert: str
     has_references: bool
-    on_controls: Estimate | None
-    """The share of the controls that matched, as in the last feedback."""
-    on_labels: Estimate | None
-    """The share of this expert's labels that should be true, allowing for how hard those images are."""
+    feedback: Feedback | None
+    """The last one, which counts the misses."""
     self_agreement: Estimate | None
     """The share of a random sample of answers that the expert gave again. It needs `MIN_CASES` of them."""
     cross_entropy: Estimate | None
@@ -66,26 +64,39 @@ class ExpertReport(NamedTuple):
     repeats: list[Repeat]
     repeat_curves: metrics.RepeatCurves | None
 
+    @property
+    def on_controls(self) -> Estimate | None:
+        """The share of the controls that matched."""
+        return self.feedback.overall if self.feedback else None
+
 
 def report_on(state: State, expert: str) -> ExpertReport:
     """Report on the reader of that name, from the answers that may be disclosed."""
     snapshot = blinding.disclosed(state)
     number = state.log.experts.get(expert, _NOT_SIGNED_IN)
     evidence = snapshot.evidence.take(snapshot.evidence.expert == number)
-    feedback = feedback_so_far(state, expert)
-    confusion = metrics.confusion(evidence)
     return ExpertReport(
         expert=expert,
         has_references=state.pool.has_references,
-        on_controls=feedback[-1].overall if feedback else None,
-        on_labels=_expected_on_labels(snapshot, evidence, controls=int(confusion.counts.sum())),
+        feedback=last_feedback(state, expert),
         self_agreement=_self_agreement(random_sample(snapshot, number, blinding.seen_by(state.log, expert))),
         cross_entropy=metrics.cross_entropy(evidence),
-        confusion=confusion,
+        confusion=_confusion(state, expert),
         sittings=_sittings(state, snapshot, expert),
         repeats=_repeats(state, snapshot, number),
         repeat_curves=_repeat_curves(snapshot, evidence, number),
     )
+
+
+def _confusion(state: State, expert: str) -> metrics.Confusion:
+    """Count the same answers on references as the reader's proficiency does."""
+    classes = state.settings.classes
+    counts = np.zeros((len(classes), len(classes) + 1), dtype=np.int64)
+    if state.pool.has_references:
+        for control in first_controls(state, expert):
+            given = classes.index(control.answer) if control.answer in classes else len(classes)
+            counts[classes.index(control.known), given] += 1
+    return metrics.Confusion(counts)
 
 
 def _self_agreement(sample: RandomSample) -> Estimate | None:
@@ -96,19 +107,6 @@ def _self_agreement(sample: RandomSample) -> Estimate | None:
     complete = np.logical_and.accumulate(sample.second != UNANSWERED)
     same = (sample.first == sample.second)[complete]
     return proportion(int(same.sum()), len(same)) if len(same) >= MIN_CASES else None
-
-
-def _expected_on_labels(snapshot: Snapshot, evidence: Evidence, *, controls: int) -> Estimate | None:
-    """Return the mean confidence of the labels that the answers in `evidence` have a part in."""
-    labels = snapshot.labels
-    images = np.unique(evidence.image)
-    images = images[labels.source[images] == Source.EXPERT]
-    confidences = labels.confidence[images]
-    confidences = confidences[~np.isnan(confidences)]
-    if not controls or not len(confidences):
-        return None
-    # It rests on the controls, so it is no surer than they are.
-    return proportion(float(confidences.mean()) * controls, controls)
 
 
 def _repeat_curves(snapshot: Snapshot, evidence: Evidence, expert: int) -> metrics.RepeatCurves | None:

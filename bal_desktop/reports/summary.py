@@ -14,7 +14,7 @@ from bal_desktop.core.state import State
 from bal_desktop.registry import STRATEGIES
 from bal_desktop.reports import warnings
 from bal_desktop.scheduling.controls import contradicted
-from bal_desktop.scheduling.feedback import Feedback, feedback_so_far
+from bal_desktop.scheduling.feedback import Feedback, last_feedback
 from bal_desktop.store.questions import Role
 
 
@@ -47,7 +47,6 @@ def summarise(state: State, snapshot: Snapshot, *, whole_batches: bool = False) 
         rows &= blinding.in_finished_batch(snapshot)
     counted = pool.present & pool.same_lesion(history.images(rows, len(pool)) | pool.given)
     by_expert = labels.status[counted & (labels.source == Source.EXPERT)]
-    feedback = feedback_so_far(state, state.log.expert)
     return Summary(
         images=int(pool.present.sum()),
         skipped=sorted(Skipped(path, reason) for path, reason in state.catalogue.skipped.items()),
@@ -57,7 +56,7 @@ def summarise(state: State, snapshot: Snapshot, *, whole_batches: bool = False) 
         same_lesion=int((counted & (labels.source == Source.SAME_LESION)).sum()),
         imported=int((counted & (labels.source == Source.IMPORTED)).sum()),
         last_round=Round.from_saved(state.rounds.summaries[-1]) if state.rounds.summaries else None,
-        last_feedback=feedback[-1] if feedback else None,
+        last_feedback=last_feedback(state, state.log.expert),
         has_references=pool.has_references,
         warnings=_warnings(state, snapshot),
     )

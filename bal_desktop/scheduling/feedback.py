@@ -4,13 +4,14 @@ A miss stays a miss. Retiring its reference, discarding its batch or answering i
 reader could choose which misses count. Only a corrected diagnosis changes it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from bal_desktop.core.classes import NoClass
-from bal_desktop.core.pool import NONE
+from bal_desktop.core.pool import NONE, Pool
 from bal_desktop.core.state import State
 from bal_desktop.evaluation import Estimate
 from bal_desktop.evaluation.intervals import share_of
@@ -30,6 +31,12 @@ class Feedback(NamedTuple):
     """How many there were since the feedback before, of which `matched` were answered as expected."""
     overall: Estimate
     """The share over all feedback so far. A case counts once, by its first answer."""
+    missed: int
+    """The cases in `overall` that did not match."""
+    lifted: int
+    """Those that match only because their diagnosis was corrected afterwards."""
+    declined: int
+    """The cases that are not in `overall`, as the reader could not tell or found the image unusable."""
 
 
 class ScoredControl(NamedTuple):
@@ -59,48 +66,55 @@ def give_feedback(state: State) -> None:
 
 
 def feedback_so_far(state: State, expert: str) -> list[Feedback]:
-    """Return a reader's feedback, against the diagnoses as they are now."""
-    first: dict[int, ScoredControl] = {}
-    feedback = []
-    for record in _records_of(state, expert):
-        controls = _scored(state, record)
-        for control in controls:
-            first.setdefault(control.lesion, control)
-        if controls and len(first) >= MIN_POOLED:
-            matched = sum(control.matched for control in controls)
-            overall = share_matched(list(first.values()))
-            feedback.append(Feedback(record.answers_so_far, matched=matched, controls=len(controls), overall=overall))
-    return feedback
+    """Return a reader's feedback, oldest first, against the diagnoses as they are now."""
+    return list(_newest_first(state, expert))[::-1]
+
+
+def last_feedback(state: State, expert: str) -> Feedback | None:
+    """Return the last of `feedback_so_far`, without the cost of the others."""
+    return next(_newest_first(state, expert), None)
 
 
 def first_controls(state: State, expert: str) -> list[ScoredControl]:
     """Return the controls behind a reader's figure: the first on each case, up to their last feedback."""
+    return _first_on_each_case(_scored(state, record) for record in _records_of(state, expert))
+
+
+def _newest_first(state: State, expert: str) -> Iterator[Feedback]:
+    records = _records_of(state, expert)
+    scored = [_scored(state, record) for record in records]
+    declined = [
+        answer for answer in _blind_answers(state, expert, state.questions.controls) if _declines(state, answer)
+    ]
+    for step in reversed(range(len(records))):
+        record = records[step]
+        first = _first_on_each_case(scored[: step + 1])
+        if not scored[step] or len(first) < MIN_POOLED:
+            continue
+        last_reported = max(record.controls)
+        declined_cases = {_case_of(state, answer) for answer in declined if answer.order < last_reported}
+        hits = np.array([control.matched for control in first])
+        groups = np.array([control.group for control in first])
+        yield Feedback(
+            answers=record.answers_so_far,
+            matched=sum(control.matched for control in scored[step]),
+            controls=len(scored[step]),
+            overall=share_of(hits, groups)._replace(cases=len(first)),
+            missed=int((~hits).sum()),
+            lifted=sum(control.matched and control.answer != control.expected for control in first),
+            declined=len(declined_cases - {control.lesion for control in first}),
+        )
+
+
+def _first_on_each_case(steps: Iterable[Sequence[ScoredControl]]) -> list[ScoredControl]:
     first: dict[int, ScoredControl] = {}
-    for record in _records_of(state, expert):
-        for control in _scored(state, record):
-            first.setdefault(control.lesion, control)
+    for control in chain.from_iterable(steps):
+        first.setdefault(control.lesion, control)
     return list(first.values())
 
 
-def count_declined(state: State, expert: str) -> int:
-    """Count the cases that a reader passed over as controls and never named, up to their last feedback."""
-    records = _records_of(state, expert)
-    if not records:
-        return 0
-    last_reported = max(records[-1].controls)
-    declined = {
-        int(state.pool.lesion[state.questions.by_id[answer.question].image])
-        for answer in _blind_answers(state, expert, state.questions.controls)
-        if answer.order < last_reported and _declines(state, answer)
-    }
-    return len(declined - {control.lesion for control in first_controls(state, expert)})
-
-
-def share_matched(controls: Sequence[ScoredControl]) -> Estimate:
-    """Estimate the share of controls that match. Those of one patient widen the interval."""
-    hits = np.array([control.matched for control in controls])
-    groups = np.array([control.group for control in controls])
-    return share_of(hits, groups)._replace(cases=len(controls))
+def _case_of(state: State, answer: Answer) -> int:
+    return int(state.pool.lesion[state.questions.by_id[answer.question].image])
 
 
 def _records_of(state: State, expert: str) -> list[FeedbackRecord]:
@@ -109,7 +123,8 @@ def _records_of(state: State, expert: str) -> list[FeedbackRecord]:
 
 def _blind_answers(state: State, expert: str, controls: Iterable[int]) -> list[Answer]:
     """Return a reader's standing blind answers on those of the controls that feedback is about."""
-    reported_kind = [question for question in controls if _is_reported(state, state.questions.by_id[question])]
+    pool = state.pool
+    reported_kind = [question for question in controls if _is_reported(pool, state.questions.by_id[question])]
     answers = map(state.log.standing, reported_kind)
     return [answer for answer in answers if answer and answer.expert == expert and answer.blind]
 
@@ -124,7 +139,7 @@ def _scored(state: State, record: FeedbackRecord) -> list[ScoredControl]:
     controls = []
     for answer in map(state.log.answer, record.controls):
         question = state.questions.by_id[answer.question]
-        if not _is_reported(state, question):
+        if not _is_reported(pool, question):
             continue
         expected = question.expected or ""
         reference = pool.reference[question.image]
@@ -140,6 +155,6 @@ def _scored(state: State, record: FeedbackRecord) -> list[ScoredControl]:
     return controls
 
 
-def _is_reported(state: State, control: QuestionRecord) -> bool:
+def _is_reported(pool: Pool, control: QuestionRecord) -> bool:
     """Return whether a control is of the kind that feedback is about: references, or else earlier answers."""
-    return bool(state.pool.reference[control.image] != NONE) == state.pool.has_references
+    return bool(pool.reference[control.image] != NONE) == pool.has_references

@@ -193,7 +193,7 @@ class _Run:
             self._progress(Stage.SIMULATING, study.answers, wanted)
         self._measure()
         test_hashes = self._test_set.images.hashes.values() if self._test_set else ()
-        return judge(study.snapshot(), self._pool.truth, self._expert.perceived, self._record, test_hashes=test_hashes)
+        return judge(study.snapshot(), self._pool.truth, self._expert, self._record, test_hashes=test_hashes)
 
     def _make_expert(self) -> SimulatedExpert:
         truth = self._pool.truth

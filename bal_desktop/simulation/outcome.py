@@ -12,6 +12,7 @@ from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.errors import InputError
 from bal_desktop.evaluation import balanced_accuracy_score
 from bal_desktop.evaluation.scores import auc, calibration_error
+from bal_desktop.simulation.experts import SimulatedExpert
 from bal_desktop.store.questions import Role
 
 
@@ -72,11 +73,14 @@ class Outcome:
     confidences: list[RatedLabel]
     curve: list[Point]
     test_images_in_pool: int
+    expert: SimulatedExpert = field(compare=False)
+    """The expert as the run left them, with their secrets."""
 
     def to_json(self) -> dict[str, object]:
-        """Return the results as `results.json` has them, which is without the single labels."""
+        """Return the results as `results.json` has them, which is without the single labels and the expert."""
         results = dict(vars(self))
         del results["confidences"]
+        del results["expert"]
         results["curve"] = [point._asdict() for point in self.curve]
         results["lapse_share"] = self.lapses / self.settled if self.settled else None
         return results
@@ -85,7 +89,7 @@ class Outcome:
 def judge(
     snapshot: Snapshot,
     truth: Mapping[str, str],
-    perceived: Mapping[str, str],
+    expert: SimulatedExpert,
     record: Record,
     *,
     test_hashes: Collection[str] = (),
@@ -101,7 +105,7 @@ def judge(
         label = snapshot.settings.classes[labels.label[image]]
         if labels.status[image] == Status.SETTLED:
             settled += 1
-            if label != perceived[path]:
+            if label != expert.perceived[path]:
                 lapses += 1
         if not np.isnan(labels.confidence[image]):
             rated.append(RatedLabel(label, float(labels.confidence[image]), is_true=label == truth[path]))
@@ -123,6 +127,7 @@ def judge(
         confidences=rated,
         curve=record.curve,
         test_images_in_pool=len(set(test_hashes) & set(snapshot.pool.hashes)),
+        expert=expert,
     )
 
 

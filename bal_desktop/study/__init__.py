@@ -41,6 +41,7 @@ from bal_desktop.store.database import is_study
 from bal_desktop.store.questions import Role
 from bal_desktop.study.jobs import DeferredRunner, Job, Runner
 from bal_desktop.study.listener import Listener
+from bal_desktop.study.review import MAX_REASON
 from bal_desktop.study.study import Study
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ __all__ = [
     "FLAG_KEY",
     "MAX_BATCH",
     "MAX_NAME",
+    "MAX_REASON",
     "MAX_VIEWS",
     "MIN_CASES",
     "NOTE_KEY",

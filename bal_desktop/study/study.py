@@ -27,7 +27,7 @@ from bal_desktop.reports.inspection import Inspection
 from bal_desktop.reports.results import ResultsReport, report_results
 from bal_desktop.reports.stopping import Outlook, outlook
 from bal_desktop.reports.summary import Summary, summarise
-from bal_desktop.scheduling.feedback import Feedback, feedback_so_far
+from bal_desktop.scheduling.feedback import Feedback, feedback_so_far, last_feedback
 from bal_desktop.scheduling.queue import Question
 from bal_desktop.store import events
 from bal_desktop.store.access import share
@@ -518,6 +518,10 @@ class Study:
     def feedback(self) -> list[Feedback]:
         """Return what the present reader has been told about their controls, oldest first."""
         return feedback_so_far(self._state, self.expert)
+
+    def last_feedback(self) -> Feedback | None:
+        """Return the last of `feedback`, if there is any. It is quick enough to ask after every answer."""
+        return last_feedback(self._state, self.expert)
 
     def expert_report(self, expert: str | None = None) -> ExpertReport:
         """Report on a reader's skill, fatigue and repeats. Without a name, it is the present one."""

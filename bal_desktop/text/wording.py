@@ -125,12 +125,22 @@ def expert_detail(last: Feedback | None, has_references: bool) -> str:
     """Say what the expert's figure was measured on, or when it will appear."""
     if last is None:
         return f"Appears between batches, once {MIN_POOLED} controls are answered."
-    return _controls_basis(last.overall, has_references)
+    against = f"against {_standard(has_references)}"
+    if has_references:
+        sentences = [f"On {last.overall.cases:,} references, {against}: {last.missed:,} missed."]
+    else:
+        sentences = [f"On {last.overall.cases:,} settled labels, {against}: {last.missed:,} differed."]
+    if last.lifted:
+        sentences.append(f"Misses lifted by a corrected diagnosis: {last.lifted:,}.")
+    if last.declined:
+        sentences.append(f"Passed over without a diagnosis: {last.declined:,} more.")
+    return " ".join(sentences)
 
 
 def feedback_line(feedback: Feedback, has_references: bool) -> str:
-    """Tell the reader how their latest controls went."""
-    return f"{feedback.matched} of your last {feedback.controls} controls matched {_standard(has_references)}."
+    """Tell the reader how their latest controls went, and all so far."""
+    latest = f"{feedback.matched} of your last {feedback.controls} controls matched {_standard(has_references)}."
+    return f"{latest} So far: {percent(feedback.overall)} of {feedback.overall.cases:,} cases."
 
 
 def break_reason(condition: Condition) -> str:
@@ -142,26 +152,16 @@ def break_reason(condition: Condition) -> str:
 
 
 def expert_figures(report: ExpertReport) -> list[Measure]:
-    """Word the four headline numbers of a report on an expert."""
-    return [_on_controls(report), _on_labels(report), _self_agreement(report), _cross_entropy(report)]
+    """Word the three headline numbers of a report on an expert."""
+    return [_on_controls(report), _self_agreement(report), _cross_entropy(report)]
 
 
 def _on_controls(report: ExpertReport) -> Measure:
     title = expert_title(report.has_references)
-    estimate = report.on_controls
-    if estimate is None or estimate.cases < MIN_CASES:
+    feedback = report.feedback
+    if feedback is None:
         return Measure(title, NOT_MEASURABLE, f"Needs {MIN_POOLED} controls.")
-    return Measure(title, percent(estimate), _controls_basis(estimate, report.has_references))
-
-
-def _on_labels(report: ExpertReport) -> Measure:
-    title = "Expected on the labels"
-    estimate = report.on_labels
-    if estimate is None or estimate.cases < MIN_CASES:
-        needs = f"Needs {MIN_POOLED} controls." if report.has_references else "Needs confirmed diagnoses."
-        return Measure(title, NOT_MEASURABLE, needs)
-    basis = f"From {estimate.cases} controls, allowing for how hard the chosen images are."
-    return Measure(title, percent(estimate), basis)
+    return Measure(title, percent(feedback.overall), expert_detail(feedback, report.has_references))
 
 
 def _self_agreement(report: ExpertReport) -> Measure:
@@ -181,11 +181,8 @@ def _cross_entropy(report: ExpertReport) -> Measure:
     if estimate is None:
         return Measure(title, NOT_MEASURABLE, "Needs a batch that the model chose.")
     value = f"{estimate.value:.2f} ({estimate.low:.2f}–{estimate.high:.2f})"
-    return Measure(title, value, f"In nats, on {estimate.cases:,} answers. Lower is closer to the model.")
-
-
-def _controls_basis(estimate: Estimate, has_references: bool) -> str:
-    return f"On {estimate.cases} controls, against {_standard(has_references)}."
+    basis = f"In nats, on {estimate.cases:,} first answers, mostly on chosen images. Lower is closer to the model."
+    return Measure(title, value, basis)
 
 
 def _standard(has_references: bool) -> str:

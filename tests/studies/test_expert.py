@@ -174,6 +174,8 @@ def test_a_wrong_reference_is_flagged_and_can_be_corrected(create, truth, refere
     assert [question.path.name for question in asked].count(wrong) == 2
     assert wrong in study.summary().warnings[0]
     assert study.feedback()[-1].overall.value < 1
+    (case,) = (case for case in study.review.references() if case.contradicted)
+    study.review.correct_reference(case, truth[wrong])
     assert study.edit.add_references(reference) == 24
     assert (study.summary().warnings, study.summary().references) == ([], 24)
     assert (labels_of(study)[wrong]["label"], study.feedback()[-1].overall.value) == (truth[wrong], 1)

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from helpers import answer_truly, answers_of, labels_of, make_dispute, tire, wrong_class
+from helpers import answer_truly, answers_of, labels_of, make_dispute, read_rows, tire, write_table, wrong_class
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 
 from bal_desktop.gui.app.sign_in import SignIn
+from bal_desktop.gui.pages.correction_dialog import CorrectionDialog
 from bal_desktop.gui.widgets.table_dialog import TableDialog
 from bal_desktop.images import load
 
@@ -168,3 +169,24 @@ def test_controls_are_added_and_retired_without_being_shown(user, create, refere
     user.until(lambda: [standing for _, standing in page.list.rows] == standings)
     assert page.viewer.picture.levels == ()
     assert page.details.text() == ""
+
+
+def test_a_reference_that_was_missed_twice_is_corrected_on_purpose(user, create, truth, reference, cache, tmp_path):
+    (wrong, _), *rows = [tuple(row.values()) for row in read_rows(reference)][::4]
+    study = create(reference=write_table(tmp_path / "r.csv", [(wrong, "bkl"), *rows]), cache=cache)
+    answer_truly(study, truth, 101)
+    user.open(study)
+    page = user.visit("Controls")
+    user.until(lambda: page.viewer.shown_at)
+    assert page.list.rows[0] == [wrong, "Missed twice: check its record"]
+    assert not page.retire.isVisible()
+
+    page.correct.click()
+    dialog = page.findChild(CorrectionDialog)
+    dialog.diagnosis.setCurrentIndex(dialog.diagnosis.findData(truth[wrong]))
+    assert not dialog.ok.isEnabled()
+    dialog.reason.setText("Amended report")
+    dialog.ok.click()
+    user.until(lambda: [wrong, "Diagnosis corrected"] in page.list.rows)
+    assert "Amended report" in page.details.text()
+    assert labels_of(user.space.study)[wrong]["label"] == truth[wrong]

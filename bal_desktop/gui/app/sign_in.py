@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QLineEdit, QWidget
 from bal_desktop.gui.widgets.basics import button, column, row, text
 from bal_desktop.study import MAX_NAME
 
-EXPLANATION = "Each name is another person, with their own proficiency. To go on yourself, keep your name."
+EXPLANATION = "Each name is another person, who is measured on their own. To go on yourself, keep your name."
 
 
 class SignIn(QDialog):

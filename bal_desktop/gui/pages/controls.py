@@ -1,28 +1,35 @@
-"""The Controls page, which adds and retires controls without showing one that may still be asked."""
+"""The Controls page, which adds, corrects and retires references without showing one that may still be asked."""
 
+from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from bal_desktop.gui.app.file_actions import FileActions
+from bal_desktop.gui.pages.correction_dialog import CorrectionDialog
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import button, column, row, text
 from bal_desktop.gui.widgets.case_viewer import CaseViewer
 from bal_desktop.gui.widgets.table import Table
 from bal_desktop.progress import Progress
-from bal_desktop.study import Case, Study
+from bal_desktop.study import Case, Study, full_name
 from bal_desktop.text import wording
 
-HIDDEN = "A control's image and diagnosis stay hidden, unless the answers keep contradicting it."
+HIDDEN = "A reference's image and diagnosis stay hidden while you may still be asked it."
 NO_REFERENCES = (
     "This study has no references, so controls measure consistency.\n"
     "Add a table of confirmed diagnoses to measure proficiency."
 )
+MISSES_STAY = "A miss stays a miss, also when its reference is retired. Only a corrected diagnosis changes it."
+CHECK_THE_RECORD = "A hard case is often missed twice, so go by its record, such as the pathology report."
+CONFIRMED = "Checked after it was missed twice"
 
 
 class ControlsPage(QWidget):
-    """Lists the references, those that the answers contradict first."""
+    """Lists the references, those that need checking first."""
 
     def __init__(self, model: StudyModel, files: FileActions) -> None:
         super().__init__()
@@ -32,11 +39,15 @@ class ControlsPage(QWidget):
         self.list = Table(["Reference", "As a control"])
         self.viewer = CaseViewer()
         self.details = text(wrap=True)
-        self.add = button("Add or correct from a table…", files.add_references)
+        self.add = button("Add from a table…", files.add_references)
+        self.correct = button("Correct the diagnosis…", self._ask_for_correction)
+        self.confirm = button("The diagnosis is right", self._confirm)
         self.retire = button("Retire", self._toggle_retired)
 
-        left = column(self.list, row(self.add, self.retire, None))
+        actions = row(self.add, self.correct, self.confirm, self.retire, None)
+        left = column(self.list, actions, text(MISSES_STAY, "quiet", wrap=True))
         right = column(self.viewer, self.details)
+        right.setStretchFactor(self.viewer, 1)
         layout = row(left, right, margin=8)
         layout.setStretchFactor(left, 2)
         layout.setStretchFactor(right, 3)
@@ -55,28 +66,50 @@ class ControlsPage(QWidget):
 
     def _refresh(self) -> None:
         if self.isVisible():
-            self.retire.setEnabled(False)
-            chosen_row = max(0, self.list.currentIndex().row())
-            self._model.submit(self, _list_references, partial(self._show_list, chosen_row))
+            self._offer_actions(None)
+            chosen = self.list.chosen(self._cases)
+            self._model.submit(self, _list_references, partial(self._show_list, chosen.path if chosen else None))
 
-    def _show_list(self, chosen_row: int, cases: list[Case]) -> None:
+    def _show_list(self, chosen: Path | None, cases: list[Case]) -> None:
         self._cases = cases
         self.list.show_rows([[case.path.name, _standing(case)] for case in cases])
-        self.list.selectRow(chosen_row)
+        paths = [case.path for case in cases]
+        self.list.selectRow(paths.index(chosen) if chosen in paths else 0)
         self._show_chosen()
 
     def _show_chosen(self) -> None:
         case = self.list.chosen(self._cases)
-        self.retire.setEnabled(case is not None and not case.exposed)
-        self.retire.setText("Bring back" if case and case.retired else "Retire")
+        self._offer_actions(case)
         if case is None or case.blinded:
             self.viewer.show_case(None, HIDDEN if self._cases else NO_REFERENCES)
             self.details.clear()
-            return
-        classes = self._study.classes
-        diagnosis = wording.answer_title(case.reference or "", classes)
-        self.viewer.show_case(case, "")
-        self.details.setText(f"The table says {diagnosis}. {wording.answers_so_far(case, classes)}")
+        else:
+            self.viewer.show_case(case, "")
+            self.details.setText(_details(case, self._study.classes))
+
+    def _offer_actions(self, case: Case | None) -> None:
+        flagged = case is not None and _needs_checking(case)
+        self.correct.setEnabled(case is not None)
+        self.confirm.setVisible(flagged)
+        self.retire.setVisible(not flagged)
+        self.retire.setEnabled(case is not None and not case.exposed and not case.in_dispute)
+        self.retire.setText("Bring back" if case and case.retired else "Retire")
+
+    def _ask_for_correction(self) -> None:
+        case = self.list.chosen(self._cases)
+        if case:
+            dialog = CorrectionDialog(case.path.name, self._study.classes, parent=self)
+            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            dialog.corrected.connect(partial(self._correct, case))
+            dialog.open()
+
+    def _confirm(self) -> None:
+        case = self.list.chosen(self._cases)
+        if case and case.reference:
+            self._correct(case, case.reference, CONFIRMED)
+
+    def _correct(self, case: Case, diagnosis: str, reason: str) -> None:
+        self._model.try_action(lambda: self._study.review.correct_reference(case, diagnosis, reason))
 
     def _toggle_retired(self) -> None:
         case = self.list.chosen(self._cases)
@@ -85,12 +118,37 @@ class ControlsPage(QWidget):
 
 
 def _list_references(study: Study, progress: Progress) -> list[Case]:
-    return sorted(study.review.references(), key=lambda case: (not case.contradicted, case.path))
+    cases = study.review.references()
+    return sorted(cases, key=lambda case: (not case.in_dispute, not _needs_checking(case), case.path))
+
+
+def _needs_checking(case: Case) -> bool:
+    """Return whether the reader may see that a reference was missed twice, and nobody has looked into that."""
+    return case.contradicted and not (case.blinded or case.correction or case.retired)
 
 
 def _standing(case: Case) -> str:
+    if case.in_dispute:
+        return "Its tables disagree: please correct it"
+    if _needs_checking(case):
+        return "Missed twice: check its record"
+    if case.correction:
+        return "Diagnosis confirmed" if case.in_tables == (case.reference,) else "Diagnosis corrected"
     if case.exposed:
         return "Retired: its class was shown"
-    if case.contradicted:
-        return "Contradicted, retired" if case.retired else "Contradicted: please check"
     return "Retired" if case.retired else "In use"
+
+
+def _details(case: Case, classes: Sequence[str]) -> str:
+    """Say what the tables, any correction and the readers have said about a reference."""
+    diagnoses = " and ".join(full_name(name) for name in case.in_tables)
+    lines = [f"The tables say {diagnoses}." if len(case.in_tables) > 1 else f"The table says {diagnoses}."]
+    if case.correction:
+        correction = case.correction
+        day = correction.time[: len("YYYY-MM-DD")]
+        lines.append(f"{correction.expert} set it to {full_name(correction.value)} on {day}. {correction.reason}")
+    if case.answers:
+        lines.append(wording.answers_so_far(case, classes))
+    if _needs_checking(case):
+        lines.append(CHECK_THE_RECORD)
+    return "\n".join(lines)

@@ -14,12 +14,16 @@ from bal_desktop.gui.widgets.basics import column, field, holding, row, scrollin
 from bal_desktop.gui.widgets.chart import Chart, bits, set_points
 from bal_desktop.gui.widgets.confusion import ConfusionTable
 from bal_desktop.gui.widgets.table import Table
-from bal_desktop.study import ExpertReport
+from bal_desktop.study import MIN_CASES, ExpertReport
 from bal_desktop.text import wording
 
-FIGURES = 4
+FIGURES = 3
 CHART_HEIGHT = 260
-CONFUSION_LEGEND = "Rows are confirmed diagnoses, columns your answers, over all sittings."
+CONFUSION_LEGEND = (
+    "Rows are confirmed diagnoses, and columns your first answer on each reference. "
+    f"A figure needs {MIN_CASES} references, and has its 95% interval."
+)
+AFTER_THE_CLASSES = ("other", "Sensitivity", "Specificity")
 CURVES_LEGEND = "In bits: label entropy (solid), and log loss against the final label (dashed)."
 
 
@@ -46,7 +50,7 @@ class ExpertPage(QWidget):
         self.sittings = SittingsPanel(model)
         self.sittings.timeline.setFixedHeight(CHART_HEIGHT)
 
-        self.confusion = ConfusionTable(self._study.classes)
+        self.confusion = ConfusionTable(self._study.classes, AFTER_THE_CLASSES)
         explained = column(text(CONFUSION_LEGEND, "quiet", wrap=True), self.confusion, spacing=4)
         self._confusion_part = holding(field("Your answers on controls", explained))
         self._confusion_part.setVisible(self._study.has_references)

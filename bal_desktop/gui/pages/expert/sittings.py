@@ -11,6 +11,8 @@ from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import button, column, row, set_options
 from bal_desktop.study import Sitting
 
+DISCARDED = "no longer count towards the labels, though its controls still measure you. The same button restores them"
+
 
 class SittingsPanel(QWidget):
     """One reader's sittings, above the timeline of the chosen one."""
@@ -81,7 +83,7 @@ class SittingsPanel(QWidget):
         change = self._review.restore if restores else self._review.discard
         if self._model.try_action(lambda: change(**part)):
             ((unit, number),) = part.items()
-            outcome = "count again" if restores else "no longer count. The same button restores them"
+            outcome = "count again" if restores else DISCARDED
             self._model.notice.emit(f"The answers of {unit} {number} {outcome}.")
             self._show_timeline()  # The button says at once what another click would do.
             self.discards_changed.emit()

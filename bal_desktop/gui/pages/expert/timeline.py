@@ -10,14 +10,17 @@ from bal_desktop.gui.widgets.chart import Chart
 from bal_desktop.study import Sitting
 
 TIRED_FROM = 0.5
-LEGEND = "A lapse is an answer that you would not have given when rested. Tired stretches are shaded."
+LEGEND = (
+    "A lapse is an answer that you would not have given when rested. The rate is not counted but inferred, from how "
+    "your answers fit the controls, each other and the model. Tired stretches are shaded."
+)
 
 
 class TimelineChart(Chart):
     """The lapse rate at each answer of a sitting."""
 
     def __init__(self) -> None:
-        super().__init__("Lapse rate through the sitting", large=True, detail_lines=1)
+        super().__init__("Estimated lapse rate through the sitting", large=True, detail_lines=1)
         self.plot.setYRange(0, 0.5, padding=0.08)
         ticks = [(percent / 100, f"{percent}%") for percent in range(0, 51, 10)]
         self.plot.getAxis("left").setTicks([ticks])
@@ -45,7 +48,10 @@ class TimelineChart(Chart):
             stretch = self._add_region(theme.WARNING, alpha=50)
             _cover(stretch, sitting.place[start:stop])
             self.stretches.append(stretch)
-        self.figure.setText(f"Answers probably given while tired: {tired.sum()}" if tired.any() else "No tired stretch")
+        if tired.any():
+            self.figure.setText(f"{tired.sum():,} of {len(tired):,} answers were probably given while tired")
+        else:
+            self.figure.setText(f"No tired stretch was found in {len(tired):,} answers")
 
         in_batch = sitting.place[sitting.batch == batch]
         if len(in_batch):

@@ -362,9 +362,9 @@ class LabelPage(KeyPage):
         set_look(self.line, "notice" if notice else "quiet")
 
     def _recent_feedback(self) -> str:
-        feedback = self._study.feedback()
-        if feedback and 0 <= self._study.answers - feedback[-1].answers < FEEDBACK_SHOWN_FOR:
-            return wording.feedback_line(feedback[-1], self._study.has_references)
+        feedback = self._study.last_feedback()
+        if feedback and 0 <= self._study.answers - feedback.answers < FEEDBACK_SHOWN_FOR:
+            return wording.feedback_line(feedback, self._study.has_references)
         return ""
 
     def _count_line(self) -> str:
