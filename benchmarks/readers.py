@@ -68,7 +68,7 @@ class _Secrets:
     def __init__(self, study: Study, expert: SimulatedExpert, truth: Mapping[str, str]) -> None:
         self._snapshot = study.snapshot()
         self._answers = self._snapshot.history.take(self._snapshot.history.answered)
-        self._lapse_rate_t = np.array(expert.lapse_rates[: len(self._answers.image)])
+        self._lapse_rate = np.mean(expert.lapse_rates)
         self._classes = len(study.classes)
         paths = self._snapshot.pool.paths
         index_of = {name: index for index, name in enumerate(study.classes)}
@@ -77,10 +77,9 @@ class _Secrets:
         self._true_n = np.array([index_of.get(truth[path], -1) for path in paths])
 
     def self_agreement(self) -> float:
-        """Return the share of all first answers that a repeat would bring again, in the state that repeats met."""
+        """Return the share of all first answers that a repeat would bring again, in the expert's average state."""
         first = self._answers.take(self._answers.has_role(Role.NEW) & (self._answers.answer >= 0))
-        lapse_rate = self._lapse_rate_t[self._answers.has_role(Role.REPEAT)].mean()
-        return self._with_lapses(np.mean(first.answer == self._perceived_n[first.image]), lapse_rate)
+        return self._with_lapses(np.mean(first.answer == self._perceived_n[first.image]))
 
     def consistency(self) -> float:
         """Return the share of all settled labels that the expert would give again, in their average state."""
@@ -97,16 +96,15 @@ class _Secrets:
             shares_cc[index] = (perceived[:, None] == np.arange(self._classes)).mean(0)
         return self._with_lapses(shares_cc)
 
-    def _with_lapses(self, rested_share, lapse_rate: float | None = None):
-        rate = self._lapse_rate_t.mean() if lapse_rate is None else lapse_rate
-        return (1 - rate) * rested_share + rate / self._classes
+    def _with_lapses(self, rested_share):
+        return (1 - self._lapse_rate) * rested_share + self._lapse_rate / self._classes
 
 
-def run(experiment: Experiment) -> list[Scored]:
-    """Run an experiment on a fresh sample of its images, as many of each class as can be, and score the reader."""
+def run(experiment: Experiment) -> tuple[list[Scored], Estimate | None]:
+    """Run an experiment on a fresh sample of its images, and return the reader's scores and cross entropy."""
     truth = column(Path(experiment.truth))
     shuffled = np.random.default_rng(experiment.seed).permutation(sorted(truth)).tolist()
-    # The rare classes come first, so that each has its references.
+    # A quarter of the rarest classes is always taken, so that each has its references.
     rare = [image for name in ("df", "vasc") for image in shuffled if truth[image] == name]
     sample = dict.fromkeys(rare[::4] + shuffled)
     with tempfile.TemporaryDirectory() as scratch:
@@ -116,7 +114,7 @@ def run(experiment: Experiment) -> list[Scored]:
             (folder / "pool" / image).write_bytes((experiment.images / image).read_bytes())
         outcome = simulate(replace(experiment, images=folder / "pool"), folder=folder)
         with Study.open(folder / STUDY_FOLDER, read_only=True, rescan=False) as study:
-            return score_reader(study, outcome.expert, truth)
+            return score_reader(study, outcome.expert, truth), study.expert_report().cross_entropy
 
 
 def print_scores(row: str, runs: Sequence[Sequence[Scored]]) -> None:
@@ -131,6 +129,14 @@ def print_scores(row: str, runs: Sequence[Sequence[Scored]]) -> None:
         bias = mean_and_error(errors) if len(errors) > 1 else ""
         cases = np.mean([scored.shown.cases for scored in scores])
         print_row([row, name, f"{held} of {len(scores)}", bias, f"{cases:.0f}"])
+
+
+def print_cross_entropy(row: str, estimates: Sequence[Estimate]) -> None:
+    """Print how often the interval held the mean of the other runs, as no one run knows the true value."""
+    values = np.array([estimate.value for estimate in estimates])
+    held = sum(estimate.low <= np.delete(values, run).mean() <= estimate.high for run, estimate in enumerate(estimates))
+    cases = np.mean([estimate.cases for estimate in estimates])
+    print_row([row, "cross entropy", f"{held} of {len(estimates)}", "", f"{cases:.0f}"])
 
 
 def main() -> None:
@@ -157,7 +163,9 @@ def main() -> None:
                 cache=options.cache,
             )
             experiments = [replace(base, seed=seed) for seed in range(options.seeds)]
-            print_scores(row, list(workers.map(run, experiments)))
+            scores, cross_entropies = zip(*workers.map(run, experiments), strict=True)
+            print_scores(row, scores)
+            print_cross_entropy(row, [estimate for estimate in cross_entropies if estimate])
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ from bal_desktop.expert.annotator import PREDICTION_FLOOR, ExpertFit
 from bal_desktop.expert.assessment import MAX_ASKS
 from bal_desktop.expert.evidence import Evidence
 
+MIN_BATCHES = 3
+
 
 class Confusion(NamedTuple):
     """An expert's answers on references. A share is None where it has no cases."""
@@ -44,16 +46,23 @@ class RepeatCurves(NamedTuple):
 def cross_entropy(own: Evidence) -> Estimate | None:
     """Estimate Kolhe's score: how unexpected the first answers were to the model, in nats. Lower is closer.
 
-    The result is None until two answers have had a prediction.
+    The answers of a batch share one model and one state of the expert, so the interval counts batches. The result is
+    None until `MIN_BATCHES` have had predictions.
     """
+    from scipy.special import stdtrit  # Slow to import, and only a report needs it.
+
     first = own.take(own.has_prediction & (cumcount(own.image) == 0))
-    count = len(first.answer)
-    if count < 2:
+    batches, batch_j = np.unique(first.batch, return_inverse=True)
+    if len(batches) < MIN_BATCHES:
         return None
+    count = len(first.answer)
     chance_of_answer = first.prediction[np.arange(count), first.answer]
     losses = -np.log(chance_of_answer.clip(PREDICTION_FLOOR))
     mean = float(losses.mean())
-    half_width = 1.96 * float(losses.std(ddof=1)) / count**0.5
+
+    residual_b = np.bincount(batch_j, losses - mean)
+    standard_error = np.sqrt(len(batches) * residual_b.var(ddof=1)) / count
+    half_width = float(stdtrit(len(batches) - 1, 0.975) * standard_error)
     return Estimate(mean, max(0.0, mean - half_width), mean + half_width, count)
 
 

@@ -9,6 +9,7 @@ from bal_desktop.core.snapshot import Round
 from bal_desktop.evaluation import MIN_CASES, Estimate
 from bal_desktop.evaluation.diagnostics import Cases
 from bal_desktop.expert.advice import Condition
+from bal_desktop.expert.metrics import MIN_BATCHES
 from bal_desktop.reports.cases import Case
 from bal_desktop.reports.expert import ExpertReport
 from bal_desktop.reports.stopping import Outlook, Verdict
@@ -179,7 +180,7 @@ def _cross_entropy(report: ExpertReport) -> Measure:
     title = "Cross entropy with the model"
     estimate = report.cross_entropy
     if estimate is None:
-        return Measure(title, NOT_MEASURABLE, "Needs a batch that the model chose.")
+        return Measure(title, NOT_MEASURABLE, f"Needs {MIN_BATCHES} batches that the model chose.")
     value = f"{estimate.value:.2f} ({estimate.low:.2f}–{estimate.high:.2f})"
     basis = f"In nats, on {estimate.cases:,} first answers, mostly on chosen images. Lower is closer to the model."
     return Measure(title, value, basis)

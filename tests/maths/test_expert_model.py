@@ -5,12 +5,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 from bal_desktop.arrays import normalised
 from bal_desktop.evaluation.scores import auc
 from bal_desktop.expert import POLICIES, Evidence, assess
 from bal_desktop.expert.advice import condition
 from bal_desktop.expert.hmm import forward_backward
+from bal_desktop.expert.metrics import cross_entropy
 from bal_desktop.expert.perception import Perception
 from bal_desktop.expert.skill import PROBS_FLOOR, Skill
 
@@ -259,3 +261,11 @@ def test_mistakes_on_hard_controls_lower_confidence_on_hard_images():
 def test_without_references_there_is_no_confidence():
     evidence = replace(one_sitting(), reference=np.full(ANSWERS, -1))
     assert np.isnan(assess(evidence).truth_ic).all()
+
+
+def test_the_interval_of_the_cross_entropy_is_students_over_the_batches():
+    evidence = replace(one_sitting(), batch=np.arange(ANSWERS) // 20)
+    losses = -np.log(evidence.prediction[np.arange(ANSWERS), evidence.answer])
+    expected = stats.ttest_1samp(losses.reshape(-1, 20).mean(1), 0).confidence_interval()
+    assert cross_entropy(evidence) == pytest.approx((losses.mean(), *expected, ANSWERS))
+    assert cross_entropy(evidence.take(evidence.batch < 2)) is None

@@ -49,9 +49,9 @@ class TimelineChart(Chart):
             _cover(stretch, sitting.place[start:stop])
             self.stretches.append(stretch)
         if tired.any():
-            self.figure.setText(f"{tired.sum():,} of {len(tired):,} answers were probably given while tired")
+            self.figure.setText(f"{tired.sum():,} of {sitting.answers:,} answers were probably given while tired")
         else:
-            self.figure.setText(f"No tired stretch was found in {len(tired):,} answers")
+            self.figure.setText(f"No tired stretch was found in {sitting.answers:,} answers")
 
         in_batch = sitting.place[sitting.batch == batch]
         if len(in_batch):
