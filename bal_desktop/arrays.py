@@ -15,6 +15,9 @@ Floats = NDArray[np.float64]
 Halves = NDArray[np.float16]
 Bools = NDArray[np.bool_]
 
+INFORMATION_UNIT = "nats"
+"""That of every entropy: in the code, on screen and in files."""
+
 
 @dataclass(frozen=True)
 class Rows:

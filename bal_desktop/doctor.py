@@ -100,7 +100,7 @@ def _check_round(progress: Progress) -> str:
             seconds = time.perf_counter() - start
             predictions = study.probabilities(images, progress)
             device = study.trainer.device.name
-    predicted = dict(zip(predictions.paths, predictions.decision.labels(predictions.probs_nc), strict=True))
+    predicted = dict(zip(predictions.paths, predictions.label_n, strict=True))
     right = sum(CLASSES[predicted[name]] == truth[name] for name in unasked)
     finding = f"{IMAGES} demo images in {seconds:.1f} s on {device}; {right} of {len(unasked)} unseen are right"
     if right < MIN_SHARE_RIGHT * len(unasked):

@@ -32,7 +32,7 @@ def score(study: Study, folder: Path, truth: dict[str, str]) -> float:
     """Return the balanced accuracy of the study's model on a folder."""
     predictions = study.probabilities(folder)
     true_n = np.array([CLASSES.index(truth[path]) for path in predictions.paths])
-    return balanced_accuracy_score(true_n, predictions.probs_nc.argmax(1))
+    return balanced_accuracy_score(true_n, predictions.label_n)
 
 
 def run(data: Path, cache: Path, test_folders: list[Path], *, given: str, strategy: str, seed: int) -> list[float]:

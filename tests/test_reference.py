@@ -418,6 +418,8 @@ def test_a_study_and_its_exported_model_predict_a_folder(labelled, own_images, n
     predictions = labelled.probabilities(own_images)
     assert predictions.paths == names
     assert predictions.probs_nc.shape == (12, 4)
+    assert predictions.label_n.shape == (12,)
+    assert predictions.unfamiliar_n is None
 
 
 # Changing a study

@@ -15,7 +15,7 @@ from bal_desktop.expert import POLICIES
 from bal_desktop.paths import PathLike
 from bal_desktop.registry import DEFAULT_BACKBONE, DEVICES, LEARNERS, STRATEGIES, LearnerKind
 
-MIXES = ("equal", "pool")
+MIXES = ("pool", "equal")
 MAX_BATCH = 1000
 MAX_SEED = 2**32 - 1
 DEFAULT_EXPERT = "Expert"

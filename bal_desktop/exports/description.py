@@ -64,6 +64,7 @@ def describe(state: State, trained: Trained) -> dict[str, Any]:
         "strategy": str(STRATEGIES.get(settings.strategy, MISSING_STRATEGY)),
         "learner": _learner_summary(trained),
         "fine_tuned": trained.predictor.fine_tuned is not None,
+        "finds_unfamiliar": trained.classifier.familiarity is not None,
         "side": trained.predictor.side,
         "settings": _public_settings(settings),
         "changes": changes,

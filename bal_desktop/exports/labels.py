@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
+from bal_desktop.arrays import INFORMATION_UNIT
 from bal_desktop.atomic import whole_folder
 from bal_desktop.core.labels import Source, Status, word
 from bal_desktop.core.state import State
@@ -18,7 +19,18 @@ from bal_desktop.tables import write_csv
 from bal_desktop.tables.writing import Cell
 from bal_desktop.text.wording import reason_phrase
 
-LABEL_COLUMNS = ["image", "label", "status", "source", "confidence", "answers", "flagged", "entropy", "sha256"]
+LABEL_COLUMNS = [
+    "image",
+    "label",
+    "status",
+    "source",
+    "confidence",
+    "answers",
+    "flagged",
+    "entropy",
+    "sha256",
+    "entropy_unit",
+]
 ANSWER_COLUMNS = [
     "order",
     "image",
@@ -168,6 +180,7 @@ def _label_rows(state: State) -> Iterator[Row]:
                 "flagged": image in flagged,
                 "entropy": float(labels.entropy[image]),
                 "sha256": state.catalogue.files[path].sha256,
+                "entropy_unit": INFORMATION_UNIT,
             }
 
 

@@ -29,7 +29,7 @@ def export_model(job: Job) -> str:
     def write(trained: Trained) -> str:
         card = _fill_template("model_card.md", describe(job.state, trained))
         with whole_folder(job.target, "model") as folder:
-            save_model(folder, job.state.settings, trained.predictor, trained.decision, progress=job.progress)
+            save_model(folder, job.state.settings, trained.classifier, progress=job.progress)
             (folder / "README.md").write_text(card, "utf-8")
         return trained.decision.note()
 

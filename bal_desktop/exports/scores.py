@@ -25,8 +25,9 @@ def export_scores(job: Job) -> str:
     check_target(job.target, columns_for(job.state.settings.classes), job.overwrite)
 
     def write(trained: Trained) -> str:
-        predictions = predict(trained.predictor, trained.decision, pool_folder(job.state), job.progress)
-        return write_predictions(predictions, job.target, job.overwrite).note
+        predictions = predict(trained.classifier, pool_folder(job.state), job.progress)
+        trained_on = {path for image in trained.fit.images for path in job.state.catalogue.copies[image]}
+        return write_predictions(predictions, job.target, job.overwrite, trained_on).note
 
     return job.trainer().with_model(job.state.snapshot(), job.progress, write)
 
@@ -37,7 +38,7 @@ def export_samples(job: Job) -> str:
 
     def write(trained: Trained) -> str:
         decision = trained.decision
-        paths, chunks = samples_in_chunks(trained.predictor, decision, pool_folder(job.state), job.progress)
+        paths, chunks = samples_in_chunks(trained.classifier, pool_folder(job.state), job.progress)
         small_arrays = {FIRST_ARRAY: decision.mix, "classes": decision.classes, "images": paths}
         with whole_file(job.target) as file, zipfile.ZipFile(file, "w") as archive:
             for name, values in small_arrays.items():
@@ -45,8 +46,7 @@ def export_samples(job: Job) -> str:
                     np.save(member, np.array(values))
             with archive.open("probs.npy", "w", force_zip64=True) as member:
                 _write_in_chunks(member, len(paths), chunks)
-        # The file holds no labels, so an operating point does not bear on it.
-        return decision._replace(operating_point=None).note()
+        return decision.mix_note()
 
     return job.trainer().with_model(job.state.snapshot(), job.progress, write)
 

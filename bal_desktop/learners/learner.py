@@ -250,6 +250,13 @@ def make_fine_tuning_learner(options: LearnerOptions, progress: Progress) -> Net
     return NetworkLearner(NetworkSpec(build, pretrained.side, FINETUNE_SCHEDULE, options.turns), options)
 
 
+def frozen_features(family: Family, learner: Learner, options: LearnerOptions, progress: Progress) -> Features | None:
+    """Return the features of a learner's backbone as it was pretrained. The CNN has no backbone."""
+    if family == Family.FINETUNE:
+        return make_head_learner(options, progress).features
+    return learner.features if family == Family.HEAD else None
+
+
 _MAKERS: dict[Family, Callable[[LearnerOptions, Progress], Learner]] = {
     Family.HEAD: make_head_learner,
     Family.CNN: make_cnn_learner,

@@ -255,8 +255,5 @@ class _Run:
         # Only the first measurement is slow, as it extracts the test images' features.
         progress = silent if curve else self._progress
         predictions = study.probabilities(self._test_set.images, progress)
-        point = measure_point(
-            self._test_set.truth, predictions.paths, predictions.probs_nc, classes=study.classes, answers=study.answers
-        )
-        curve.append(point)
+        curve.append(measure_point(self._test_set.truth, predictions, answers=study.answers))
         write_whole(self._curve_file, json.dumps(curve).encode())

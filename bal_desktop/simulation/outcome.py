@@ -2,11 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from bal_desktop.arrays import Floats
 from bal_desktop.core.labels import Source, Status
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.errors import InputError
@@ -14,6 +13,9 @@ from bal_desktop.evaluation import balanced_accuracy_score
 from bal_desktop.evaluation.scores import auc, calibration_error
 from bal_desktop.simulation.experts import SimulatedExpert
 from bal_desktop.store.questions import Role
+
+if TYPE_CHECKING:
+    from bal_desktop.training.predict import Predictions
 
 
 class Point(NamedTuple):
@@ -136,16 +138,16 @@ def calibration_error_of(labels: Sequence[RatedLabel]) -> float | None:
     return calibration_error([label.confidence for label in labels], [label.is_true for label in labels])
 
 
-def measure_point(
-    truth: Mapping[str, str], paths: Sequence[str], probs_nc: Floats, *, classes: Sequence[str], answers: int
-) -> Point:
-    """Score the predictions for `paths`, leaving out the images whose truth is none of the classes."""
+def measure_point(truth: Mapping[str, str], predictions: "Predictions", *, answers: int) -> Point:
+    """Score predictions, leaving out the images whose truth is none of the classes."""
+    paths = predictions.paths
+    classes = predictions.decision.classes
     known = [row for row, path in enumerate(paths) if truth.get(path) in classes]
     if not known:
         raise InputError("No readable test image has one of the pool's classes. Check the test truth.")
-    probs_nc = probs_nc[known]
+    probs_nc = predictions.probs_nc[known]
     true_n = np.array([classes.index(truth[paths[row]]) for row in known])
-    predicted_n = probs_nc.argmax(1)
+    predicted_n = predictions.label_n[known]
     areas = [auc(true_n == index, probs_nc[:, index]) for index in np.unique(true_n)]
     measured_areas = [area for area in areas if area is not None]
     return Point(

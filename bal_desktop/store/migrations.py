@@ -17,6 +17,7 @@ from bal_desktop.store.database import format_of
 from bal_desktop.store.events import Body, Event
 from bal_desktop.store.journal import Entry, JournalQuestion
 from bal_desktop.store.questions import Reason
+from bal_desktop.store.settings import write_settings
 
 # It repeats parts of the schema on purpose: when a later format changes those, this step must stay as it is.
 _TABLES_1_TO_2 = """
@@ -116,6 +117,9 @@ def migrate(sql: sqlite3.Connection, journal_records: Iterable[Mapping[str, Any]
             "UPDATE questions SET key = ?, reason = ?, strategy = ?, rank = ? WHERE id = ?",
             [(new.key, new.reason, new.strategy, new.rank, number) for number, _, new in questions.values()],
         )
+        if not any(event.kind == "setting" and "mix" in json.loads(event.value) for event in saved):
+            # Nobody chose the equal mix: it was the default.
+            write_settings(sql, {"mix": "pool"})
         for entry in converter.convert(saved):
             events.insert_event(sql, entry.event)
     return Migrated(converter.convert(later), _count_left_out(journalled, saved + later))

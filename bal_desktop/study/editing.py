@@ -149,7 +149,7 @@ def _settings_for(settings: Settings, classes: Sequence[str], renamed: Mapping[s
         mix = dict.fromkeys(classes, 0.0)
         for old, share in settings.mix.items():
             mix[new_name[old]] += share
-        changes["mix"] = mix if all(mix.values()) else "equal"
+        changes["mix"] = mix if all(mix.values()) else "pool"
     if settings.operating_point:
         name, sensitivity = settings.operating_point
         changes["operating_point"] = [new_name[name], sensitivity]

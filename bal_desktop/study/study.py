@@ -252,8 +252,8 @@ class Study:
         Args:
             test_references: Keep the references from training, as a test set.
             keys: A new key for each answer named.
-            mix: The class mix that probabilities assume: "equal", "pool", or a share for each class.
-            operating_point: A class and the sensitivity wanted for it, or None for the most probable class.
+            mix: The class mix that probabilities assume: "pool", "equal", or a share for each class.
+            operating_point: A class and the sensitivity wanted for it, or None for no such threshold.
             shown_columns: Which of the columns from `edit.add_columns` stand beside a question.
             show_views: Whether the lesion's other views do.
         """
@@ -636,7 +636,7 @@ class Study:
 
         images = folder if isinstance(folder, scanning.Folder) else scanning.identify_folder(absolute(folder), progress)
         return self.trainer.with_model(
-            self.snapshot(), progress, lambda trained: predict(trained.predictor, trained.decision, images, progress)
+            self.snapshot(), progress, lambda trained: predict(trained.classifier, images, progress)
         )
 
     def _blinded_images(self) -> Bools:

@@ -11,6 +11,7 @@ from bal_desktop.errors import InputError
 
 Cell = str | int | float | bool | None
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_LATER_COLUMNS = ("entropy_unit", "unfamiliar", "class_mix", "label_rule", "trained_on")
 
 
 def write_csv(file: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]], *, overwrite: bool = False) -> None:
@@ -52,8 +53,8 @@ def check_target(file: Path, header: Sequence[str], overwrite: bool) -> None:
 
 
 def _fixed_columns(header: Sequence[str]) -> list[str]:
-    """Leave out the columns of class probabilities, which change with the classes."""
-    return [name for name in header if not name.startswith("p_")]
+    """Leave out the columns of class probabilities, which change with the classes, and those that 0.1.0 lacked."""
+    return [name for name in header if not name.startswith("p_") and name not in _LATER_COLUMNS]
 
 
 def _format(cell: Cell) -> str | int | None:

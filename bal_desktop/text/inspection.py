@@ -11,6 +11,7 @@ from bal_desktop.store.questions import Role
 from bal_desktop.text.wording import answer_title, reason_phrase
 
 CLASS_HIDDEN = "class hidden"
+UNFAMILIAR = "Unfamiliar: this picture is so unlike the pool that the model gives it no class."
 LIKELY_CLASSES = 3
 LIKELY_FROM = 0.005
 """A smaller chance would be written as 0%."""
@@ -24,6 +25,7 @@ LIST_TITLES = {
     ReadyList.DISPUTED: "Disputed",
     ReadyList.NEAR_DUPLICATES: "Near-duplicates",
     ReadyList.NOVEL: "Unlike anything else",
+    ReadyList.UNFAMILIAR: "Unfamiliar",
 }
 _SORT_TITLES = {
     Score.ENTROPY: "Total uncertainty (entropy)",
@@ -85,6 +87,8 @@ def tile_lines(inspection: Inspection, image: int, score: float) -> list[str]:
     predicted = inspection.predicted[image]
     if predicted >= 0:
         figures.append(f"{inspection.classes[predicted]} {inspection.probs_nc[image, predicted]:.0%}")
+    if inspection.unfamiliar[image]:
+        figures.append("unfamiliar")
     if not math.isnan(score):
         figures.append(f"{score:.2f}")
 
@@ -111,13 +115,28 @@ def prediction_line(inspection: Inspection, image: int) -> str:
     return line
 
 
+def rule_lines(inspection: Inspection, image: int) -> list[str]:
+    """Say why an image's predicted class is not its most probable one, if it is not."""
+    rule = inspection.decision_rule
+    predicted = inspection.predicted[image]
+    most_probable = int(inspection.probs_nc[image].argmax())
+    if rule is None or predicted == most_probable:
+        return []
+    point = rule.operating_point
+    if point and point.name in (inspection.classes[predicted], inspection.classes[most_probable]):
+        why = f"the operating point gives {point.name} from {point.threshold:.1%}"
+    else:
+        why = "the prediction treats all classes as equally common, so that rare ones are not lost"
+    return [f"{full_name(inspection.classes[most_probable])} is more probable, but {why}."]
+
+
 def uncertainty_line(inspection: Inspection, image: int) -> str:
     """Say how a prediction's uncertainty splits into the model's part and the image's."""
-    total = inspection.entropy[image] / math.log(2)
-    models_part = inspection.bald[image] / math.log(2)
-    most = math.log2(len(inspection.classes))
+    total = inspection.entropy[image]
+    models_part = inspection.bald[image]
+    most = math.log(len(inspection.classes))
     return (
-        f"Uncertainty is {total:.2f} of at most {most:.2f} bits. The model's part, which more labels would reduce, "
+        f"Uncertainty is {total:.2f} of at most {most:.2f} nats. The model's part, which more labels would reduce, "
         f"is {models_part:.2f}. The image's part is {total - models_part:.2f}."
     )
 

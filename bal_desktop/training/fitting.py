@@ -11,9 +11,10 @@ from bal_desktop.core.labels import Source
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.errors import InputError
 from bal_desktop.learners.device import Device
-from bal_desktop.learners.learner import Learner, LearnerOptions, make_learner
+from bal_desktop.learners.learner import Learner, LearnerOptions, frozen_features, make_learner
 from bal_desktop.learners.model import CancelCheck, Inputs, Model, TrainingSet
 from bal_desktop.progress import Progress, Stage
+from bal_desktop.training.familiarity_fitter import FamiliarityFitter
 from bal_desktop.training.pool_features import PoolFeatures
 
 
@@ -45,8 +46,10 @@ class Fitter:
     def __init__(self, snapshot: Snapshot, device: Device, progress: Progress) -> None:
         self.device = device
         family = snapshot.settings.learner_kind.family
-        self.learner = make_learner(family, learner_options(snapshot, device), progress)
+        options = learner_options(snapshot, device)
+        self.learner = make_learner(family, options, progress)
         self.pool_features = PoolFeatures(self.learner.features)
+        self.familiarity = FamiliarityFitter(frozen_features(family, self.learner, options, progress))
         self._last_fit: Fit | None = None
         self._last_key: object = None
 

@@ -1,6 +1,7 @@
 """A model as a folder that predicts by itself: safetensors and JSON, with no name, path or id in them."""
 
 import json
+import math
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -13,18 +14,21 @@ from bal_desktop.core.scanning import identify_folder
 from bal_desktop.core.settings import Settings
 from bal_desktop.errors import InputError
 from bal_desktop.learners.device import Device
-from bal_desktop.learners.learner import LearnerOptions, make_fine_tuning_learner, make_learner
+from bal_desktop.learners.familiarity import Familiarity
+from bal_desktop.learners.learner import LearnerOptions, frozen_features, make_fine_tuning_learner, make_learner
 from bal_desktop.learners.predictor import FineTuned, Predictor
 from bal_desktop.learners.pretrained import Pretrained
 from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress, silent
 from bal_desktop.registry import Family, PosteriorKind
 from bal_desktop.tables.writing import check_target
+from bal_desktop.training.classifier import Classifier
 from bal_desktop.training.predict import Predicted, Predictions, columns_for, predict, write_predictions
 
-FORMAT = 1
+FORMAT = 2
 DESCRIPTION_FILE = "model.json"
 WEIGHTS_FILE = "model.safetensors"
+FAMILIARITY_FILE = "familiarity.safetensors"
 BACKBONE_FOLDER = "backbone"
 # The format's word for fine-tuned is "refined".
 FINE_TUNED_FILE = "refined.safetensors"
@@ -34,17 +38,19 @@ FINE_TUNED_KEY = "refined"
 class _Description(NamedTuple):
     family: Family
     has_fine_tuned: bool
+    has_familiarity: bool
     decision: DecisionRule
 
 
-def save_model(
-    folder: Path, settings: Settings, predictor: Predictor, decision: DecisionRule, *, progress: Progress
-) -> None:
-    """Write a predictor and its decision rule into an empty folder."""
+def save_model(folder: Path, settings: Settings, classifier: Classifier, *, progress: Progress) -> None:
+    """Write a classifier into an empty folder."""
+    predictor, decision, familiarity = classifier
     family = settings.learner_kind.family
     (folder / WEIGHTS_FILE).write_bytes(safetensors.torch.save(predictor.learner.tensors(predictor.fitted)))
     if predictor.fine_tuned:
         (folder / FINE_TUNED_FILE).write_bytes(safetensors.torch.save(predictor.fine_tuned.networks.tensors()))
+    if familiarity:
+        (folder / FAMILIARITY_FILE).write_bytes(safetensors.torch.save(familiarity.tensors()))
     if family != Family.CNN:
         Pretrained(settings.backbone, progress).save(folder / BACKBONE_FOLDER, progress)
     point = decision.operating_point
@@ -52,6 +58,7 @@ def save_model(
         "format": FORMAT,
         "family": family,
         FINE_TUNED_KEY: predictor.fine_tuned is not None,
+        "familiarity": familiarity is not None,
         "preprocessing": {
             "steps": "upright, 8-bit sRGB, central square, bicubic resize, mean and std of backbone/config.json",
             "side": predictor.side,
@@ -59,6 +66,8 @@ def save_model(
         "classes": decision.classes,
         "mix_kind": decision.mix_kind,
         "mix": decision.mix,
+        "offsets": decision.offsets,
+        "balanced": decision.balanced,
         "operating_point": point._asdict() if point else None,
     }
     (folder / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2), "utf-8")
@@ -88,8 +97,7 @@ def predict_with(
     with tempfile.TemporaryDirectory() as cache:
 
         def load_and_predict() -> Predictions:
-            predictor = _load_predictor(model_folder, description, Path(cache), device)
-            return predict(predictor, description.decision, images, progress)
+            return predict(_load_classifier(model_folder, description, Path(cache), device), images, progress)
 
         predictions = device.attempt(load_and_predict)
     return write_predictions(predictions, absolute(out), overwrite)
@@ -98,25 +106,38 @@ def predict_with(
 def _read_description(folder: Path) -> _Description:
     try:
         saved = json.loads((folder / DESCRIPTION_FILE).read_bytes())
+        if saved["format"] == 1:
+            saved |= {"offsets": [math.log(share) for share in saved["mix"]], "balanced": False, "familiarity": False}
         if saved["format"] <= FORMAT:
-            point = OperatingPoint(**saved["operating_point"]) if saved["operating_point"] else None
-            decision = DecisionRule(saved["classes"], saved["mix_kind"], saved["mix"], point)
-            return _Description(Family(saved["family"]), saved[FINE_TUNED_KEY], decision)
+            decision = DecisionRule(
+                classes=saved["classes"],
+                mix_kind=saved["mix_kind"],
+                mix=saved["mix"],
+                offsets=saved["offsets"],
+                balanced=saved["balanced"],
+                operating_point=OperatingPoint(**saved["operating_point"]) if saved["operating_point"] else None,
+            )
+            return _Description(Family(saved["family"]), saved[FINE_TUNED_KEY], saved["familiarity"], decision)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder} is neither a study nor a whole exported model ({error}).") from error
     raise InputError(f"The model {folder} was exported by a newer BAL Desktop. Update the program to use it.")
 
 
-def _load_predictor(folder: Path, description: _Description, cache: Path, device: Device) -> Predictor:
+def _load_classifier(folder: Path, description: _Description, cache: Path, device: Device) -> Classifier:
     # The samples are in the saved tensors, so the kind of posterior plays no part.
     options = LearnerOptions(PosteriorKind.SAMPLED, str(folder / BACKBONE_FOLDER), cache, device)
     try:
         learner = make_learner(description.family, options, silent)
         model = learner.restore(safetensors.torch.load_file(folder / WEIGHTS_FILE))
-        if not description.has_fine_tuned:
-            return Predictor(learner, model)
-        network_learner = make_fine_tuning_learner(options, silent)
-        networks = network_learner.restore(safetensors.torch.load_file(folder / FINE_TUNED_FILE))
-        return Predictor(learner, model, FineTuned(network_learner, networks))
+        fine_tuned = None
+        if description.has_fine_tuned:
+            network_learner = make_fine_tuning_learner(options, silent)
+            networks = network_learner.restore(safetensors.torch.load_file(folder / FINE_TUNED_FILE))
+            fine_tuned = FineTuned(network_learner, networks)
+        familiarity = None
+        features = frozen_features(description.family, learner, options, silent)
+        if description.has_familiarity and features:
+            familiarity = Familiarity.restore(features, safetensors.torch.load_file(folder / FAMILIARITY_FILE))
+        return Classifier(Predictor(learner, model, fine_tuned), description.decision, familiarity)
     except (OSError, KeyError, safetensors.SafetensorError) as error:
         raise InputError(f"The model {folder} is damaged ({error}). Copy or export it again.") from error

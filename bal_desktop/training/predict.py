@@ -3,7 +3,7 @@
 Axes: N images, K posterior samples, C classes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,17 +11,19 @@ import numpy as np
 import torch
 
 from bal_desktop.acquisition import entropy
-from bal_desktop.arrays import Floats
+from bal_desktop.arrays import INFORMATION_UNIT, Bools, Floats, Ints
 from bal_desktop.core.decision_rule import DecisionRule
 from bal_desktop.core.scanning import Folder, Skipped
 from bal_desktop.errors import InputError
 from bal_desktop.learners.features import ImageFile
 from bal_desktop.learners.model import Inputs, softmax
-from bal_desktop.learners.predictor import Predictor
 from bal_desktop.progress import Progress, Stage
 from bal_desktop.tables import write_csv
+from bal_desktop.tables.writing import Cell
+from bal_desktop.training.classifier import Classifier, classify, log_mix
 from bal_desktop.training.fitting import cancel_check
-from bal_desktop.training.results import log_mix
+
+NOT_JUDGED = "This model cannot tell which images are unfamiliar, so it labels all of them."
 
 
 class Predictions(NamedTuple):
@@ -29,8 +31,13 @@ class Predictions(NamedTuple):
 
     paths: list[str]
     probs_nc: Floats
+    label_n: Ints
+    """The class that the decision rule gives, also to an unfamiliar image."""
+    unfamiliar_n: Bools | None
+    """Which images are unlike the pool's, or None if the model cannot tell."""
     entropy_n: Floats
     bald_n: Floats
+    """These two are in nats."""
     decision: DecisionRule
     skipped: list[Skipped]
 
@@ -41,7 +48,7 @@ class Predicted(NamedTuple):
     images: int
     skipped: list[Skipped]
     note: str
-    """What the probabilities assume."""
+    """What the probabilities assume, how the label is chosen, and how many images are unfamiliar."""
 
 
 class _FolderInputs(NamedTuple):
@@ -50,56 +57,82 @@ class _FolderInputs(NamedTuple):
     skipped: list[Skipped]
 
 
-def predict(predictor: Predictor, decision: DecisionRule, folder: Folder, progress: Progress) -> Predictions:
+def predict(classifier: Classifier, folder: Folder, progress: Progress) -> Predictions:
     """Predict every image of a folder.
 
     Raises:
         InputError: None of the images can be read.
     """
-    paths, inputs, skipped = _folder_inputs(predictor, folder, progress)
-    model = predictor.model
-    mix_c = log_mix(decision, model.labelled_mix_c)
-    scores, _ = model.score_pool(inputs, torch.arange(len(paths)), mix_c, cancel_check(progress, Stage.PREDICTING))
+    paths, inputs, skipped = _folder_inputs(classifier, folder, progress)
+    check_cancelled = cancel_check(progress, Stage.PREDICTING)
+    rows = torch.arange(len(paths))
+    scores, label_n, _ = classify(classifier.predictor, classifier.decision, inputs, rows, check_cancelled)
+    unfamiliar_n = None
+    if classifier.familiarity:
+        unfamiliar_n = classifier.familiarity.unfamiliar([folder.hashes[path] for path in paths], check_cancelled)
     return Predictions(
         paths=paths,
         probs_nc=scores.mean_nc.cpu().double().numpy(),
+        label_n=label_n,
+        unfamiliar_n=unfamiliar_n,
         entropy_n=entropy(scores.mean_nc).cpu().double().numpy(),
         bald_n=scores.bald_n.cpu().double().numpy(),
-        decision=decision,
+        decision=classifier.decision,
         skipped=skipped,
     )
 
 
-def samples_in_chunks(
-    predictor: Predictor, decision: DecisionRule, folder: Folder, progress: Progress
-) -> tuple[list[str], Iterator[Floats]]:
+def samples_in_chunks(classifier: Classifier, folder: Folder, progress: Progress) -> tuple[list[str], Iterator[Floats]]:
     """Return the paths of a folder's images, and an iterator over chunks of their [N, K, C] probabilities."""
-    paths, inputs, _ = _folder_inputs(predictor, folder, progress)
-    model = predictor.model
-    mix_c = log_mix(decision, model.labelled_mix_c)
+    paths, inputs, _ = _folder_inputs(classifier, folder, progress)
+    model = classifier.predictor.model
+    mix_c = log_mix(classifier.decision, model.labelled_mix_c)
     chunks = model.logits(inputs, torch.arange(len(paths)), cancel_check(progress, Stage.PREDICTING))
     return paths, (softmax(logits_nkc + mix_c).cpu().numpy() for logits_nkc, _ in chunks)
 
 
 def columns_for(classes: Sequence[str]) -> list[str]:
     """Return the header of a table of predictions."""
-    return ["image", "label", *(f"p_{name}" for name in classes), "entropy", "bald"]
+    probabilities = [f"p_{name}" for name in classes]
+    uncertainty = ["entropy", "bald", "entropy_unit", "unfamiliar"]
+    return ["image", "label", *probabilities, *uncertainty, "class_mix", "label_rule"]
 
 
-def write_predictions(predictions: Predictions, out: Path, overwrite: bool) -> Predicted:
-    """Write predictions as CSV, with a row for each image."""
+def write_predictions(
+    predictions: Predictions, out: Path, overwrite: bool, trained_on: Container[str] | None = None
+) -> Predicted:
+    """Write predictions as CSV, with a row for each image. The pool's scores also mark the paths in `trained_on`."""
+    header = columns_for(predictions.decision.classes)
+    rows = _rows(predictions)
+    if trained_on is not None:
+        header.append("trained_on")
+        rows = ([*row, path in trained_on] for path, row in zip(predictions.paths, rows, strict=True))
+    write_csv(out, header, rows, overwrite=overwrite)
+    return Predicted(len(predictions.paths), predictions.skipped, _note(predictions))
+
+
+def _rows(predictions: Predictions) -> Iterator[list[Cell]]:
     decision = predictions.decision
-    labels = [decision.classes[index] for index in decision.labels(predictions.probs_nc)]
+    label_rule = decision.label_rule()
     numbers = np.column_stack([predictions.probs_nc, predictions.entropy_n, predictions.bald_n]).tolist()
-    rows = ([path, label, *row] for path, label, row in zip(predictions.paths, labels, numbers, strict=True))
-    write_csv(out, columns_for(decision.classes), rows, overwrite=overwrite)
-    return Predicted(len(predictions.paths), predictions.skipped, decision.note())
+    for row, path in enumerate(predictions.paths):
+        unfamiliar = None if predictions.unfamiliar_n is None else bool(predictions.unfamiliar_n[row])
+        label = None if unfamiliar else decision.classes[predictions.label_n[row]]
+        yield [path, label, *numbers[row], INFORMATION_UNIT, unfamiliar, decision.mix_kind, label_rule]
 
 
-def _folder_inputs(predictor: Predictor, folder: Folder, progress: Progress) -> _FolderInputs:
+def _note(predictions: Predictions) -> str:
+    note = predictions.decision.note()
+    if predictions.unfamiliar_n is None:
+        return f"{note} {NOT_JUDGED}"
+    count = int(predictions.unfamiliar_n.sum())
+    return f"{note} Unfamiliar images, which get no label: {count:,}." if count else note
+
+
+def _folder_inputs(classifier: Classifier, folder: Folder, progress: Progress) -> _FolderInputs:
     all_paths = sorted(folder.hashes)
     files = [ImageFile(folder.root / path, folder.hashes[path]) for path in all_paths]
-    extracted = predictor.extract_features(files, progress)
+    extracted = classifier.extract_features(files, progress)
     paths = []
     skipped = list(folder.skipped)
     for path, has_features in zip(all_paths, extracted, strict=True):
@@ -110,5 +143,5 @@ def _folder_inputs(predictor: Predictor, folder: Folder, progress: Progress) -> 
     if not paths:
         raise InputError(f"None of the images in {folder.root} can be read.")
     hashes = [folder.hashes[path] for path in paths]
-    inputs = predictor.inputs(hashes, cancel_check(progress, Stage.PREDICTING))
+    inputs = classifier.predictor.inputs(hashes, cancel_check(progress, Stage.PREDICTING))
     return _FolderInputs(paths, inputs, sorted(skipped))

@@ -8,22 +8,22 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bal_desktop.arrays import Floats, Ints, normalised
+from bal_desktop.arrays import Floats, Ints
 from bal_desktop.caching import cached_property
 from bal_desktop.core.decision_rule import DecisionRule, OperatingPoint
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.errors import InputError
 from bal_desktop.evaluation import MIN_CASES, Accuracy, balanced_accuracy
 from bal_desktop.evaluation.diagnostics import Cases, threshold_for
+from bal_desktop.learners.familiarity import Familiarity
 from bal_desktop.learners.learner import Learner
 from bal_desktop.learners.model import CancelCheck, Inputs
 from bal_desktop.learners.predictor import FineTuned, Predictor
+from bal_desktop.training.class_mix import rule_for_mix
+from bal_desktop.training.classifier import Classifier, classify, log_mix
 from bal_desktop.training.fitting import Fit
 from bal_desktop.training.pool_features import files_of
 from bal_desktop.training.validation import CrossValidation, group_folds, reference_folds
-
-MIX_IMAGES = 5000
-MIX_PRIOR_COUNT = 0.5
 
 
 class Results(NamedTuple):
@@ -56,6 +56,8 @@ class Trained:
     check_cancelled: CancelCheck
     fine_tune: Callable[[], FineTuned | None] = lambda: None
     """Returns any backbone to average with the fitted model."""
+    fit_familiarity: Callable[[], Familiarity | None] = lambda: None
+    """Returns any test for images that are unlike the pool's."""
 
     @property
     def learner(self) -> Learner:
@@ -75,11 +77,16 @@ class Trained:
             InputError: The operating point cannot be set.
         """
         settings = self.snapshot.settings
-        decision = self._mix_rule()
+        decision = rule_for_mix(self)
         if not settings.operating_point:
             return decision
         name, sensitivity = settings.operating_point
         return decision._replace(operating_point=self._operating_point(name, sensitivity, decision))
+
+    @cached_property
+    def classifier(self) -> Classifier:
+        """Return the model with its decision rule and its test for unfamiliar images."""
+        return Classifier(self.predictor, self.decision, self.fit_familiarity())
 
     @cached_property
     def accuracy(self) -> Accuracy:
@@ -94,12 +101,7 @@ class Trained:
         """Measure the model under the settings' decision rule, on images that it neither chose nor trained on."""
         snapshot = self.snapshot
         decision = self.decision
-        images, probs_nc = self._predict_measured(decision)
-        if snapshot.cross_validates and decision == DecisionRule.with_equal_mix(decision.classes):
-            # The rounds' own classes, so that their plot and these results agree on every case.
-            _, predicted_n = self._classified
-        else:
-            predicted_n = decision.labels(probs_nc)
+        images, probs_nc, predicted_n = self._predict_measured(decision)
         return Results(
             images=images,
             cases=Cases(snapshot.labels.label[images], predicted_n, probs_nc, snapshot.pool.group[images]),
@@ -148,19 +150,29 @@ class Trained:
         if self.snapshot.cross_validates:
             images = self._measured_images()
             return images, self.by_reference_folds.best_classes(images)
-        decision = DecisionRule.with_equal_mix(self.snapshot.settings.classes)
-        images, probs_nc = self._predict_measured(decision)
-        return images, decision.labels(probs_nc)
+        images, _, predicted_n = self._predict_measured(DecisionRule.with_equal_mix(self.snapshot.settings.classes))
+        return images, predicted_n
 
-    def _predict_measured(self, decision: DecisionRule) -> tuple[Ints, Floats]:
-        """Return the images that measure the model, and their probabilities under a rule's class mix."""
+    def _predict_measured(self, decision: DecisionRule) -> tuple[Ints, Floats, Ints]:
+        """Return the images that measure the model, with their probabilities and labels under a rule."""
         images = self._measured_images()
-        mix_c = log_mix(decision, self.fit.model.labelled_mix_c)
+        if len(images) == 0:
+            return images, np.empty((0, len(decision.classes))), np.empty(0, dtype=np.int64)
         if self.snapshot.cross_validates:
-            return images, self.by_reference_folds.probs_as_reported(images, mix_c)
+            return images, *self._cross_validated(images, decision)
         images, inputs, rows = self.inputs_of(images)
-        samples_nkc = self.predictor.model.samples(inputs, rows, mix_c, self.check_cancelled)
-        return images, samples_nkc.mean(1).cpu().double().numpy()
+        classified = classify(self.predictor, decision, inputs, rows, self.check_cancelled)
+        return images, classified.scores.mean_nc.cpu().double().numpy(), classified.label_n
+
+    def _cross_validated(self, images: Ints, decision: DecisionRule) -> tuple[Floats, Ints]:
+        folds = self.by_reference_folds
+        mix_c = log_mix(decision, self.fit.model.labelled_mix_c)
+        probs_nc = folds.probs_as_reported(images, mix_c)
+        if decision.balanced and decision.operating_point is None:
+            # The rounds' own classes, so that their plot and these results agree on every case.
+            return probs_nc, folds.best_classes(images)
+        equal_nc = folds.probs_as_reported(images, torch.zeros_like(mix_c))
+        return probs_nc, decision.labels(probs_nc, equal_nc)
 
     def _measured_images(self) -> Ints:
         """Return the references if they suffice, and otherwise the checks that were answered blind."""
@@ -171,26 +183,6 @@ class Trained:
         history = snapshot.history
         unblinded = history.images(history.answered & ~history.blind, len(pool))
         return np.flatnonzero(snapshot.checks & (snapshot.labels.label >= 0) & ~unblinded & self.fit.ready)
-
-    def _mix_rule(self) -> DecisionRule:
-        classes = self.snapshot.settings.classes
-        mix = self.snapshot.settings.mix
-        if mix == "pool":
-            return DecisionRule(classes, "pool", self._estimate_pool_mix().tolist())
-        if isinstance(mix, str):
-            return DecisionRule.with_equal_mix(classes)
-        shares_c = np.array([mix[name] for name in classes])
-        return DecisionRule(classes, "own", normalised(shares_c).tolist())
-
-    def _estimate_pool_mix(self) -> Floats:
-        """Count the labels where there are some, and elsewhere the most probable class of the model as fitted."""
-        model = self.fit.model
-        sample = self.fit.training.pool_m[:MIX_IMAGES]
-        logits_nc = model.mean_logits(self.fit.training.inputs, sample, self.check_cancelled)
-        predicted_n = (logits_nc + model.labelled_mix_c).argmax(1).cpu().numpy()
-        label_n = self.snapshot.labels.label[sample.numpy()]
-        counts_c = np.bincount(np.where(label_n >= 0, label_n, predicted_n), minlength=logits_nc.shape[1])
-        return normalised(counts_c.astype(np.float64) + MIX_PRIOR_COUNT)
 
     def _operating_point(self, name: str, sensitivity: float, decision: DecisionRule) -> OperatingPoint:
         """Find the threshold at which cross-validated training images of a class reach a sensitivity."""
@@ -215,8 +207,3 @@ class Trained:
         mix_c = log_mix(decision, self.fit.model.labelled_mix_c)
         probs_nc = self.by_group_folds.probs_as_reported(positives, mix_c)
         return OperatingPoint(name, sensitivity, threshold_for(sensitivity, probs_nc[:, index]))
-
-
-def log_mix(decision: DecisionRule, like: Tensor) -> Tensor:
-    """Return what to add to a model's logits for a decision rule's class mix, with the type and device of `like`."""
-    return torch.tensor(decision.mix).log().to(like)

@@ -70,7 +70,8 @@ class Trainer:
             fitter.pool_features.extract(snapshot, progress)
             fit = fitter.fit(snapshot, progress)
             fine_tune = partial(self._fine_tuner.current, snapshot, fit, progress)
-            return job(Trained(snapshot, fit, cancel_check(progress, Stage.TRAINING), fine_tune))
+            fit_familiarity = partial(fitter.familiarity.current, snapshot, progress)
+            return job(Trained(snapshot, fit, cancel_check(progress, Stage.TRAINING), fine_tune, fit_familiarity))
 
         return self._attempt(snapshot, progress, fit_and_run)
 

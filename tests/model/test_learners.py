@@ -52,7 +52,7 @@ def samples_expected(kind):
 def assert_learns(study, images, truth, asked):
     """On the images that were never asked, balanced accuracy must be well above the 25% of chance."""
     predictions = study.probabilities(images)
-    best = dict(zip(predictions.paths, predictions.probs_nc.argmax(1), strict=True))
+    best = dict(zip(predictions.paths, predictions.label_n, strict=True))
     unasked = sorted(set(truth) - {question.path.name for question in asked})
     predicted = [study.classes[best[name]] for name in unasked]
     assert balanced_accuracy_score([truth[name] for name in unasked], predicted) > 0.4

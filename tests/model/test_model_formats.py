@@ -1,7 +1,8 @@
 """Exported models of every format still predict. The fixtures are never made again.
 
 Those of format 1 were exported by commit e125962 from 110 labelled demo images, on a two-block vision transformer with
-random weights. The tables beside them are what that version predicted for `images`, in float32.
+random weights. The tables beside them are what that version predicted for `images`, in float32. Those of later formats
+come from `tests/formats/make_models.py`.
 """
 
 import json
@@ -18,11 +19,13 @@ from bal_desktop.study.saved_model import predict_with
 from bal_desktop.training.model_io import FORMAT
 
 MODELS = ROOT / "tests" / "formats" / "models"
+IMAGES = MODELS / "1" / "images"
 TOLERANCES = {torch.float32: 0.01, torch.float16: 0.03, torch.bfloat16: 0.1}
 
 
 def numbers_of(rows):
-    return np.array([[float(row[column]) for column in row if column not in ("image", "label")] for row in rows])
+    columns = [name for name in rows[0] if name.startswith("p_")] + ["entropy", "bald"]
+    return np.array([[float(row[column]) for column in columns] for row in rows])
 
 
 @pytest.mark.parametrize("precision", TOLERANCES, ids=str)
@@ -31,10 +34,10 @@ def numbers_of(rows):
 def test_a_model_of_every_format_predicts_what_it_did(version, learner, precision, tmp_path, monkeypatch):
     monkeypatch.setattr(Device, "precision", precision)
     fixtures = MODELS / str(version)
-    predict_with(fixtures / learner, fixtures / "images", tmp_path / "now.csv")
+    predict_with(fixtures / learner, IMAGES, tmp_path / "now.csv")
     now = read_rows(tmp_path / "now.csv")
     then = read_rows(fixtures / f"{learner}.csv")
-    assert list(now[0]) == list(then[0])
+    assert list(now[0])[: len(then[0])] == list(then[0])
     assert [row["image"] for row in now] == [row["image"] for row in then]
     np.testing.assert_allclose(numbers_of(now), numbers_of(then), atol=TOLERANCES[precision])
 
@@ -47,6 +50,9 @@ def test_an_old_model_keeps_its_class_mix_and_its_operating_point(tmp_path):
     assert f"The label is bkl from a probability of {point['threshold']:.1%}" in note
     for row in read_rows(tmp_path / "now.csv"):
         assert (row["label"] == "bkl") == (float(row["p_bkl"]) >= point["threshold"])
+        assert row["unfamiliar"] == ""
+        assert row["label_rule"].endswith("else most probable")
+    assert "cannot tell which images are unfamiliar" in note
 
 
 def test_a_model_of_a_newer_format_is_refused_as_such(tmp_path):

@@ -95,6 +95,7 @@ def test_an_operating_point_needs_enough_labels_and_a_learner_that_can_be_cross_
 def test_the_class_mix_and_the_operating_point_reach_the_predictions(create, images, truth, reference, cache, tmp_path):
     study = create(reference=reference, cache=cache)
     answer_truly(study, truth, 80)
+    study.change(mix="equal")
     equal_nv = study.probabilities(images).probs_nc[:, study.classes.index("nv")]
 
     study.change(mix="pool")

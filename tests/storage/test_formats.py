@@ -14,7 +14,7 @@ from bal_desktop.errors import StudyDamagedError
 from bal_desktop.store.schema import FORMAT_VERSION
 
 FORMATS = ROOT / "tests" / "formats"
-WORKED_OUT = ("lapse_probability", "tired_probability", "confidence", "entropy")
+WORKED_OUT = ("entropy_unit", "lapse_probability", "tired_probability", "confidence", "entropy")
 
 
 def recorded(rows):
@@ -53,6 +53,17 @@ def test_a_study_of_every_format_opens_whole_and_goes_on(version, tmp_path):
         answers = answers_of(study)
     with Study.open(fixture / "study") as study:
         assert answers_of(study) == answers
+
+
+@pytest.mark.parametrize(("chosen", "mix"), [(False, "pool"), (True, "equal")])
+def test_a_migrated_study_gets_calibrated_probabilities_unless_its_mix_was_chosen(chosen, mix, tmp_path):
+    study_folder = copy_of(1, tmp_path) / "study"
+    script = """UPDATE settings SET value = '"equal"' WHERE name = 'mix';"""
+    if not chosen:
+        script += """DROP TRIGGER events_are_never_changed; UPDATE events SET value = replace(value, '"mix"', '"x"');"""
+    run_sql(study_folder / "study.sqlite", script)
+    with Study.open(study_folder, read_only=True) as study:
+        assert study.settings.mix == mix
 
 
 def test_a_migrated_study_has_the_tables_of_a_new_one(tmp_path):

@@ -49,7 +49,8 @@ def test_filters_on_the_model_agree_with_its_predictions(study, images):
     for case in study.review.references():
         del probs_by_path[case.path.name]
 
-    melanomas = [path for path, probs in probs_by_path.items() if probs.argmax() == 0]
+    label_by_path = dict(zip(predictions.paths, predictions.label_n, strict=True))
+    melanomas = [path for path in probs_by_path if label_by_path[path] == 0]
     melanomas.sort(key=lambda path: entropy(probs_by_path[path]), reverse=True)
     assert paths_found(inspection, predicted="mel") == melanomas
 

@@ -45,16 +45,16 @@ def values_in(box):
 def test_find_the_least_sure_melanomas_and_see_why(user, study, images):
     predictions = study.probabilities(images)
     controls = {case.path.name for case in study.review.references()}
-    bits_by_path = {
-        path: entropy(probs, base=2)
-        for path, probs in zip(predictions.paths, predictions.probs_nc, strict=True)
-        if probs.argmax() == 0 and path not in controls
+    nats_by_path = {
+        path: entropy(probs)
+        for path, probs, label in zip(predictions.paths, predictions.probs_nc, predictions.label_n, strict=True)
+        if label == 0 and path not in controls
     }
     user.open(study)
     page = visit_inspect(user)
     page.filters.predicted.setCurrentText("Melanoma")
     first_ten = [page.inspection.paths[image] for image in page.grid.images[:10]]
-    assert first_ten == sorted(bits_by_path, key=bits_by_path.get, reverse=True)[:10]
+    assert first_ten == sorted(nats_by_path, key=nats_by_path.get, reverse=True)[:10]
 
     click_tile(user, page.grid, 1)
     details = page.details
@@ -63,7 +63,7 @@ def test_find_the_least_sure_melanomas_and_see_why(user, study, images):
     assert details.name.text() == first_ten[1]
     figures = re.findall(r"is (\d\.\d\d)", details.uncertainty.text())
     total, models_part, images_part = [float(figure) for figure in figures]
-    assert total == pytest.approx(bits_by_path[first_ten[1]], abs=0.006)
+    assert total == pytest.approx(nats_by_path[first_ten[1]], abs=0.006)
     assert models_part + images_part == pytest.approx(total, abs=0.011)
 
     neighbours = details.neighbours.grid.images
@@ -113,8 +113,8 @@ def test_the_grid_selects_by_mouse_and_keys_and_keeps_its_place(user, study):
     assert page.count.text() == "160 images, 2 selected"
 
     grid.verticalScrollBar().setValue(900)
-    user.space.study.change(mix="pool")
-    user.until(lambda: "the pool's estimated class mix" in page.source.status)
+    user.space.study.change(mix="equal")
+    user.until(lambda: "assume that all classes are equally common" in page.source.status)
     assert set(grid.selected) == set(chosen)
     assert grid.current == chosen[0]
     assert grid.verticalScrollBar().value() == 900

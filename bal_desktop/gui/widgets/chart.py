@@ -1,6 +1,5 @@
 """A plot against the count of answers, with its newest figure above and its basis below."""
 
-import math
 from collections.abc import Sequence
 
 import pyqtgraph as pg
@@ -118,8 +117,3 @@ def set_points(line: pg.PlotDataItem, points: Sequence[tuple[int, float]]) -> No
     """Replace a line's points. They are marked with dots while they are few."""
     symbol = "o" if len(points) <= DOTS_UP_TO else None
     line.setData([x for x, _ in points], [y for _, y in points], symbol=symbol)
-
-
-def bits(nats: float) -> float:
-    """Convert an entropy from nats to bits."""
-    return nats / math.log(2)

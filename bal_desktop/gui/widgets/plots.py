@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QWidget
 
 from bal_desktop.gui import theme
 from bal_desktop.gui.widgets.basics import column, row, text
-from bal_desktop.gui.widgets.chart import Chart, ShareChart, bits, set_points
+from bal_desktop.gui.widgets.chart import Chart, ShareChart, set_points
 from bal_desktop.study import Feedback, Round, Study, outlook
 from bal_desktop.text import wording
 
 MAX_POINTS = 200
 ABOUT_ENTROPY = "How uncertain your labels are (solid), and the model is about the pool (dashed)."
-ENTROPY_UNIT = "In bits: 0 is certain, and 1 is an even chance between two classes."
+ENTROPY_UNIT = "In nats: 0 is certain, and 0.69 is an even chance between two classes."
 
 
 class Plots(QWidget):
@@ -27,12 +27,12 @@ class Plots(QWidget):
         self.proficiency = ShareChart("", large=large)
         self.outlook = text(look="heading" if large else "small", wrap=True)
 
-        self.entropy = Chart("Entropy", large=large)
+        self.entropy = Chart("Entropy (nats)", large=large)
         self.label_entropy = self.entropy.add_line(theme.ACCENT)
         self.model_entropy = self.entropy.add_line(theme.WARNING, dashed=True)
-        most_bits = math.log2(classes)
-        ticks = [(whole, str(whole)) for whole in range(int(most_bits) + 1)]
-        self.entropy.plot.setYRange(0, most_bits, padding=0.08)
+        most = math.log(classes)
+        ticks = [(0, "0"), (most, f"{most:.1f}")]
+        self.entropy.plot.setYRange(0, most, padding=0.08)
         self.entropy.plot.getAxis("left").setTicks([ticks])
         self.entropy.detail.setText(ABOUT_ENTROPY)
         self.entropy.setToolTip(ENTROPY_UNIT)
@@ -79,8 +79,8 @@ class Plots(QWidget):
         self.accuracy.detail.setText(wording.accuracy_detail(last))
 
     def _draw_entropy(self, rounds: Sequence[Round]) -> None:
-        of_labels = [(point.answers, bits(point.label_entropy)) for point in rounds if point.label_entropy is not None]
-        of_model = [(point.answers, bits(point.model_entropy)) for point in rounds]
+        of_labels = [(point.answers, point.label_entropy) for point in rounds if point.label_entropy is not None]
+        of_model = [(point.answers, point.model_entropy) for point in rounds]
         set_points(self.label_entropy, of_labels)
         set_points(self.model_entropy, of_model)
         self.entropy.figure.setText(_latest("labels", of_labels))

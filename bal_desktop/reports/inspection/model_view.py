@@ -7,15 +7,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from bal_desktop.arrays import Floats
+from bal_desktop.arrays import Bools, Floats, Ints
 from bal_desktop.core.decision_rule import DecisionRule
 from bal_desktop.core.labels import Source
+from bal_desktop.core.pool import NONE
 from bal_desktop.learners.features import Square, central_square
 from bal_desktop.registry import Family
 from bal_desktop.reports.inspection.embedding import embed_pool
 from bal_desktop.reports.inspection.overview import ModelView
+from bal_desktop.training.classifier import classify, log_mix
 from bal_desktop.training.pool_features import files_of
-from bal_desktop.training.results import Trained, log_mix
+from bal_desktop.training.results import Trained
 
 HEAT_GRID = 7
 HEAT_BATCH = 7
@@ -26,11 +28,11 @@ PATCH_RADIUS = 0.95 / HEAT_GRID
 def view_pool(trained: Trained, earlier: ModelView | None) -> ModelView:
     """Score and map every image that has features. The map of `earlier` is kept if the features are the same."""
     pool = trained.snapshot.pool
-    model = trained.predictor.model
     readable, inputs, rows = trained.inputs_of(trained.fit.training.pool_m.numpy())
     images = torch.from_numpy(readable)
-    mix_c = log_mix(trained.decision, model.labelled_mix_c)
-    scores, features_nd = model.score_pool(inputs, rows, mix_c, trained.check_cancelled)
+    scores, label_m, features_nd = classify(trained.predictor, trained.decision, inputs, rows, trained.check_cancelled)
+    predicted_n = np.full(len(pool), NONE)
+    predicted_n[readable] = label_m
 
     def over_pool(values: Tensor, fill: float = np.nan) -> Tensor:
         whole = torch.full((len(pool), *values.shape[1:]), fill)
@@ -47,6 +49,8 @@ def view_pool(trained: Trained, earlier: ModelView | None) -> ModelView:
     return ModelView(
         decision=trained.decision,
         probs_nc=over_pool(scores.mean_nc).double().numpy(),
+        predicted_n=predicted_n,
+        unfamiliar_n=_unfamiliar(trained, readable),
         bald_n=over_pool(scores.bald_n).double().numpy(),
         mean_std_n=over_pool(scores.mean_std_n).double().numpy(),
         label_error_n=_chance_of_another_class(trained),
@@ -78,6 +82,18 @@ def heat_map(trained: Trained, image: int, predicted: int) -> Floats:
         log_odds += _log_odds(trained, squares[start : start + HEAT_BATCH], predicted)
     falls = log_odds[0] - np.array(log_odds[1:])
     return np.asarray(falls).reshape(HEAT_GRID, HEAT_GRID)
+
+
+def _unfamiliar(trained: Trained, images: Ints) -> Bools:
+    """Mark, over the whole pool, those of `images` that are unlike the rest."""
+    pool = trained.snapshot.pool
+    classifier = trained.classifier
+    if classifier.familiarity is None:
+        return pool.mask([])
+    readable = classifier.extract_features(files_of(trained.snapshot, images), lambda *_: trained.check_cancelled())
+    images = images[readable]
+    hashes = [pool.hashes[image] for image in images]
+    return pool.mask(images[classifier.familiarity.unfamiliar(hashes, trained.check_cancelled)])
 
 
 def _chance_of_another_class(trained: Trained) -> Floats:

@@ -35,6 +35,8 @@ class ModelView(NamedTuple):
 
     decision: DecisionRule
     probs_nc: Floats
+    predicted_n: Ints
+    unfamiliar_n: Bools
     bald_n: Floats
     mean_std_n: Floats
     label_error_n: Floats
@@ -198,11 +200,17 @@ class Inspection:
 
     @cached_property
     def predicted(self) -> Ints:
-        """Each image's predicted class, or -1 where it has no probabilities."""
+        """Each image's predicted class, or -1 where it has no probabilities or is unfamiliar."""
         if self.model is None:
             return np.full(len(self), NONE)
-        unknown = np.isnan(self.probs_nc[:, 0])
-        return np.where(unknown, NONE, self.model.decision.labels(self.probs_nc))
+        return np.where(self.blinded | self.unfamiliar, NONE, self.model.predicted_n)
+
+    @cached_property
+    def unfamiliar(self) -> Bools:
+        """Which images are so unlike the pool that the model gives them no class."""
+        if self.model is None:
+            return np.zeros(len(self), dtype=bool)
+        return self.model.unfamiliar_n & ~self.blinded
 
     @cached_property
     def entropy(self) -> Floats:

@@ -16,11 +16,10 @@ TIRED_FROM = 0.5
 WRONG_FROM = 0.95
 NOVEL_SPREADS = 2.25
 """An image is unlike anything else when its novelty is this many standard deviations above the usual."""
-BITS_PER_NAT = 1 / np.log(2)
 
 
 class Score(Enum):
-    """A figure that an image can have. Entropies are in bits, as everywhere on screen."""
+    """A figure that an image can have. Entropies are in nats."""
 
     ENTROPY = auto()
     BALD = auto()
@@ -70,6 +69,7 @@ class ReadyList(Enum):
     DISPUTED = auto()
     NEAR_DUPLICATES = auto()
     NOVEL = auto()
+    UNFAMILIAR = auto()
 
 
 @dataclass(frozen=True)
@@ -211,16 +211,16 @@ def _novel(inspection: Inspection) -> Bools:
 
 
 SCORES: dict[Score, Callable[[Inspection], Floats]] = {
-    Score.ENTROPY: lambda inspection: BITS_PER_NAT * inspection.entropy,
-    Score.BALD: lambda inspection: BITS_PER_NAT * inspection.bald,
-    Score.ALEATORIC: lambda inspection: BITS_PER_NAT * (inspection.entropy - inspection.bald),
+    Score.ENTROPY: lambda inspection: inspection.entropy,
+    Score.BALD: lambda inspection: inspection.bald,
+    Score.ALEATORIC: lambda inspection: inspection.entropy - inspection.bald,
     Score.VARIATION_RATIO: lambda inspection: 1 - inspection.probs_nc.max(1),
     Score.MARGIN: _margin,
     Score.MEAN_STD: lambda inspection: inspection.mean_std,
     Score.NOVELTY: lambda inspection: inspection.novelty,
     Score.LABEL_ERROR: lambda inspection: inspection.label_error,
     Score.LABEL_CONFIDENCE: lambda inspection: inspection.blind(inspection.snapshot.labels.confidence),
-    Score.LABEL_ENTROPY: lambda inspection: inspection.blind(BITS_PER_NAT * inspection.snapshot.labels.entropy),
+    Score.LABEL_ENTROPY: lambda inspection: inspection.blind(inspection.snapshot.labels.entropy),
     Score.LAPSE: lambda inspection: _of_last_answer(inspection, inspection.snapshot.assessment.lapse_t),
     Score.TIRED: lambda inspection: _of_last_answer(inspection, inspection.snapshot.assessment.tired_t),
 }
@@ -243,10 +243,12 @@ LISTS: dict[ReadyList, Callable[[Inspection], Bools]] = {
     ReadyList.DISPUTED: lambda inspection: inspection.status == Status.DISPUTED,
     ReadyList.NEAR_DUPLICATES: lambda inspection: inspection.snapshot.pool.has_near_duplicate,
     ReadyList.NOVEL: _novel,
+    ReadyList.UNFAMILIAR: lambda inspection: inspection.unfamiliar,
 }
 _LIST_ORDERS: dict[ReadyList, SortKey] = {
     ReadyList.LIKELY_WRONG: Score.LABEL_ERROR,
     ReadyList.TIRED: Score.TIRED,
     ReadyList.NEAR_DUPLICATES: Order.GROUP,
     ReadyList.NOVEL: Score.NOVELTY,
+    ReadyList.UNFAMILIAR: Score.NOVELTY,
 }

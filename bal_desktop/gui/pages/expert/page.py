@@ -11,7 +11,7 @@ from bal_desktop.gui import theme
 from bal_desktop.gui.pages.expert.sittings import SittingsPanel
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import column, field, holding, row, scrolling, text
-from bal_desktop.gui.widgets.chart import Chart, bits, set_points
+from bal_desktop.gui.widgets.chart import Chart, set_points
 from bal_desktop.gui.widgets.confusion import ConfusionTable
 from bal_desktop.gui.widgets.table import Table
 from bal_desktop.study import MIN_CASES, ExpertReport
@@ -24,7 +24,7 @@ CONFUSION_LEGEND = (
     f"A figure needs {MIN_CASES} references, and has its 95% interval."
 )
 AFTER_THE_CLASSES = ("other", "Sensitivity", "Specificity")
-CURVES_LEGEND = "In bits: label entropy (solid), and log loss against the final label (dashed)."
+CURVES_LEGEND = "In nats: label entropy (solid), and log loss against the final label (dashed)."
 
 
 class FigureLabels(NamedTuple):
@@ -119,8 +119,8 @@ class ExpertPage(QWidget):
             set_points(self.log_loss, [])
             return
         self._curves.figure.setText(f"{curves.images:,} asked again")
-        set_points(self.entropy, [(count, bits(nats)) for count, nats in enumerate(curves.entropy, start=1)])
-        set_points(self.log_loss, [(count, bits(nats)) for count, nats in enumerate(curves.log_loss, start=1)])
+        set_points(self.entropy, list(enumerate(curves.entropy, start=1)))
+        set_points(self.log_loss, list(enumerate(curves.log_loss, start=1)))
 
 
 def _repeats_chart() -> Chart:

@@ -29,7 +29,7 @@ def colours_by(inspection: Inspection, key: Order | Score) -> Colours:
         legend = [(theme.class_colour(index), name) for index, name in enumerate(inspection.classes)]
     else:
         step = np.nanmax(values_n, initial=1e-9) / len(RAMP)
-        legend = [(colour, f"{index * step:.2f}+ bits") for index, colour in enumerate(RAMP)]
+        legend = [(colour, f"{index * step:.2f}+ nats") for index, colour in enumerate(RAMP)]
         values_n = (values_n / step).clip(0, len(RAMP) - 1)
 
     palette = [QColor(colour).rgb() for colour, _ in legend]

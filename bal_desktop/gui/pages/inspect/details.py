@@ -15,7 +15,7 @@ from bal_desktop.gui.pages.inspect.heat import HeatViewer
 from bal_desktop.gui.pages.inspect.spread import Spread
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import button, column, holding, row, scrolling, text
-from bal_desktop.gui.widgets.chart import Chart, bits, set_points
+from bal_desktop.gui.widgets.chart import Chart, set_points
 from bal_desktop.study import Inspection, details_of
 from bal_desktop.text import inspection as wording
 
@@ -81,12 +81,13 @@ class Details(QWidget):
         self.unblind = button("Show it, and retire the control", lambda: self.unblind_asked.emit([self.image]))
         self._blinded_part = holding(column(text(BLINDED, wrap=True), self.unblind))
 
+        self.unfamiliar = text(wording.UNFAMILIAR, "heading", wrap=True)
         self.prediction = text(look="heading", wrap=True)
         self.spread = Spread(model.study.classes)
         self.uncertainty = text(wrap=True)
         self.history = Chart("Over the rounds", large=False)
         self.history.setFixedHeight(150)
-        self.history.detail.setText("In bits, as the strategy saw it: all (solid), and the model's part (dashed).")
+        self.history.detail.setText("In nats, as the strategy saw it: all (solid), and the model's part (dashed).")
         self._entropy_line = self.history.add_line(theme.ACCENT)
         self._bald_line = self.history.add_line(theme.WARNING, dashed=True)
         self._prediction_part = holding(column(self.prediction, self.spread, self.uncertainty, self.history, spacing=6))
@@ -135,6 +136,7 @@ class Details(QWidget):
         has_prediction = bool(inspection.predicted[image] >= 0)
         self._body.show()
         self._blinded_part.setVisible(bool(inspection.blinded[image]))
+        self.unfamiliar.setVisible(bool(inspection.unfamiliar[image]))
         self._prediction_part.setVisible(has_prediction)
         self._heat_part.setVisible(has_prediction)
         if has_prediction:
@@ -146,6 +148,7 @@ class Details(QWidget):
         return column(
             self.name,
             self._blinded_part,
+            self.unfamiliar,
             self._prediction_part,
             self.label,
             self.questions,
@@ -159,7 +162,8 @@ class Details(QWidget):
 
     def _show_prediction(self, inspection: Inspection, image: int) -> None:
         self.prediction.setText(wording.prediction_line(inspection, image))
-        self.uncertainty.setText(wording.uncertainty_line(inspection, image))
+        lines = [*wording.rule_lines(inspection, image), wording.uncertainty_line(inspection, image)]
+        self.uncertainty.setText("\n".join(lines))
         self.spread.show_samples(inspection.probs_nc[image, None])  # The mean stands in until the samples are here.
         self._model.submit(
             SAMPLES_JOB,
@@ -171,10 +175,10 @@ class Details(QWidget):
     def _show_history(self, image: int) -> None:
         study = self._model.study
         rounds = study.uncertainty_history(image)
-        set_points(self._entropy_line, [(point.answers, bits(point.entropy)) for point in rounds])
-        set_points(self._bald_line, [(point.answers, bits(point.bald)) for point in rounds])
+        set_points(self._entropy_line, [(point.answers, point.entropy) for point in rounds])
+        set_points(self._bald_line, [(point.answers, point.bald) for point in rounds])
         self.history.show_answers(rounds[-1].answers if rounds else 0)
-        self.history.plot.setYRange(0, math.log2(len(study.classes)), padding=0.05)
+        self.history.plot.setYRange(0, math.log(len(study.classes)), padding=0.05)
 
     def _follow_slider(self) -> None:
         wants_heat = self.slider.value() > 0

@@ -7,7 +7,7 @@ from bal_desktop.gui.widgets.basics import choice, column, holding, row, text
 from bal_desktop.study import Settings, full_name
 
 OWN_MIX = "own"
-MIXES = {"equal": "Equal", "pool": "The pool's", OWN_MIX: "My own"}
+MIXES = {"pool": "The pool's", "equal": "Equal", OWN_MIX: "My own"}
 SHARES_A_ROW = 4
 
 
