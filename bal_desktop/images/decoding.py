@@ -1,24 +1,35 @@
 """Decoding image files: the one loader behind the viewer, the thumbnails and the model."""
 
 import io
+import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image
 
 from bal_desktop.errors import UnreadableImageError
-from bal_desktop.images.dicom import PREAMBLE_BYTES, is_dicom, read_dicom
+from bal_desktop.images.colour import profile_of_code_points, srgb_transform, to_srgb
+from bal_desktop.images.dicom import read_dicom
+from bal_desktop.images.exif import TURNS, with_metadata
+from bal_desktop.images.formats import DAMAGED, MAX_PIXELS, TOO_LARGE, Format, check_size, format_of, unsupported
+from bal_desktop.images.jpeg import Jpeg
+from bal_desktop.images.png import read_png
+from bal_desktop.images.stored import Stored
+from bal_desktop.images.tiff import read_tiff
 from bal_desktop.paths import PathLike
 
-MAX_PIXELS = 150_000_000
-FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
-_TOO_LARGE = f"larger than {MAX_PIXELS // 10**6} megapixels; save a smaller copy"
+_CODE_POINTS = re.compile(rb"colrnclx\0(.)\0(.)", re.DOTALL)
+"""The box in which HEIC and AVIF name their primaries and their curve."""
+_HEADER_BYTES = 2**16
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+for _library in ("imagecodecs", "tifffile"):
+    # Without a handler, their remarks on odd files would be printed.
+    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 
 def load(path: PathLike) -> Image.Image:
@@ -35,51 +46,50 @@ def decode(file: BinaryIO, at_least: int | None = None) -> Image.Image:
 
     With `at_least`, a JPEG may come back smaller, and much sooner, though with no side shorter than that.
     """
-    return as_shown(read_pixels(file, at_least))
+    return as_shown(read_stored(file, at_least))
 
 
-def as_shown(image: Image.Image) -> Image.Image:
-    """Return an image upright, in 8-bit sRGB and without metadata. This may change `image` itself."""
-    ImageOps.exif_transpose(image, in_place=True)
-    shown = _to_srgb(image)
+def as_shown(stored: Stored) -> Image.Image:
+    """Return a picture upright, in 8-bit sRGB and without metadata. This may change `stored.image` itself."""
+    image = stored.image
+    if stored.orientation in TURNS:
+        image = image.transpose(TURNS[stored.orientation])
+    shown = to_srgb(image, stored.profile or stored.named_profile)
     shown.info = {}
     return shown
 
 
-def read_pixels(file: BinaryIO, at_least: int | None) -> Image.Image:
-    """Decode an open file as it is stored, with its metadata. `at_least` is as for `decode`."""
-    start = file.read(PREAMBLE_BYTES)
-    file.seek(0)
-    if is_dicom(start):
-        return read_dicom(file, MAX_PIXELS)
-    if start[4:8] == b"ftyp":
-        _register_heif()
-        image = Image.open(file, formats=("HEIF",))
-    else:
-        image = Image.open(file, formats=FORMATS)
-    if image.width * image.height > MAX_PIXELS:
-        raise UnreadableImageError(_TOO_LARGE)
-    if at_least:
-        image.draft(None, (at_least, at_least))
-    # Only decoding finds a file that was cut short; verify() passes half a JPEG.
-    image.load()
-    return image
+def read_stored(file: BinaryIO, at_least: int | None = None) -> Stored:
+    """Decode an open file as it is stored. `at_least` is as for `decode`."""
+    match format_of(file):
+        case Format.JPEG:
+            return Jpeg(file.read()).read(at_least)
+        case Format.PNG:
+            return read_png(file.read())
+        case Format.TIFF:
+            return read_tiff(file.read())
+        case Format.DICOM:
+            return read_dicom(file)
+        case other:
+            return _read_with_pillow(file.read(), other)
 
 
-def plain_suffix(file: BinaryIO) -> str | None:
-    """Return ".jpg" or ".png" for such a file whose stored pixels are already what `decode` gives, and else None."""
-    try:
-        image = Image.open(file, formats=("JPEG", "PNG"))
-    except UnidentifiedImageError:
+def plain_suffix(content: bytes) -> str | None:
+    """Return ".jpg" or ".png" for such a file that any library decodes to what `decode` gives, and else None."""
+    suffix = {Format.JPEG: ".jpg", Format.PNG: ".png"}.get(format_of(io.BytesIO(content)))
+    if suffix is None or (suffix == ".jpg" and not Jpeg(content).is_ordinary):
         return None
-    profile = image.info.get("icc_profile")
-    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+    try:
+        Image.open(io.BytesIO(content), formats=["JPEG", "PNG"])
+    except Exception:  # Odd metadata stops Pillow, with which most programs read images.
+        return None
+    stored = read_stored(io.BytesIO(content), at_least=1)
+    image = stored.image
+    if stored.orientation != 1 or stored.samples is not None:
         return None
     if image.mode not in ("RGB", "L") or image.has_transparency_data:
         return None
-    if _srgb_transform(profile, image.mode):
-        return None
-    return ".png" if image.format == "PNG" else ".jpg"
+    return None if srgb_transform(stored.profile or stored.named_profile, image.mode) else suffix
 
 
 @contextmanager
@@ -89,18 +99,36 @@ def explained() -> Iterator[None]:
         yield
     except UnreadableImageError:
         raise
-    except UnidentifiedImageError as error:
-        raise UnreadableImageError(
-            "not a JPEG, PNG, TIFF, BMP, WebP, HEIC or DICOM image; convert it if it is one"
-        ) from error
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise UnreadableImageError(_TOO_LARGE) from error
+        raise UnreadableImageError(TOO_LARGE) from error
     except MemoryError as error:
         raise UnreadableImageError("too large for this computer's free memory") from error
+    except ImportError as error:
+        raise UnreadableImageError("its decoder is missing; install the program again") from error
     except Exception as error:  # Decoders raise many kinds of error on a damaged file.
         if isinstance(error, OSError) and error.strerror:
             raise UnreadableImageError(f"cannot be read ({error.strerror}); check the file and its disk") from error
-        raise UnreadableImageError("damaged or cut short; copy it again from its source") from error
+        raise UnreadableImageError(DAMAGED) from error
+
+
+def _read_with_pillow(content: bytes, file_format: Format) -> Stored:
+    if file_format == Format.HEIC:
+        _register_heif()
+    try:
+        opened = Image.open(io.BytesIO(content), formats=[file_format])
+        check_size(*opened.size)
+        image = opened.copy()  # Pillow's class for WebP fails once its metadata is dropped.
+    except Exception as error:
+        # Pillow and libheif tell a kind that they lack from damage only by their words.
+        if re.search("unsupported|no decoding plugin|no codec", str(error), re.IGNORECASE):
+            raise unsupported(f"an unusual kind of {file_format}") from error
+        raise
+    stored = with_metadata(Stored(image), image.info)
+    if file_format in (Format.HEIC, Format.AVIF) and not stored.profile:
+        box = _CODE_POINTS.search(content, endpos=_HEADER_BYTES)
+        profile = profile_of_code_points(ord(box[1]), ord(box[2])) if box else None
+        return stored._replace(named_profile=profile or stored.named_profile)
+    return stored
 
 
 @cache
@@ -108,54 +136,3 @@ def _register_heif() -> None:
     import pi_heif
 
     pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-
-
-def _to_srgb(image: Image.Image) -> Image.Image:
-    """Convert an image of any mode to 8-bit sRGB, with white behind whatever is transparent."""
-    profile = image.info.get("icc_profile")
-    if image.mode.startswith(("I", "F")):
-        image = _to_eight_bits(image)
-    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
-    if image.mode in ("1", "LA"):
-        image = image.convert("L")
-    elif image.mode not in ("RGB", "L", "CMYK"):
-        image = image.convert("RGB")
-
-    transform = _srgb_transform(profile, image.mode)
-    if transform:
-        image = transform.apply(image)
-    if image.mode != "RGB":
-        image = image.convert("RGB")
-    if alpha is None:
-        return image
-    white = Image.new("RGB", image.size, "white")
-    return Image.composite(image, white, alpha)
-
-
-def _to_eight_bits(image: Image.Image) -> Image.Image:
-    # Pillow's own conversion clips everything above 255 to white.
-    values = np.nan_to_num(np.asarray(image, dtype=np.float32))
-    white = max(float(values.max()), 1.0)
-    if image.mode.startswith("I;16"):
-        white = 4095 if white <= 4095 else 65535  # Cameras store 12 bits in 16, which would show as black.
-    scaled = values * (255 / white)
-    return Image.fromarray(scaled.round().clip(0, 255).astype(np.uint8))
-
-
-@lru_cache(maxsize=16)
-def _srgb_transform(profile: bytes | None, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """Return the transform from a colour profile to sRGB, or None if the pixels are sRGB already.
-
-    A missing or unusable profile counts as sRGB, as it does in other viewers.
-    """
-    if not profile:
-        return None
-    try:
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if ImageCms.getProfileDescription(source).startswith("sRGB IEC61966"):
-            return None
-        srgb = ImageCms.createProfile("sRGB")
-        # Without its one-pixel cache, a transform can be shared between threads.
-        return ImageCms.buildTransform(source, srgb, mode, "RGB", flags=ImageCms.Flags.NOCACHE)
-    except (OSError, ImageCms.PyCMSError):
-        return None

@@ -2,6 +2,7 @@
 
 import re
 from enum import StrEnum
+from typing import BinaryIO
 
 from bal_desktop.errors import UnreadableImageError
 
@@ -9,11 +10,11 @@ IMAGE_EXTENSIONS = frozenset(
     {"avif", "bmp", "dcm", "dicom", "heic", "heif", "hif", "jfif", "jpeg", "jpg", "mpo", "png", "tif", "tiff", "webp"}
 )
 """The extensions that files of the readable formats usually have, in lower case and without the dot."""
-SIGNATURE_BYTES = 132
-"""How much of a file `format_of` needs."""
 MAX_PIXELS = 150_000_000
+MAX_BYTES = 10**9
 
 TOO_LARGE = f"larger than {MAX_PIXELS // 10**6} megapixels; save a smaller copy"
+TOO_MANY_BYTES = f"larger than {MAX_BYTES // 10**9} GB; save a smaller copy"
 DAMAGED = "damaged or cut short; copy it again from its source"
 RAW = "a camera's RAW file"
 
@@ -31,6 +32,7 @@ class Format(StrEnum):
     DICOM = "DICOM"
 
 
+_SIGNATURE_BYTES = 132
 # The first pattern that matches holds. A text names a format that is refused.
 _SIGNATURES: list[tuple[bytes, Format | str]] = [
     (rb".{128}DICM", Format.DICOM),  # First, as its preamble may be a TIFF's header.
@@ -54,8 +56,11 @@ _SIGNATURES: list[tuple[bytes, Format | str]] = [
 ]
 
 
-def format_of(start: bytes) -> Format:
-    """Return the format of a file that starts with these bytes, or raise `UnreadableImageError` with its name."""
+def format_of(file: BinaryIO) -> Format:
+    """Return an open file's format and rewind it, or raise `UnreadableImageError` with the format's name."""
+    file.seek(0)
+    start = file.read(_SIGNATURE_BYTES)
+    file.seek(0)
     for pattern, found in _SIGNATURES:
         if re.match(pattern, start, re.DOTALL):
             if isinstance(found, Format):

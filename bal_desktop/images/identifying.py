@@ -13,13 +13,13 @@ from typing import NamedTuple
 from PIL import Image
 
 from bal_desktop.errors import UnreadableImageError
-from bal_desktop.images.decoding import as_shown, decode, explained, plain_suffix, read_pixels
-from bal_desktop.images.dicom import PATIENT
+from bal_desktop.images.decoding import as_shown, decode, explained, plain_suffix, read_stored
+from bal_desktop.images.formats import MAX_BYTES, TOO_MANY_BYTES, Format, format_of
+from bal_desktop.images.jpeg import Jpeg
 from bal_desktop.images.near_duplicates import SMALLEST, fingerprint_of
 from bal_desktop.images.picture_hash import picture_hash
 from bal_desktop.store.catalogue import FileRecord
 
-MAX_BYTES = 10**9
 STEP_SECONDS = 0.3
 STEP_FILES = 200
 THREADS = min(8, os.cpu_count() or 1)
@@ -56,21 +56,22 @@ def identify(root: Path, path: str) -> FileRecord:
         with explained():
             _check_ordinary(root / path)
             with (root / path).open("rb") as file:
-                image = read_pixels(file, SMALLEST)
-                picture = picture_hash(file, image)
+                stored = read_stored(file, SMALLEST)
+                picture = picture_hash(file, stored)
                 file.seek(0)
                 sha256 = hashlib.file_digest(file, "sha256").hexdigest()
             # The two hashes could otherwise tie one picture's file to another picture for good.
             if signature(root / path) != before:
                 raise UnreadableImageError("changed while it was being read; try again")
-            patient = image.info.get(PATIENT)
+            # Format 1 knew no named colour spaces, and its fingerprints must match to the bit to find an edited file.
+            shown = as_shown(stored._replace(named_profile=None))
             return FileRecord(
                 path=path,
                 signature=before,
                 sha256=sha256,
                 picture=picture,
-                fingerprint=fingerprint_of(as_shown(image)),
-                patient=patient,
+                fingerprint=fingerprint_of(shown),
+                patient=stored.patient,
             )
     except UnreadableImageError as error:
         return FileRecord(path, before, reason=str(error))
@@ -82,11 +83,28 @@ def load_identified(file: Path, sha256: str, at_least: int | None = None) -> Ima
         return decode(io.BytesIO(_content(file, sha256)), at_least)
 
 
+def is_shown_as_before(file: Path, sha256: str) -> bool:
+    """Tell whether version 0.1.0 surely decoded a file to the same picture, so that its features still hold."""
+    try:
+        with explained():
+            content = _content(file, sha256)
+            file_format = format_of(io.BytesIO(content))
+            if file_format in (Format.DICOM, Format.TIFF):
+                return False
+            if file_format == Format.JPEG:
+                jpeg = Jpeg(content)
+                return jpeg.is_ordinary and not jpeg.names_its_colour_space
+            stored = read_stored(io.BytesIO(content))
+            return stored.samples is None and stored.named_profile is None
+    except UnreadableImageError:
+        return False
+
+
 def copy_plainly(file: Path, sha256: str, folder: Path, stem: str) -> None:
     """Copy an image so that any library shows the same picture: an upright JPEG or PNG as it is, all else as PNG."""
     with explained():
         content = _content(file, sha256)
-        suffix = plain_suffix(io.BytesIO(content))
+        suffix = plain_suffix(content)
         if suffix is None:
             converted = io.BytesIO()
             decode(io.BytesIO(content)).save(converted, "PNG", compress_level=1)
@@ -124,7 +142,7 @@ def scan(root: Path, paths: Sequence[str], known: Mapping[str, FileRecord]) -> I
 def _check_ordinary(file: Path) -> None:
     status = file.stat()
     if status.st_size > MAX_BYTES:
-        raise UnreadableImageError(f"larger than {MAX_BYTES // 10**9} GB; save a smaller copy")
+        raise UnreadableImageError(TOO_MANY_BYTES)
     # A folder that cannot be listed is left to fail with the system's own reason.
     if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
         raise UnreadableImageError("not an ordinary file")

@@ -73,8 +73,11 @@ def _warnings(state: State, snapshot: Snapshot) -> list[str]:
         found.append(warnings.conflicting_references(state.catalogue.copies[image] or [pool.paths[image]]))
     if doubtful := paths_of(contradicted(snapshot) & ~pool.mask([*state.log.retired, *state.log.corrections])):
         found.append(warnings.contradicted_references(doubtful))
-    if lost := paths_of(~pool.present & snapshot.history.images(snapshot.history.answered, len(pool))):
+    absent = paths_of(~pool.present & snapshot.history.images(snapshot.history.answered, len(pool)))
+    if lost := [path for path in absent if path not in state.catalogue.skipped]:
         found.append(warnings.lost_images(lost))
+    if unreadable := [path for path in absent if path in state.catalogue.skipped]:
+        found.append(warnings.unreadable_images(unreadable))
     if not has_files(state.image_folder):
         found.append(warnings.missing_folder(state.image_folder))
     if state.settings.strategy not in STRATEGIES:

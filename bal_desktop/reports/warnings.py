@@ -51,6 +51,14 @@ def lost_images(paths: Sequence[str]) -> str:
     )
 
 
+def unreadable_images(paths: Sequence[str]) -> str:
+    """Say that the files of these answered images are skipped now."""
+    return (
+        f"Answered images whose files cannot be read: {len(paths)}, such as {paths[0]}. "
+        "Their answers are kept, and are in the export of answers."
+    )
+
+
 def missing_folder(folder: Path) -> str:
     """Say that the image folder is gone."""
     return f"The image folder {folder} is missing or empty. Files are named as they were last seen."

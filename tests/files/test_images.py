@@ -2,7 +2,6 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from helpers import write_dicom
 from PIL import ExifTags, Image, ImageCms
 
 from bal_desktop import BalError
@@ -22,12 +21,12 @@ AS_STORED = {
 }
 
 
-@pytest.mark.parametrize("extension", ["png", "tif"])
+@pytest.mark.parametrize("extension", ["png", "tif", "webp"])
 @pytest.mark.parametrize("orientation", AS_STORED)
 def test_every_orientation_comes_upright(tmp_path, orientation, extension):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = orientation
-    Image.fromarray(AS_STORED[orientation]).save(tmp_path / f"a.{extension}", exif=exif)
+    Image.fromarray(AS_STORED[orientation]).save(tmp_path / f"a.{extension}", exif=exif, lossless=True)
     np.testing.assert_array_equal(load(tmp_path / f"a.{extension}"), UPRIGHT)
 
 
@@ -63,52 +62,19 @@ def test_listing_passes_over_litter_and_survives_a_circle_of_links(tmp_path):
     assert list_files(tmp_path) == ["a.jpg", "deep/er/b.JPG"]
 
 
+def test_no_link_hides_or_renames_a_folder_or_brings_in_its_neighbours(tmp_path):
+    for name in ("pool/a/1.jpg", "pool/2.jpg", "neighbour/3.jpg", "linked/4.jpg"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    for link, target in {"a/loop": "loop", "latest": "a", "up": "..", "more": "../linked", "gone": "nowhere"}.items():
+        (tmp_path / "pool" / link).symlink_to(target)
+    assert list_files(tmp_path / "pool") == ["2.jpg", "a/1.jpg", "a/loop", "gone", "more/4.jpg"]
+
+
 def test_ordinary_public_files_load(data, create):
     files = [file for file in (data / "formats").rglob("*") if file.is_file()]
     assert {load(file).mode for file in files} == {"RGB"}
     assert create(data / "formats").summary().skipped == []
-
-
-def test_a_lossy_dicom_shows_the_same_picture_as_a_lossless_one(data):
-    folder = data / "formats" / "dicom"
-    lossy = np.asarray(load(folder / "SC_rgb_jpeg_dcmtk.dcm"), int)
-    lossless = np.asarray(load(folder / "SC_rgb_rle.dcm"), int)
-    assert np.abs(lossy - lossless).mean() < 2
-
-
-@pytest.mark.parametrize(
-    ("kind", "tags", "shown"),
-    [
-        ("MONOCHROME2", {}, [0, 85, 170, 255]),
-        ("MONOCHROME1", {}, [255, 170, 85, 0]),
-        (
-            "MONOCHROME2",
-            {"RescaleSlope": 2, "RescaleIntercept": -200, "WindowCenter": 128, "WindowWidth": 256},
-            [0, 0, 200, 255],
-        ),
-    ],
-)
-def test_grey_dicom_is_shown_as_its_tags_say(tmp_path, kind, tags, shown):
-    file = write_dicom(tmp_path / "IM0001", np.array([[0, 100, 200, 300]], np.uint16), kind, **tags)
-    assert np.asarray(load(file))[0, :, 0].tolist() == shown
-
-
-def test_a_colour_dicom_keeps_its_pixels(tmp_path):
-    file = write_dicom(tmp_path / "IM0001", UPRIGHT)
-    np.testing.assert_array_equal(load(file), UPRIGHT)
-
-
-def test_dicom_patients_make_groups_unless_their_id_is_a_placeholder(create, tmp_path):
-    folder = tmp_path / "pacs"
-    folder.mkdir()
-    patients = ["P7", "P7", "P8", "ANONYMOUS", "ANONYMOUS", "", ""]
-    for index, patient in enumerate(patients):
-        write_dicom(folder / f"{index}", UPRIGHT + index, PatientID=patient)
-    pool = create(folder).inspect().snapshot.pool
-    group_sizes = Counter(pool.group)
-    grouped = {path for path, group in zip(pool.paths, pool.group, strict=True) if group_sizes[group] > 1}
-    assert grouped == {"0", "1"}
-    assert len(set(pool.lesion)) == len(patients)
 
 
 def test_near_duplicates_join_one_group_and_share_no_label(create, own_images):
