@@ -4,7 +4,9 @@ import os
 import time
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -14,11 +16,12 @@ from PIL import Image, ImageOps
 from torch import Tensor
 
 from bal_desktop.errors import UnreadableImageError
-from bal_desktop.images import load_identified
+from bal_desktop.images import is_shown_as_before, load_identified
 from bal_desktop.progress import Progress, Stage
 from bal_desktop.store.cache import FeatureCache
 
 SAVE_SECONDS = 2.0
+CHECKED_AT_ONCE = 256
 DECODERS = min(16, os.cpu_count() or 1)
 
 Square = NDArray[np.uint8]
@@ -55,10 +58,54 @@ class Features:
     def __init__(self, cache_folder: Path, encoder: Encoder) -> None:
         self.encoder = encoder
         self.cache = FeatureCache(cache_folder / f"{encoder.recipe}.sqlite")
+        self.unchecked = self.cache.unchecked()
+        """The hashes whose rows are from version 0.1.0, which decoded some kinds of file to a wrong picture."""
         self.cached = self.cache.hashes()
 
     def extract(self, files: Sequence[ImageFile], progress: Progress) -> Generator[int, None, None]:
         """Compute and cache rows, yielding the count of files done so far. An unreadable file is left without one."""
+        if self.unchecked.isdisjoint(file.sha256 for file in files):
+            yield from self._compute(files, progress)
+            return
+        # Checking reads each file, so it goes in parts, between which the caller can stop.
+        for start in range(0, len(files), CHECKED_AT_ONCE):
+            part = files[start : start + CHECKED_AT_ONCE]
+            self._confirm_old_rows(part)
+            lacking = [index for index, file in enumerate(part) if file.sha256 not in self.cached]
+            with closing(self._compute([part[index] for index in lacking], progress)) as computing:
+                for done in computing:
+                    yield start + lacking[done - 1] + 1
+            yield start + len(part)
+
+    def extract_missing(self, files: Sequence[ImageFile], progress: Progress, stage: Stage) -> None:
+        """Compute and cache the rows that the cache lacks, reporting progress under `stage`."""
+        missing = {file.sha256: file for file in files if file.sha256 not in self.cached}
+        for done in self.extract(list(missing.values()), progress):
+            progress(stage, done, len(missing))
+
+    def load(self, hashes: Sequence[str]) -> Tensor:
+        """Return cached rows as one tensor.
+
+        Raises:
+            CacheDamagedError: A row is missing or cannot be decoded.
+        """
+        rows = self.cache.features(hashes)
+        try:
+            return self.encoder.decode(rows)
+        except (OSError, ValueError, RuntimeError, TypeError) as error:
+            raise self.cache.emptied() from error
+
+    def _confirm_old_rows(self, files: Sequence[ImageFile]) -> None:
+        """Take into use the unchecked rows of the files that still decode to the same picture."""
+        unchecked = [file for file in files if file.sha256 in self.unchecked]
+        with ThreadPoolExecutor(DECODERS) as readers:
+            are_same = list(readers.map(lambda file: is_shown_as_before(*file), unchecked))
+        confirmed = {file.sha256 for file in compress(unchecked, are_same)}
+        self.cache.confirm(confirmed)
+        self.unchecked -= confirmed
+        self.cached.update(confirmed)
+
+    def _compute(self, files: Sequence[ImageFile], progress: Progress) -> Generator[int, None, None]:
         if not files:
             return
         size = self.encoder.start(progress)
@@ -80,24 +127,6 @@ class Features:
             finally:
                 self._save(unsaved)
 
-    def extract_missing(self, files: Sequence[ImageFile], progress: Progress, stage: Stage) -> None:
-        """Compute and cache the rows that the cache lacks, reporting progress under `stage`."""
-        missing = {file.sha256: file for file in files if file.sha256 not in self.cached}
-        for done in self.extract(list(missing.values()), progress):
-            progress(stage, done, len(missing))
-
-    def load(self, hashes: Sequence[str]) -> Tensor:
-        """Return cached rows as one tensor.
-
-        Raises:
-            CacheDamagedError: A row is missing or cannot be decoded.
-        """
-        rows = self.cache.features(hashes)
-        try:
-            return self.encoder.decode(rows)
-        except (OSError, ValueError, RuntimeError, TypeError) as error:
-            raise self.cache.emptied() from error
-
     def _encode(self, files: Sequence[ImageFile], squares: Sequence[Square | None]) -> dict[str, bytes]:
         readable = {file.sha256: square for file, square in zip(files, squares, strict=True) if square is not None}
         if not readable:
@@ -108,6 +137,7 @@ class Features:
     def _save(self, unsaved: dict[str, bytes]) -> None:
         self.cache.add_features(unsaved.items())
         self.cached.update(unsaved)
+        self.unchecked.difference_update(unsaved)
         unsaved.clear()
 
     def _square_or_none(self, file: ImageFile) -> Square | None:

@@ -13,6 +13,14 @@ _SCHEMA = """
 CREATE TABLE IF NOT EXISTS features (sha256 TEXT PRIMARY KEY, content BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS projections (key TEXT UNIQUE, content BLOB NOT NULL);
 """
+# Version 0.1.0 decoded some files to a wrong picture, so a row of its time is not used before its file is checked.
+_DOUBT_OLD_ROWS = """
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS unchecked (sha256 TEXT PRIMARY KEY);
+INSERT INTO unchecked SELECT sha256 FROM features WHERE (SELECT user_version FROM pragma_user_version) = 0;
+PRAGMA user_version = 1;
+COMMIT;
+"""
 
 
 class FeatureCache:
@@ -22,9 +30,19 @@ class FeatureCache:
         self._file = file
 
     def hashes(self) -> set[str]:
-        """Return the hashes of the files that have features."""
+        """Return the hashes of the files that have features, apart from the unchecked ones."""
         with self._connected() as sql:
-            return {sha256 for (sha256,) in sql.execute("SELECT sha256 FROM features")}
+            return {sha256 for (sha256,) in sql.execute("SELECT sha256 FROM features EXCEPT SELECT * FROM unchecked")}
+
+    def unchecked(self) -> set[str]:
+        """Return the hashes of the files whose features may be those of a wrong picture."""
+        with self._connected() as sql:
+            return {sha256 for (sha256,) in sql.execute("SELECT sha256 FROM unchecked")}
+
+    def confirm(self, hashes: Iterable[str]) -> None:
+        """Note that the features of these unchecked files are right."""
+        with self._connected() as sql:
+            sql.executemany("DELETE FROM unchecked WHERE sha256 = ?", [(sha256,) for sha256 in hashes])
 
     def features(self, hashes: Sequence[str]) -> list[bytes]:
         """Return the features of these files, in the order asked for."""
@@ -35,9 +53,13 @@ class FeatureCache:
         return [row[0] for row in rows]
 
     def add_features(self, rows: Iterable[tuple[str, bytes]]) -> None:
-        """Save pairs of a file hash and its features."""
+        """Save pairs of a file hash and its features, which replace any unchecked ones."""
         with self._connected() as sql:
-            sql.executemany("INSERT OR IGNORE INTO features (sha256, content) VALUES (?, ?)", rows)
+            for sha256, content in rows:
+                if sql.execute("DELETE FROM unchecked WHERE sha256 = ?", (sha256,)).rowcount:
+                    sql.execute("DELETE FROM features WHERE sha256 = ?", (sha256,))
+                    sql.execute("DELETE FROM projections")
+                sql.execute("INSERT OR IGNORE INTO features (sha256, content) VALUES (?, ?)", (sha256, content))
 
     def projection(self, key: str) -> bytes | None:
         """Return the projection that was saved under `key`, if it is still kept."""
@@ -59,6 +81,8 @@ class FeatureCache:
             make_folder(self._file.parent)
             with closing(sqlite3.connect(self._file, timeout=60)) as connection, connection:
                 connection.executescript(_SCHEMA)
+                if connection.execute("PRAGMA user_version").fetchone() == (0,):
+                    connection.executescript(_DOUBT_OLD_ROWS)
                 if is_new:
                     inherit_permissions(self._file)
                 yield connection

@@ -34,6 +34,9 @@ class PoolFeatures:
         # A pool never changes and the cache only grows, so these two tell whether the last answer still holds.
         if pool is not self._ready_pool or len(cached) != self._ready_rows:
             self._ready = np.fromiter(map(cached.__contains__, pool.hashes), dtype=bool, count=len(pool))
+            # An old row whose file is gone cannot be checked, and is better than none.
+            for image in np.flatnonzero(~pool.present & ~self._ready):
+                self._ready[image] = pool.hashes[image] in self._features.unchecked
             self._ready_pool = pool
             self._ready_rows = len(cached)
         return self._ready
