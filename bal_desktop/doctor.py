@@ -14,7 +14,19 @@ from bal_desktop.errors import WeightsMissingError
 from bal_desktop.progress import Progress, silent
 from bal_desktop.study import Study
 
-LIBRARIES = ("torch", "torchvision", "timm", "numpy", "pillow", "pi-heif", "pydicom", "PySide6-Essentials")
+LIBRARIES = (
+    "torch",
+    "torchvision",
+    "timm",
+    "numpy",
+    "pillow",
+    "pi-heif",
+    "imagecodecs",
+    "tifffile",
+    "pydicom",
+    "python-calamine",
+    "PySide6-Essentials",
+)
 IMAGES = 48
 ANSWERS = 32
 MIN_SHARE_RIGHT = 0.6

@@ -161,9 +161,10 @@ def _licence_name(wheel: Distribution) -> str:
 
 def _copy_licence_files(wheel: Distribution, folder: Path) -> None:
     for path in wheel.files or ():
-        is_licence = path.name.upper().startswith(("LICEN", "COPYING", "NOTICE"))
-        in_metadata = path.parts[0].endswith("-info")
-        if is_licence and in_metadata and Path(path.locate()).is_file():
+        is_licence = path.name.upper().startswith(("LICEN", "COPYING", "NOTICE", "PATENTS"))
+        # imagecodecs keeps those of the decoders that it carries within its package.
+        in_usual_place = path.parts[0].endswith("-info") or path.parent.name == "licenses"
+        if is_licence and in_usual_place and Path(path.locate()).is_file():
             destination = folder / path.parent.name
             destination.mkdir(parents=True, exist_ok=True)
             shutil.copy(path.locate(), destination)
