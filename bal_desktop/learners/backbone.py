@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from bal_desktop.learners.device import Device
-from bal_desktop.learners.features import Square
+from bal_desktop.learners.features import Square, stack_rows
 from bal_desktop.learners.pretrained import Pretrained
 from bal_desktop.progress import Progress
 
@@ -63,8 +63,8 @@ class Backbone:
 
     def decode(self, rows: Sequence[bytes]) -> Tensor:
         """Return the rows as [N, D]."""
-        values = torch.frombuffer(bytearray().join(rows), dtype=torch.float16)
-        return values.view(len(rows), len(rows[0]) // values.element_size())
+        row_bytes = max(map(len, rows), default=0)
+        return stack_rows(rows, np.float16, length=row_bytes // np.float16().itemsize)
 
     def features(self, pixels: Tensor) -> Tensor:
         """Compute the [N, D] features of [N, 3, H, W] pixels between 0 and 255."""

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+import torch
+from numpy.typing import DTypeLike, NDArray
 from PIL import Image, ImageOps
 from torch import Tensor
 
@@ -35,6 +36,10 @@ class ImageFile(NamedTuple):
     sha256: str
 
 
+class DamagedRowError(Exception):
+    """A row of the cache is not one that its encoder can have written."""
+
+
 class Encoder(Protocol):
     """Turns squares of pixels into rows of the cache, and rows into tensors."""
 
@@ -49,7 +54,7 @@ class Encoder(Protocol):
         """Return one row for each square."""
 
     def decode(self, rows: Sequence[bytes]) -> Tensor:
-        """Return the rows as one tensor."""
+        """Return any number of rows as one tensor, or raise `DamagedRowError`."""
 
 
 class Features:
@@ -92,7 +97,7 @@ class Features:
         rows = self.cache.features(hashes)
         try:
             return self.encoder.decode(rows)
-        except (OSError, ValueError, RuntimeError, TypeError) as error:
+        except DamagedRowError as error:
             raise self.cache.emptied() from error
 
     def _confirm_old_rows(self, files: Sequence[ImageFile]) -> None:
@@ -159,6 +164,15 @@ class StoredRows:
 
     def __getitem__(self, images: Tensor) -> Tensor:
         return self.features.load([self.hashes[image] for image in images.tolist()])
+
+
+def stack_rows(rows: Sequence[bytes], dtype: DTypeLike, length: int) -> Tensor:
+    """Return rows of `length` values each as one matrix, or raise `DamagedRowError` if one has another size."""
+    row_bytes = length * np.dtype(dtype).itemsize
+    if any(len(row) != row_bytes for row in rows):
+        raise DamagedRowError
+    values = np.frombuffer(bytearray().join(rows), dtype)
+    return torch.from_numpy(values.reshape(len(rows), length))
 
 
 def central_square(file: ImageFile, side: int) -> Square:

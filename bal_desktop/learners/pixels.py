@@ -3,11 +3,11 @@
 import io
 from collections.abc import Sequence
 
-import torch
+import numpy as np
 from PIL import Image
 from torch import Tensor
 
-from bal_desktop.learners.features import Square
+from bal_desktop.learners.features import DamagedRowError, Square, stack_rows
 from bal_desktop.progress import Progress
 
 MAX_RAW_SIDE = 64
@@ -35,8 +35,8 @@ class Pixels:
     def decode(self, rows: Sequence[bytes]) -> Tensor:
         """Return the rows as [N, 3, H, W], between 0 and 255."""
         if self.side > MAX_RAW_SIDE:
-            rows = [Image.open(io.BytesIO(row), formats=["JPEG"]).tobytes() for row in rows]
-        pixels = torch.frombuffer(bytearray().join(rows), dtype=torch.uint8)
+            rows = [_from_jpeg(row) for row in rows]
+        pixels = stack_rows(rows, np.uint8, length=self.side * self.side * 3)
         return pixels.view(len(rows), self.side, self.side, 3).permute(0, 3, 1, 2)
 
 
@@ -44,3 +44,10 @@ def _as_jpeg(square: Square) -> bytes:
     content = io.BytesIO()
     Image.fromarray(square).save(content, "JPEG", quality=95, subsampling=0)
     return content.getvalue()
+
+
+def _from_jpeg(row: bytes) -> bytes:
+    try:
+        return Image.open(io.BytesIO(row), formats=["JPEG"]).tobytes()
+    except OSError as error:
+        raise DamagedRowError from error

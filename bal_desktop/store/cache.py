@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bal_desktop.errors import CacheDamagedError, StorageError
 from bal_desktop.store.access import inherit_permissions, make_folder
+from bal_desktop.store.database import is_damage
 
 PROJECTIONS_KEPT = 8
 _SCHEMA = """
@@ -50,7 +51,10 @@ class FeatureCache:
             rows = [sql.execute("SELECT content FROM features WHERE sha256 = ?", (key,)).fetchone() for key in hashes]
         if None in rows:
             raise CacheDamagedError("The feature cache was emptied while in use. Try again to rebuild it.")
-        return [row[0] for row in rows]
+        contents = [content for (content,) in rows]
+        if not all(isinstance(content, bytes) for content in contents):
+            raise self.emptied()
+        return contents
 
     def add_features(self, rows: Iterable[tuple[str, bytes]]) -> None:
         """Save pairs of a file hash and its features, which replace any unchecked ones."""
@@ -91,9 +95,11 @@ class FeatureCache:
                 f"The feature cache {self._file} cannot be used: {error}. Check that its disk is writable and not full."
             ) from error
         except sqlite3.DatabaseError as error:
-            raise self.emptied() from error
+            if is_damage(error):
+                raise self.emptied() from error
+            raise
 
     def emptied(self) -> CacheDamagedError:
-        """Delete the cache, and return the error that tells the caller to try again."""
+        """Delete a cache that is damaged, and return the error that tells the caller to try again."""
         self._file.unlink(missing_ok=True)
         return CacheDamagedError("The feature cache was damaged and has been emptied. Try again to rebuild it.")

@@ -14,7 +14,12 @@ from bal_desktop.store.schema import APPLICATION_ID, FILE_NAME, FORMAT_VERSION, 
 
 BUSY_SECONDS = 10
 READ_ONLY = "The study was opened read-only."
-_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    """Return whether an error comes from a damaged file, rather than from a lock, the disk or a wrong call."""
+    primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return primary_code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def is_study(folder: Path) -> bool:
@@ -200,8 +205,7 @@ def explained(action: str) -> Iterator[None]:
             "then try again."
         ) from error
     except sqlite3.DatabaseError as error:
-        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if primary_code in _DAMAGE_CODES:
+        if is_damage(error):
             raise damaged() from error
         raise
 
