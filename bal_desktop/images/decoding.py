@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 from PIL import Image
 
 from bal_desktop.errors import UnreadableImageError
@@ -18,6 +19,7 @@ from bal_desktop.images.exif import TURNS, with_metadata
 from bal_desktop.images.formats import DAMAGED, MAX_PIXELS, TOO_LARGE, Format, check_size, format_of, unsupported
 from bal_desktop.images.jpeg import Jpeg
 from bal_desktop.images.png import read_png
+from bal_desktop.images.samples import scaled
 from bal_desktop.images.stored import Stored
 from bal_desktop.images.tiff import read_tiff
 from bal_desktop.paths import PathLike
@@ -124,6 +126,9 @@ def _read_with_pillow(content: bytes, file_format: Format) -> Stored:
             raise unsupported(f"an unusual kind of {file_format}") from error
         raise
     stored = with_metadata(Stored(image), image.info)
+    if image.mode == "I;16":  # Deep grey from libheif, which fills all 16 bits.
+        samples = np.asarray(image)
+        stored = stored._replace(image=Image.fromarray(scaled(samples, 0, 2**16 - 1)), samples=samples)
     if file_format in (Format.HEIC, Format.AVIF) and not stored.profile:
         box = _CODE_POINTS.search(content, endpos=_HEADER_BYTES)
         profile = profile_of_code_points(ord(box[1]), ord(box[2])) if box else None

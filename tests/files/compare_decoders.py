@@ -1,4 +1,4 @@
-"""Compare our decoding of every kind of DICOM, TIFF and PNG with that of independent programs.
+"""Compare our decoding of every kind of image file with that of independent programs.
 
 It exits with 1 if any picture differs. It needs DCMTK, ImageMagick and libtiff's tools on the path, and `gdcmconv`,
 which is in Debian's libgdcm-tools and in the wheel python-gdcm:
@@ -64,8 +64,12 @@ LOSSY_CODINGS = [
     "dcmcjpeg +ep",
     "dcmcjpls +en",
 ]
-MISCODED = (" 6, dcmcjpls +en", "high bit, gdcmconv --jpeg", "high bit, gdcmconv --jpegls", "high bit, gdcmconv --j2k")
-"""The encoder spoils these: DCMTK's stream is invalid to CharLS 2, and GDCM resets HighBit but moves no bits."""
+# The encoder spoils these.
+MISCODED = (
+    " 6, dcmcjpls +en",  # The stream is invalid to CharLS 2.
+    *(f"high bit, gdcmconv --{coding}" for coding in ("jpeg", "jpegls", "j2k")),  # It resets HighBit but moves no bits.
+    *(f"YBR_FULL_422 16, gdcmconv --{coding}" for coding in ("jpeg", "jpegls")),  # It upsamples bytes, not samples.
+)
 
 
 def run(*words):
@@ -231,6 +235,33 @@ def pngs():
         yield f"palette of {bits} bits with alpha", png(file, indices, bits, chunks, indexed=True), by_imagemagick
 
 
+def other_formats():
+    samplings = [f"-sampling-factor {factor}" for factor in ("1x1", "2x1", "1x2", "2x2", "4x1")]
+    spaces = [f"-colorspace {space}" for space in ("Gray", "CMYK")]
+    codings = ["-interlace JPEG", "-define jpeg:arithmetic-coding=true", "-compress LosslessJPEG"]
+    chromas = [f"-define heic:chroma={chroma}" for chroma in (420, 422, 444)]
+    heif = [f"opaque.png -depth {bits} {chroma}" for bits, chroma in product((8, 10, 12), chromas)]
+    heif += [f"clear.png -depth {bits}" for bits in (8, 10)]
+    heif += [f"opaque.png -depth {bits} -colorspace Gray" for bits in (8, 10)]
+    heif += [f"opaque.png -depth 8 -orient {turn}" for turn in ("TopRight", "BottomRight", "RightTop", "LeftTop")]
+    bmp = ["opaque.png", "clear.png", "opaque.png -monochrome"]
+    bmp += [f"opaque.png -colors {count} -compress {kind}" for count, kind in product((16, 256), ("None", "RLE"))]
+    bmp += [f"opaque.png -define bmp:subtype={subtype}" for subtype in ("RGB555", "RGB565")]
+    bmp += [f"opaque.png -define bmp:format={version}" for version in ("bmp2", "bmp3")]
+    commands = {
+        "jpg": [f"opaque.png {option}" for option in samplings + spaces + codings],
+        "bmp": bmp,
+        "webp": [f"{source}.png -quality {quality}" for source, quality in product(("opaque", "clear"), (80, 100))],
+        "avif": heif,
+        "heic": heif,
+    }
+    for extension, variants in commands.items():
+        file = Path(f"made.{extension}")
+        for command in variants:
+            if run("magick", command, file):
+                yield f"{extension} {command}", file, by_imagemagick
+
+
 def compare(file, decode):
     """Return a verdict, and what there is to say about it."""
     theirs = Path("theirs.ppm")
@@ -256,7 +287,7 @@ def main():
     faults = 0
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         draw_sources()
-        for files in (dicoms, dicoms_of_others, tiffs, pngs):
+        for files in (dicoms, dicoms_of_others, tiffs, pngs, other_formats):
             if sys.argv[1:] and files.__name__ not in sys.argv[1:]:
                 continue
             verdicts = Counter()

@@ -2,6 +2,7 @@
 
 import io
 import zlib
+from pathlib import Path
 
 import imagecodecs
 import numpy as np
@@ -120,6 +121,11 @@ def test_a_tiff_that_starts_with_a_thumbnail_shows_its_picture(file):
 def test_rarer_formats(file, content):
     file.write_bytes(content)
     assert_shows(file, LESION)
+
+
+def test_deep_grey_heic_is_not_white():
+    # Made by: magick -size 16x16 "xc:gray(40%)" -colorspace Gray -depth 10 deep_grey.heic
+    assert_shows(Path(__file__).with_name("deep_grey.heic"), np.full((16, 16), 0.4))
 
 
 ADOBE_PRIMARIES = {ExifTags.Base.PrimaryChromaticities: (0.64, 0.33, 0.21, 0.71, 0.15, 0.06)}
