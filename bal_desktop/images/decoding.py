@@ -26,6 +26,8 @@ from bal_desktop.paths import PathLike
 
 _CODE_POINTS = re.compile(rb"colrnclx\0(.)\0(.)", re.DOTALL)
 """The box in which HEIC and AVIF name their primaries and their curve."""
+_EXIF_ITEM = re.compile(rb"(?<=infe\x02.{7})Exif", re.DOTALL)
+"""The type of the item in which AVIF holds EXIF."""
 _HEADER_BYTES = 2**16
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -116,6 +118,9 @@ def explained() -> Iterator[None]:
 def _read_with_pillow(content: bytes, file_format: Format) -> Stored:
     if file_format == Format.HEIC:
         _register_heif()
+    elif file_format == Format.AVIF:
+        # Odd EXIF would stop Pillow, and AVIF has boxes of its own for orientation and colour.
+        content = _EXIF_ITEM.sub(b"skip", content[:_HEADER_BYTES]) + content[_HEADER_BYTES:]
     try:
         opened = Image.open(io.BytesIO(content), formats=[file_format])
         check_size(*opened.size)

@@ -15,17 +15,25 @@ if TYPE_CHECKING:
     from pydicom.uid import UID
 
 _BLOCK_BYTES = 2**16
+_PIXEL_DATA = 0x7FE00010
 
 
 def read_tags(file: BinaryIO) -> "Dataset":
-    """Read a DICOM file whole, with its pixel data still coded."""
-    import pydicom
+    """Read a DICOM file's tags, and its pixel data still coded. What follows that may be padding of any kind."""
+    from pydicom import filereader
+
+    tags_seen = set()
+
+    def follows_pixels(tag: int, *_: object) -> bool:
+        is_past = _PIXEL_DATA in tags_seen and tag != _PIXEL_DATA
+        tags_seen.add(tag)
+        return is_past
 
     # Its warnings quote the values of tags, which can be a patient's name.
     warnings.filterwarnings("ignore", module="pydicom")
     _check_inflated_size(file)
     file.seek(0)
-    return pydicom.dcmread(file, force=True)
+    return filereader.read_partial(file, stop_when=follows_pixels, force=True)
 
 
 def value(tags: "Dataset", keyword: str) -> Any:

@@ -187,6 +187,17 @@ def test_a_file_needs_no_preamble_and_no_header(file, syntax):
         assert_shows(file, LESION)
 
 
+@pytest.mark.parametrize("padding", [b"\0", b"\xff", b"text"])
+def test_padding_after_the_pixels_costs_no_picture(file, padding):
+    file.write_bytes(dicom(file, RGB, "RGB").read_bytes() + padding * 64)
+    assert_shows(file, LESION)
+
+
+def test_an_icon_is_not_taken_for_the_picture(file):
+    icon = item(Rows=2, Columns=2, BitsAllocated=8, PixelData=bytes(4))
+    assert_shows(dicom(file, RGB, "RGB", IconImageSequence=[icon]), LESION)
+
+
 def test_oblong_pixels_are_made_square(file):
     assert load(dicom(file, RGB, "RGB", PixelAspectRatio=[4, 5])).size == (80, 48)
 

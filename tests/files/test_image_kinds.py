@@ -182,6 +182,13 @@ def test_no_byte_of_exif_costs_the_picture_and_only_its_own_cost_the_orientation
         assert size == (32, 16) or place < first_of_other_directories
 
 
+def test_an_avif_is_upright_whatever_its_exif(file):
+    Image.fromarray(np.rot90(RGB)).save(file, "AVIF", quality=100, subsampling="4:4:4", speed=10, exif=sideways_exif())
+    assert_shows(file, LESION)
+    file.write_bytes(file.read_bytes().replace(b"MM\0*", b"none"))
+    assert_shows(file, LESION)
+
+
 @pytest.mark.parametrize(
     "segment",
     [b"\xe0JFIF\0", b"\xeeAdobe", b"\xe2ICC_PROFILE\0", b"\xe2MPF\0MM", b"\xedPhotoshop 3.0\08BIM\4", b"\xe1Exif\0\0"],
