@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 from PIL import Image
@@ -16,7 +15,16 @@ from bal_desktop.errors import UnreadableImageError
 from bal_desktop.images.colour import profile_of_code_points, srgb_transform, to_srgb
 from bal_desktop.images.dicom import read_dicom
 from bal_desktop.images.exif import TURNS, with_metadata
-from bal_desktop.images.formats import DAMAGED, MAX_PIXELS, TOO_LARGE, Format, check_size, format_of, unsupported
+from bal_desktop.images.formats import (
+    DAMAGED,
+    MAX_PIXELS,
+    TOO_LARGE,
+    Format,
+    check_size,
+    format_of,
+    read_image_file,
+    unsupported,
+)
 from bal_desktop.images.jpeg import Jpeg
 from bal_desktop.images.png import read_png
 from bal_desktop.images.samples import scaled
@@ -41,16 +49,16 @@ def load(path: PathLike) -> Image.Image:
 
     Raises `UnreadableImageError`, which says why, if that cannot be done.
     """
-    with explained(), Path(path).open("rb") as file:
-        return decode(file)
+    with explained():
+        return decode(read_image_file(Path(path)))
 
 
-def decode(file: BinaryIO, at_least: int | None = None) -> Image.Image:
-    """Decode an open file into an upright 8-bit sRGB image.
+def decode(content: bytes, at_least: int | None = None) -> Image.Image:
+    """Decode a file's content into an upright 8-bit sRGB image.
 
     With `at_least`, a JPEG may come back smaller, and much sooner, though with no side shorter than that.
     """
-    return as_shown(read_stored(file, at_least))
+    return as_shown(read_stored(content, at_least))
 
 
 def as_shown(stored: Stored) -> Image.Image:
@@ -63,31 +71,31 @@ def as_shown(stored: Stored) -> Image.Image:
     return shown
 
 
-def read_stored(file: BinaryIO, at_least: int | None = None) -> Stored:
-    """Decode an open file as it is stored. `at_least` is as for `decode`."""
-    match format_of(file):
+def read_stored(content: bytes, at_least: int | None = None) -> Stored:
+    """Decode a file's content as it is stored. `at_least` is as for `decode`."""
+    match format_of(content):
         case Format.JPEG:
-            return Jpeg(file.read()).read(at_least)
+            return Jpeg(content).read(at_least)
         case Format.PNG:
-            return read_png(file.read())
+            return read_png(content)
         case Format.TIFF:
-            return read_tiff(file.read())
+            return read_tiff(content)
         case Format.DICOM:
-            return read_dicom(file)
+            return read_dicom(content)
         case other:
-            return _read_with_pillow(file.read(), other)
+            return _read_with_pillow(content, other)
 
 
 def plain_suffix(content: bytes) -> str | None:
     """Return ".jpg" or ".png" for such a file that any library decodes to what `decode` gives, and else None."""
-    suffix = {Format.JPEG: ".jpg", Format.PNG: ".png"}.get(format_of(io.BytesIO(content)))
+    suffix = {Format.JPEG: ".jpg", Format.PNG: ".png"}.get(format_of(content))
     if suffix is None or (suffix == ".jpg" and not Jpeg(content).is_ordinary):
         return None
     try:
         Image.open(io.BytesIO(content), formats=["JPEG", "PNG"])
     except Exception:  # Odd metadata stops Pillow, with which most programs read images.
         return None
-    stored = read_stored(io.BytesIO(content), at_least=1)
+    stored = read_stored(content, at_least=1)
     image = stored.image
     if stored.orientation != 1 or stored.samples is not None:
         return None

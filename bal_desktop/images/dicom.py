@@ -4,8 +4,9 @@ pydicom is slow to import and most studies have no DICOM, so the functions that 
 """
 
 import hashlib
+import io
 import re
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
@@ -27,9 +28,9 @@ _PLACEHOLDER_ID = re.compile(r"(anon[a-z]*|unknown|none|n/?a|removed|patient_?id
 _COLOUR_SPACES = {"ADOBERGB": ADOBE_RGB, "DISPLAYP3": DISPLAY_P3, "ROMMRGB": PROPHOTO}
 
 
-def read_dicom(file: BinaryIO) -> Stored:
+def read_dicom(content: bytes) -> Stored:
     """Decode the first frame."""
-    tags = read_tags(file)
+    tags = read_tags(io.BytesIO(content))
     if not any(value(tags, keyword) for keyword in PIXEL_KEYWORDS):
         raise _no_pixels(tags)
     check_size(integer(tags, "Columns"), integer(tags, "Rows"))

@@ -2,7 +2,7 @@
 
 import re
 from enum import StrEnum
-from typing import BinaryIO
+from pathlib import Path
 
 from bal_desktop.errors import UnreadableImageError
 
@@ -56,11 +56,17 @@ _SIGNATURES: list[tuple[bytes, Format | str]] = [
 ]
 
 
-def format_of(file: BinaryIO) -> Format:
-    """Return an open file's format and rewind it, or raise `UnreadableImageError` with the format's name."""
-    file.seek(0)
-    start = file.read(_SIGNATURE_BYTES)
-    file.seek(0)
+def read_image_file(path: Path) -> bytes:
+    """Return a file's content. A file of another format, such as a long video, is refused by its first bytes."""
+    with path.open("rb") as file:
+        format_of(file.read(_SIGNATURE_BYTES))
+        file.seek(0)
+        return file.read()
+
+
+def format_of(content: bytes) -> Format:
+    """Return the format of a file's content, or raise `UnreadableImageError` with the format's name."""
+    start = content[:_SIGNATURE_BYTES]
     for pattern, found in _SIGNATURES:
         if re.match(pattern, start, re.DOTALL):
             if isinstance(found, Format):

@@ -14,7 +14,7 @@ from PIL import Image
 
 from bal_desktop.errors import UnreadableImageError
 from bal_desktop.images.decoding import as_shown, decode, explained, plain_suffix, read_stored
-from bal_desktop.images.formats import MAX_BYTES, TOO_MANY_BYTES, Format, format_of
+from bal_desktop.images.formats import MAX_BYTES, TOO_MANY_BYTES, Format, format_of, read_image_file
 from bal_desktop.images.jpeg import Jpeg
 from bal_desktop.images.near_duplicates import SMALLEST, fingerprint_of
 from bal_desktop.images.picture_hash import picture_hash
@@ -55,20 +55,18 @@ def identify(root: Path, path: str) -> FileRecord:
     try:
         with explained():
             _check_ordinary(root / path)
-            with (root / path).open("rb") as file:
-                stored = read_stored(file, SMALLEST)
-                picture = picture_hash(file, stored)
-                file.seek(0)
-                sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-            # The two hashes could otherwise tie one picture's file to another picture for good.
+            content = read_image_file(root / path)
+            # Its content could otherwise be a mixture of two files.
             if signature(root / path) != before:
                 raise UnreadableImageError("changed while it was being read; try again")
+            stored = read_stored(content, SMALLEST)
+            picture = picture_hash(content, stored)
             # Format 1 knew no named colour spaces, and its fingerprints must match to the bit to find an edited file.
             shown = as_shown(stored._replace(named_profile=None))
             return FileRecord(
                 path=path,
                 signature=before,
-                sha256=sha256,
+                sha256=hashlib.sha256(content).hexdigest(),
                 picture=picture,
                 fingerprint=fingerprint_of(shown),
                 patient=stored.patient,
@@ -80,7 +78,7 @@ def identify(root: Path, path: str) -> FileRecord:
 def load_identified(file: Path, sha256: str, at_least: int | None = None) -> Image.Image:
     """Load an image like `load`, but never another picture that has taken the file's name."""
     with explained():
-        return decode(io.BytesIO(_content(file, sha256)), at_least)
+        return decode(_content(file, sha256), at_least)
 
 
 def is_shown_as_before(file: Path, sha256: str) -> bool:
@@ -88,13 +86,13 @@ def is_shown_as_before(file: Path, sha256: str) -> bool:
     try:
         with explained():
             content = _content(file, sha256)
-            file_format = format_of(io.BytesIO(content))
+            file_format = format_of(content)
             if file_format in (Format.DICOM, Format.TIFF):
                 return False
             if file_format == Format.JPEG:
                 jpeg = Jpeg(content)
                 return jpeg.is_ordinary and not jpeg.names_its_colour_space
-            stored = read_stored(io.BytesIO(content))
+            stored = read_stored(content)
             return stored.samples is None and stored.named_profile is None
     except UnreadableImageError:
         return False
@@ -107,7 +105,7 @@ def copy_plainly(file: Path, sha256: str, folder: Path, stem: str) -> None:
         suffix = plain_suffix(content)
         if suffix is None:
             converted = io.BytesIO()
-            decode(io.BytesIO(content)).save(converted, "PNG", compress_level=1)
+            decode(content).save(converted, "PNG", compress_level=1)
             content = converted.getvalue()
             suffix = ".png"
     (folder / f"{stem}{suffix}").write_bytes(content)

@@ -1,6 +1,8 @@
 """JPEG, as a file or within DICOM. The decoders get the coded picture alone, so that no metadata can stop them."""
 
+import hashlib
 import io
+import re
 import struct
 from typing import Any
 
@@ -13,7 +15,7 @@ from bal_desktop.images.samples import Samples, to_eight_bits
 from bal_desktop.images.stored import Stored
 
 START_OF_IMAGE = b"\xff\xd8"
-_END_OF_IMAGE = b"\xff\xd9"
+_END_OF_IMAGE = re.compile(b"\xff\xd9")
 _START_OF_SCAN = 0xDA
 _METADATA = {*range(0xE0, 0xF0), 0xFE}
 # The markers that start a frame, by how it is coded.
@@ -94,9 +96,9 @@ class Jpeg:
         """
         import imagecodecs
 
-        coded = self._coded()
-        if coded.rfind(_END_OF_IMAGE, len(coded) - len(self._scans)) < 0:
+        if not _END_OF_IMAGE.search(self._scans):
             raise UnreadableImageError(DAMAGED)  # The decoder would fill the rest with grey.
+        coded = self._coded()
         if self._coding == _JPEG_LS:
             return imagecodecs.jpegls_decode(coded)
         if len(self._channel_names) != 3:
@@ -104,9 +106,12 @@ class Jpeg:
         is_ycbcr = self.is_lossy and self._is_ycbcr(presume_ycbcr)
         return imagecodecs.jpeg_decode(coded, colorspace="YCbCr" if is_ycbcr else "RGB", outcolorspace="RGB")
 
-    def identity(self) -> bytes:
-        """Return the tables and the scans, without any metadata and whatever follows the image."""
-        return b"".join(self._tables) + self._scans.tobytes().partition(_END_OF_IMAGE)[0]
+    def picture_hash(self) -> str:
+        """Hash the tables and the scans, without any metadata and whatever follows the image."""
+        end = _END_OF_IMAGE.search(self._scans)
+        digest = hashlib.sha256(b"".join(self._tables))
+        digest.update(self._scans[: end.start()] if end else self._scans)
+        return digest.hexdigest()
 
     def _is_ycbcr(self, presumed: bool) -> bool:
         for adobe in self._contents(_ADOBE):
