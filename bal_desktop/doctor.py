@@ -9,8 +9,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from bal_desktop.demo.practice import CLASSES, draw_practice_images
-from bal_desktop.errors import WeightsMissingError
+from bal_desktop.errors import UnreadableImageError, WeightsMissingError
+from bal_desktop.images import load
 from bal_desktop.progress import Progress, silent
 from bal_desktop.study import Study
 
@@ -48,7 +51,7 @@ class _WrongResultError(Exception):
 
 
 def check_up(progress: Progress = silent) -> Checkup:
-    """List the versions, then check the device, the weights and a real round, stopping at the first that fails."""
+    """List the versions, then check the device, the decoders, the weights and a round, until one fails."""
     lines = [
         ("BAL Desktop", version("bal-desktop")),
         ("System", f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}"),
@@ -56,6 +59,7 @@ def check_up(progress: Progress = silent) -> Checkup:
     ]
     checks: dict[str, Callable[[Progress], str]] = {
         "Device": _check_device,
+        "Decoders": _check_decoders,
         "Weights": _check_weights,
         "Round": _check_round,
     }
@@ -88,6 +92,28 @@ def _check_device(progress: Progress) -> str:
     if device.reason:
         finding += f"; {device.reason}"
     return finding
+
+
+def _check_decoders(progress: Progress) -> str:
+    """Read the formats whose decoders some builds of the libraries lack."""
+    import imagecodecs
+
+    pixels = np.full((16, 16, 3), 128, np.uint8)
+    contents = {
+        "AVIF": imagecodecs.avif_encode(pixels),
+        "JPEG-LS": imagecodecs.jpegls_encode(pixels),
+        "lossless JPEG": imagecodecs.jpeg_encode(pixels[..., 0], lossless=True),
+        "TIFF": imagecodecs.tiff_encode(pixels, compression="lzw"),
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        file = Path(scratch, "picture")
+        for name, content in contents.items():
+            file.write_bytes(content)
+            try:
+                load(file)
+            except UnreadableImageError as error:
+                raise _WrongResultError(f"{name} cannot be read; install the program again") from error
+    return f"{', '.join(contents)} are read"
 
 
 def _check_weights(progress: Progress) -> str:

@@ -96,7 +96,8 @@ def assemble(target: Target, program: Path) -> None:
     libraries = libraries_in(program, target)
     target.micromamba("create", "--no-pyc", "--always-copy", "--prefix", program, "--file", target.lock_file("conda"))
     wheels = _build_own_wheel(program.with_name("source"))
-    packages = [f"--requirements={target.lock_file('wheels')}", *wheels]
+    # Pillow's wheel replaces conda-forge's build, even of the same version.
+    packages = [f"--requirements={target.lock_file('wheels')}", "--reinstall-package=pillow", *wheels]
     target.uv_pip("install", "--quiet", "--no-deps", "--link-mode=copy", "--target", libraries, *packages)
 
     (program / BUNDLED_WEIGHTS).mkdir(parents=True)
@@ -139,7 +140,9 @@ def _gather_licences(program: Path, libraries: Path) -> None:
         if own_licences.is_dir():
             shutil.copytree(own_licences, folder / package["name"])
     for wheel in distributions(path=[str(libraries)]):
-        notices.setdefault(wheel.name, f"{wheel.version}: {_licence_name(wheel)}")
+        is_from_conda = wheel.name in notices and wheel.read_text("INSTALLER") != "uv"
+        if not is_from_conda:
+            notices[wheel.name] = f"{wheel.version}: {_licence_name(wheel)}"
         _copy_licence_files(wheel, folder / wheel.name)
 
     texts = {file.read_text("utf-8", "replace") for file in folder.rglob("*") if file.is_file()}

@@ -93,6 +93,7 @@ def lock(target: Target) -> None:
         if torch_from_conda:
             # A name such as _openmp_mutex is not valid for a wheel.
             from_conda = ["torch", *(name for name in packages if name[0].isalpha())]
+            from_conda.remove("pillow")  # torchvision brings conda-forge's, which reads no AVIF.
 
         constraints = Path(scratch, "constraints.txt")
         constraints.write_text("\n".join(TORCH_WHEELS))

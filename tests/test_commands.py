@@ -137,6 +137,12 @@ def test_an_ambiguous_table_asks_for_a_mapping_and_takes_it(own_images, tmp_path
     assert labels == [("benign", "imported")] * 6 + [("malignant", "reference")] * 6
 
 
+def test_the_doctor_names_a_decoder_that_is_missing(capsys, monkeypatch):
+    monkeypatch.setattr("PIL.features.check_module", lambda name: False)
+    assert run("doctor") == 1
+    assert "FAILED: AVIF cannot be read" in capsys.readouterr().out
+
+
 def test_the_doctor_runs_a_round_and_names_no_path(tmp_path, capsys, monkeypatch):
     assert run("doctor") == 0
     monkeypatch.setenv("BAL_DESKTOP_WEIGHTS", str(tmp_path))

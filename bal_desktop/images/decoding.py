@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, features
 
 from bal_desktop.errors import UnreadableImageError
 from bal_desktop.images.colour import profile_of_code_points, srgb_transform, to_srgb
@@ -127,6 +127,8 @@ def _read_with_pillow(content: bytes, file_format: Format) -> Stored:
     if file_format == Format.HEIC:
         _register_heif()
     elif file_format == Format.AVIF:
+        if not features.check_module("avif"):
+            raise ImportError("This build of Pillow reads no AVIF.")
         # Odd EXIF would stop Pillow, and AVIF has boxes of its own for orientation and colour.
         content = _EXIF_ITEM.sub(b"skip", content[:_HEADER_BYTES]) + content[_HEADER_BYTES:]
     try:
