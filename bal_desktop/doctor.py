@@ -102,7 +102,7 @@ def _check_decoders(progress: Progress) -> str:
     contents = {
         "AVIF": imagecodecs.avif_encode(pixels),
         "JPEG-LS": imagecodecs.jpegls_encode(pixels),
-        "lossless JPEG": imagecodecs.jpeg_encode(pixels[..., 0], lossless=True),
+        "lossless JPEG": imagecodecs.jpeg_encode(pixels, lossless=True),
         "TIFF": imagecodecs.tiff_encode(pixels, compression="lzw"),
     }
     with tempfile.TemporaryDirectory() as scratch:
