@@ -1,8 +1,20 @@
 """Failures that users can act on. Each message names the cause and the remedy, and is shown as it is."""
 
+import re
+from os import PathLike
+
 
 class BalError(Exception):
     """Base of every error that is shown without a traceback."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        """The command or the options that help. The window has buttons and lists in their place."""
+
+    def __str__(self) -> str:
+        return f"{self.message} ({self.hint})" if self.hint else self.message
 
 
 class InputError(BalError, ValueError):
@@ -11,6 +23,14 @@ class InputError(BalError, ValueError):
 
 class AmbiguousTableError(InputError):
     """A table has more than one reading, and the user must choose."""
+
+    table: PathLike[str] | None = None
+    """Which one it is, where several were read."""
+
+    @property
+    def choices(self) -> set[str]:
+        """The fields of a `TableFile` that could settle it. They are named as the options in the hint are."""
+        return {option.replace("-", "_") for option in re.findall(r"--([\w-]+)", self.hint)}
 
 
 class UnreadableImageError(BalError):

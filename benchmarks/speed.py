@@ -6,7 +6,7 @@ from pathlib import Path
 
 from common import arguments, print_header
 
-PARTS = ("batchbald", "rounds", "reading", "scale", "window")
+PARTS = ("batchbald", "rounds", "reading", "scale", "tables", "window")
 
 
 def main() -> None:

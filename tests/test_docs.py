@@ -61,7 +61,9 @@ def test_every_command_and_option_that_the_pages_name_exists(capsys):
         with pytest.raises(SystemExit):
             main([command, "--help"])
     known_options = set(re.findall(r"--[a-z][-a-z]+", capsys.readouterr().out))
-    manual = "".join((ROOT / "docs" / f"{name}.md").read_text("utf-8") for name in ("reference", "research", "files"))
+    manual = "".join(
+        (ROOT / "docs" / f"{name}.md").read_text("utf-8") for name in ("reference", "research", "files", "tables")
+    )
     assert set(re.findall(r"`bal-desktop (\w+)", manual)) == set(COMMANDS) - {"open"}
     assert set(re.findall(r"(?<![-\w])--[a-z][-a-z]+", manual)) <= known_options
 

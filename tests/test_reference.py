@@ -469,6 +469,22 @@ def test_images_and_tables_are_added(create, own_images, more_images, names, tru
     assert labels_of(study)[names[2]]["label"] == "bkl"
 
 
+def test_tables_serve_several_uses_and_are_accounted_for(create, own_images, more_images, names, truth, tmp_path):
+    rows = [(names[0], "mel", "IL_4711", 50), (names[1], "", "IL_4712", 60), ("lost.jpg", "nv", "IL_4713", 70)]
+    file = write_table(tmp_path / "all.csv", rows, ["image", "dx", "lesion_id", "age"])
+    table = bal_desktop.TableFile(file, uses=["ids", "references", "columns"], shown_columns=["age"])
+    study = create(own_images, labels=table_of(names[2:4], truth, tmp_path / "labels.csv"), tables=[table])
+    assert [account.matched for account in study.imports] == [2, 1, 2, 2]
+    account = study.imports[1]
+    assert (account.rows, account.columns["classes"]) == (3, "dx")
+    assert (account.unmatched.total, account.unmatched.examples) == (1, ("row 4 (“lost.jpg”)",))
+    assert [rows.total for rows in account.left_out.values()] == [1]
+
+    later = table_of(list(truth)[-1:], truth, tmp_path / "later.csv")
+    (account,) = study.edit.add_tables([bal_desktop.TableFile(later, uses=["labels"])], images=more_images)
+    assert (account.matched, study.summary().imported) == (1, 3)
+
+
 def test_classes_are_added_renamed_and_merged(create, own_images):
     study = create(own_images, ["a", "b"])
     study.edit.add_class("c")

@@ -18,6 +18,7 @@ from bal_desktop.simulation.curves import answers_to_reach
 from bal_desktop.simulation.experiment import Experiment
 from bal_desktop.simulation.votes import draw_votes, read_votes
 from bal_desktop.study import Round
+from bal_desktop.tables import ImageFiles
 
 
 @pytest.fixture
@@ -156,7 +157,7 @@ def test_the_voting_expert_answers_from_the_votes_and_never_from_the_truth(comma
     assert run["lapses"] == 0
     assert f"up to {run['unsure']} in a run" in printed.err
 
-    drawn = draw_votes(read_votes(votes, truth, classes), truth, seed=0)
+    drawn = draw_votes(read_votes(votes, ImageFiles(votes.parent, truth), classes), truth, seed=0)
     assert all(drawn[image] != truth[image] for image in truth)
     assert {drawn[image] for image in sorted(truth)[1::2]} == {"unsure"}
 
@@ -165,7 +166,7 @@ def test_votes_are_drawn_in_proportion_and_alike_in_any_pool(tmp_path):
     paths = [f"{index}.jpg" for index in range(2000)]
     table = tmp_path / "votes.csv"
     table.write_text("image,Melanoma,nv,bcc,df\n" + "".join(f"{path},6,3,1,0\n" for path in paths))
-    votes = read_votes(table, paths, ["mel", "nv"])
+    votes = read_votes(table, ImageFiles(table.parent, paths), ["mel", "nv"])
     drawn = draw_votes(votes, paths, seed=0)
     assert Counter(drawn.values()) == pytest.approx({"mel": 1200, "nv": 600, "other": 200}, abs=70)
     assert draw_votes(votes, paths[::-7], seed=0).items() <= drawn.items()
@@ -184,7 +185,7 @@ def test_a_table_that_is_not_one_of_votes_is_refused(content, cause, tmp_path):
     table = tmp_path / "votes.csv"
     table.write_text(content)
     with pytest.raises(InputError, match=cause):
-        read_votes(table, ["1.jpg"], ["mel", "nv"])
+        read_votes(table, ImageFiles(table.parent, ["1.jpg"]), ["mel", "nv"])
 
 
 def test_idx_files_are_read_packed_or_not(tmp_path, capsys):

@@ -7,9 +7,8 @@ from pathlib import Path
 from bal_desktop.cli import printing
 from bal_desktop.cli.terminal import progress_bar
 from bal_desktop.errors import InputError, StudyDamagedError
-from bal_desktop.paths import absolute
-from bal_desktop.study import EXPORTS, Study, checked_classes, is_study, list_images, spellings
-from bal_desktop.tables import read_labels
+from bal_desktop.study import EXPORTS, Study, is_study
+from bal_desktop.tables import tables_for
 from bal_desktop.text import wording
 
 
@@ -32,16 +31,13 @@ def demo(options: Namespace) -> int:
 def new(options: Namespace) -> None:
     """Start a study, and print its status."""
     with progress_bar() as progress:
-        if options.labels:
-            # Read now, so that a table that is refused leaves no study behind.
-            paths = list_images(absolute(options.images), progress)
-            read_labels(options.labels, paths, spellings(checked_classes(options.classes)))
         study = Study.create(
             options.study,
             options.images,
             options.classes,
             reference=options.reference,
             groups=options.groups,
+            labels=options.labels,
             seed=options.seed,
             strategy=options.strategy,
             learner=options.learner,
@@ -53,24 +49,18 @@ def new(options: Namespace) -> None:
             progress=progress,
         )
     with study:
-        if options.labels:
-            study.edit.import_labels(options.labels)
         print(f"Created {study.path}")
+        printing.print_imports(study.imports)
         printing.print_status(study)
 
 
 def add(options: Namespace) -> None:
     """Add images and tables to a study, and print its status."""
     with _open_study(options.study) as study:
-        # The images come first, as the tables may name them.
-        if options.images:
-            study.edit.add_images(options.images)
-        if options.groups:
-            study.edit.add_groups(options.groups)
-        if options.reference:
-            study.edit.add_references(options.reference)
-        if options.labels:
-            study.edit.import_labels(options.labels)
+        tables = tables_for(groups=options.groups, reference=options.reference, labels=options.labels)
+        with progress_bar() as progress:
+            study.edit.add_tables(tables, images=options.images, progress=progress)
+        printing.print_imports(study.imports)
         printing.print_status(study)
 
 

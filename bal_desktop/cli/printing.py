@@ -5,7 +5,9 @@ import sys
 from collections.abc import Sequence
 
 from bal_desktop.study import Skipped, Study, Summary
+from bal_desktop.tables import TableReport
 from bal_desktop.text import wording
+from bal_desktop.text.tables import report_lines
 
 SKIPPED_SHOWN = 20
 
@@ -20,6 +22,12 @@ def other_warnings(study: Study, summary: Summary) -> list[str]:
     """Return a summary's warnings without the one that `print_recovery` has given."""
     told = wording.recovery_line(study.recovery) if study.recovery else None
     return [warning for warning in summary.warnings if warning != told]
+
+
+def print_imports(reports: Sequence[TableReport]) -> None:
+    """Print which columns of each table were used, and what became of its rows."""
+    for report in reports:
+        print(*report_lines(report), sep="\n  ")
 
 
 def print_status(study: Study) -> None:

@@ -16,6 +16,7 @@ from bal_desktop.core.pool import Pool
 from bal_desktop.core.sittings import begin_sitting
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.core.state import State
+from bal_desktop.store.catalogue import FactKind
 from bal_desktop.store.events import Revealed
 from bal_desktop.store.log import Answer, AnswerLog
 from bal_desktop.store.questions import Role
@@ -137,4 +138,10 @@ def unfit_as_controls(state: State) -> set[int]:
         own = ~history.waiting & (history.expert == snapshot.expert)
         still_to_ask = np.setdiff1d(history.image[missed & named_a_diagnosis], history.image[own])
         retired = retired - set(still_to_ask.tolist())
-    return retired | log.exposed | seen_by(log, log.expert)
+    return retired | log.exposed | previewed(state) | seen_by(log, log.expert)
+
+
+def previewed(state: State) -> set[int]:
+    """Return the images of the lesions that somebody saw beside their diagnoses while adding a table."""
+    pool = state.pool
+    return set(np.flatnonzero(pool.same_lesion(pool.mask(state.catalogue.facts[FactKind.PREVIEWED].images))).tolist())

@@ -10,11 +10,10 @@ from functools import cache
 import numpy as np
 
 from bal_desktop.arrays import Bools
-from bal_desktop.core.classes import spellings
 from bal_desktop.core.pool import Pool
+from bal_desktop.diagnoses import ClassMatcher, is_diagnosis
 from bal_desktop.evaluation import MIN_CASES
 from bal_desktop.store.catalogue import Catalogue, FactKind
-from bal_desktop.tables import plain
 
 # A value marks out the references if it is this common among them or among the rest, and so much rarer in the other.
 COMMON_SHARE = 0.25
@@ -48,7 +47,7 @@ class ClinicalMetadata:
         self.pool = pool
         self.columns: dict[str, dict[int, str]] = {}
         """Each column's cells, by image."""
-        self._class_spellings = spellings(classes)
+        self._matcher = ClassMatcher(classes)
         self._objections: dict[str | None, Objection | None] = {}
         parse = cache(json.loads)
         for image, value in catalogue.facts[FactKind.METADATA].pairs():
@@ -84,14 +83,17 @@ class ClinicalMetadata:
         counts = Counter(cells.values())
         heading = _words_of(column)
 
-        named_for_a_class = plain(column) in self._class_spellings or _DIAGNOSIS.search(heading)
-        class_cells = sum(count for cell, count in counts.items() if plain(cell) in self._class_spellings)
+        named_for_a_class = self._names_a_class(column) or _DIAGNOSIS.search(heading)
+        class_cells = sum(count for cell, count in counts.items() if self._names_a_class(cell))
         if named_for_a_class or class_cells > len(cells) / 2 or self._predicts_class(values):
             return Objection.GIVES_CLASS_AWAY
         texts = [cell for cell in counts if not _MEASURE.fullmatch(cell)]
         if _IDENTITY.search(heading) or len(texts) > MAX_TEXTS:
             return Objection.MAY_IDENTIFY
         return Objection.MARKS_CONTROLS if self._marks_references(values) else None
+
+    def _names_a_class(self, text: str) -> bool:
+        return self._matcher.synonym_of(text) is not None or is_diagnosis(text)
 
     def _predicts_class(self, values: Sequence[Hashable]) -> bool:
         """Return whether a reference's class can be guessed from the other references with its value."""

@@ -5,9 +5,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from bal_desktop.arrays import Floats, Ints, cumcount, normalised
+from bal_desktop.arrays import Bools, Floats, Ints, cumcount, normalised
 from bal_desktop.core.history import OTHER, UNSURE, UNUSABLE, History
-from bal_desktop.core.pool import NONE, Pool, agreed
+from bal_desktop.core.pool import CONFLICT, NONE, Pool, agreed
 from bal_desktop.expert import Assessment, Evidence
 from bal_desktop.store.questions import Role
 
@@ -90,8 +90,8 @@ def gather_evidence(pool: Pool, history: History) -> Evidence:
 def derive_labels(pool: Pool, history: History, assessment: Assessment) -> Labels:
     """Work out every image's label.
 
-    A reference outranks a decision, and a decision the answers. Where there is none of those, an imported label
-    holds, and failing that the label of the image's lesion.
+    A reference on an image's lesion outranks a decision, and a decision the answers. Where there is none of those, an
+    imported label holds, and failing that the label of the image's lesion.
     """
     count = len(pool)
     labels = Labels(
@@ -105,9 +105,11 @@ def derive_labels(pool: Pool, history: History, assessment: Assessment) -> Label
     )
     _apply_answers(labels, history, assessment)
     _dispute_what_repeats_did_not_confirm(labels, history)
-    _apply_decisions(labels, history.take(history.has_role(Role.REVIEW) & history.answered))
+    decisions = history.take(history.has_role(Role.REVIEW) & history.answered)
+    _apply_decisions(labels, decisions)
     _set_confidence(labels, assessment)
     _apply_imported(labels, pool)
+    _dispute_where_tables_disagree(labels, pool, decided=pool.mask(decisions.image))
     _apply_references(labels, pool)
     _copy_within_lesions(labels, pool)
     return labels
@@ -156,10 +158,29 @@ def _apply_imported(labels: Labels, pool: Pool) -> None:
     labels.source[images] = Source.IMPORTED
 
 
+def _dispute_where_tables_disagree(labels: Labels, pool: Pool, decided: Bools) -> None:
+    """Take the label from lesions with several classes. Any answer settles imported ones, but references need more."""
+    has_diagnosis = (labels.label >= 0) | (labels.status == Status.OTHER)
+    between_labels = (pool.imported == CONFLICT) & (labels.status == Status.NONE) & ~pool.same_lesion(has_diagnosis)
+    between_references = pool.same_lesion(pool.reference == CONFLICT) & ~pool.same_lesion(decided)
+    disputed = between_labels | between_references
+    labels.label[disputed] = NONE
+    labels.status[disputed] = Status.DISPUTED
+    labels.confidence[disputed] = np.nan
+    labels.entropy[disputed] = np.nan
+    labels.overturn_probability[disputed] = 0
+    labels.target[disputed] = 0
+    labels.source[between_labels] = Source.IMPORTED
+    labels.source[between_references] = Source.REFERENCE
+
+
 def _apply_references(labels: Labels, pool: Pool) -> None:
-    images = np.flatnonzero(pool.reference >= 0)
-    _settle(labels, images, pool.reference[images])
-    labels.source[images] = Source.REFERENCE
+    """Label the references, and all other views of their lesions but the unusable ones."""
+    is_reference = pool.reference >= 0
+    diagnosis = agreed(len(pool), pool.lesion[is_reference], pool.reference[is_reference])[pool.lesion]
+    images = np.flatnonzero(is_reference | ((diagnosis >= 0) & (labels.status != Status.UNUSABLE)))
+    _settle(labels, images, diagnosis[images])
+    labels.source[images] = np.where(is_reference[images], Source.REFERENCE, Source.SAME_LESION)
     labels.confidence[images] = 1.0
     labels.entropy[images] = np.nan
 
@@ -173,9 +194,7 @@ def _settle(labels: Labels, images: Ints, label: Ints) -> None:
 
 def _copy_within_lesions(labels: Labels, pool: Pool) -> None:
     """Label the images that were not answered themselves, where their lesion's labels agree."""
-    is_reference = labels.source == Source.REFERENCE
-    diagnosed = (labels.label >= 0) | (labels.status == Status.OTHER)
-    donors = np.flatnonzero(is_reference | (diagnosed & ~pool.same_lesion(is_reference)))
+    donors = np.flatnonzero((labels.label >= 0) | (labels.status == Status.OTHER))
     # One is added so that "other", which has no class, counts as a value too.
     unanimous = agreed(len(pool), pool.lesion[donors], labels.label[donors] + 1) >= 0
     donor_of_lesion = np.full(len(pool), NONE)

@@ -15,7 +15,11 @@ from bal_desktop.store.catalogue import Catalogue, FactColumn, FactKind
 NONE = -1
 CONFLICT = -2
 
-_GROUPING = (FactKind.LESION, FactKind.GROUP, FactKind.PATIENT, FactKind.NEAR_DUPLICATE)
+HUGE_GROUP_SHARE = 1 / 40
+HUGE_GROUP_CASES = 4
+"""A group with more than both is huge. Batches would run short if each took only one image of it."""
+
+_GROUPING = (FactKind.LESION, FactKind.DOUBTFUL_LESION, FactKind.GROUP, FactKind.PATIENT, FactKind.NEAR_DUPLICATE)
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,10 @@ class Pool:
     lesion: Ints
     group: Ints
     """Lesions and groups go by the number of their first image. An image without ids is its own."""
+    batch_group: Ints
+    """What a batch takes at most one image of: the group, or in a huge one the lesion with its near-duplicates."""
     reference: Ints
-    """A class, NONE, or CONFLICT where files of one picture were given different ones."""
+    """A class, NONE, or CONFLICT where tables gave its lesion different ones."""
     imported: Ints
     """Likewise, of labels made elsewhere."""
     has_near_duplicate: Bools
@@ -59,8 +65,8 @@ class Pool:
 
     @cached_property
     def given(self) -> Bools:
-        """Which images have a class from outside the study."""
-        return (self.reference >= 0) | (self.imported >= 0)
+        """Which images have a class from outside the study, or confirmed diagnoses that are in dispute."""
+        return np.asarray((self.reference != NONE) | (self.imported >= 0))
 
     def mask(self, images: Ints | Iterable[int]) -> Bools:
         """Mark the images with these numbers."""
@@ -81,9 +87,9 @@ def index_pool(catalogue: Catalogue, settings: Settings, corrected: Mapping[int,
     """Build the pool's arrays from the catalogue. `corrected` diagnoses, by image, outrank those of its tables."""
     count = len(catalogue.keys)
     facts = catalogue.facts
-    reference = _classes(count, facts[FactKind.REFERENCE], settings.classes)
-    for image, name in corrected.items():
-        reference[image] = settings.classes.index(name)
+    lesion = _linked(count, [facts[FactKind.LESION]])
+    in_tables = _classes(lesion, facts[FactKind.REFERENCE], settings.classes)
+    reference = _with_corrections(in_tables, lesion, corrected, settings.classes)
     group = _linked(count, [facts[kind] for kind in _GROUPING])
     duplicate_set = _linked(count, [facts[FactKind.NEAR_DUPLICATE]])
 
@@ -101,10 +107,11 @@ def index_pool(catalogue: Catalogue, settings: Settings, corrected: Mapping[int,
         paths=tuple(catalogue.paths),
         hashes=tuple(catalogue.hashes),
         present=np.array(catalogue.present, dtype=bool),
-        lesion=_linked(count, [facts[FactKind.LESION]]),
+        lesion=lesion,
         group=group,
+        batch_group=_batch_groups(lesion, group, facts),
         reference=reference,
-        imported=_classes(count, facts[FactKind.IMPORTED], settings.classes),
+        imported=_classes(lesion, facts[FactKind.IMPORTED], settings.classes),
         has_near_duplicate=np.bincount(duplicate_set)[duplicate_set] > 1,
         draw=scrambled(np.frombuffer(bytes(catalogue.seeds), "<u8") ^ study_seed),
         measured_on_references=bool(enough) and needed <= enough,
@@ -127,9 +134,34 @@ def scrambled(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return values
 
 
-def _classes(count: int, facts: FactColumn, classes: Sequence[str]) -> Ints:
+def _classes(lesion: Ints, facts: FactColumn, classes: Sequence[str]) -> Ints:
+    """Return the class of each image that tables gave one, or CONFLICT if they gave its lesion several."""
     class_of_value = np.array([classes.index(name) for name in facts.number_of], dtype=np.int64)
-    return agreed(count, np.array(facts.images), class_of_value[np.array(facts.numbers)])
+    images = np.array(facts.images)
+    class_of_lesion = agreed(len(lesion), lesion[images], class_of_value[np.array(facts.numbers)])
+    result = np.full(len(lesion), NONE)
+    result[images] = class_of_lesion[lesion[images]]
+    return result
+
+
+def _with_corrections(reference: Ints, lesion: Ints, corrected: Mapping[int, str], classes: Sequence[str]) -> Ints:
+    """Let a diagnosis that was set on purpose hold for all references of its lesion, those of later tables too."""
+    images = np.array(list(corrected), dtype=np.int64)
+    values = np.array([classes.index(name) for name in corrected.values()], dtype=np.int64)
+    correction = agreed(len(lesion), lesion[images], values)[lesion]
+    applies = (correction != NONE) & (reference != NONE)
+    applies[images] = True
+    return np.where(applies, correction, reference)
+
+
+def _batch_groups(lesion: Ints, group: Ints, facts: Mapping[FactKind, FactColumn]) -> Ints:
+    count = len(group)
+    is_case = lesion == np.arange(count)
+    cases = np.bincount(group[is_case], minlength=count)[group]
+    is_huge = cases > max(HUGE_GROUP_CASES, HUGE_GROUP_SHARE * is_case.sum())
+    if not is_huge.any():
+        return group
+    return np.where(is_huge, _linked(count, [facts[FactKind.LESION], facts[FactKind.NEAR_DUPLICATE]]), group)
 
 
 def _widened(images: Bools, owner: Ints) -> Bools:

@@ -2,7 +2,7 @@
 
 import os
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -39,13 +39,9 @@ class PoolScan:
         return step
 
     def _list(self, progress: Progress) -> list[str]:
-        """List the files. Those of further folders go by absolute paths, which stay so when joined to the first."""
-        paths = list_files(self.image_folder, progress)
+        paths = list_pool(self.image_folder, self._settings.more_folders(self.image_folder), progress)
         if not paths:
             raise folder_missing(self.image_folder)
-        for folder in self._settings.more_folders(self.image_folder):
-            files = (folder / path for path in list_files(folder, progress))
-            paths += [file.as_posix() for file in files if not file.is_relative_to(self.image_folder)]
         return paths
 
     def _in_fair_order(self, paths: list[str]) -> list[str]:
@@ -54,6 +50,18 @@ class PoolScan:
         references = [path for path in paths if path in self._references]
         others = [path for path in paths if path not in self._references]
         return [path for path in chain.from_iterable(zip_longest(others, references)) if path]
+
+
+def list_pool(first_folder: Path, more_folders: Sequence[Path], progress: Progress) -> list[str]:
+    """List the files of a study's folders, or none if the first has none.
+
+    Those of further folders go by absolute paths, which stay so when joined to the first.
+    """
+    paths = list_files(first_folder, progress)
+    for folder in more_folders if paths else ():
+        files = (folder / path for path in list_files(folder, progress))
+        paths += [file.as_posix() for file in files if not file.is_relative_to(first_folder)]
+    return paths
 
 
 class Skipped(NamedTuple):

@@ -83,7 +83,7 @@ def export_isic(job: Job) -> str:
     """Write the settled labels as a table with a column for each class, as the ISIC challenges give theirs."""
     if job.target.is_file() and not job.overwrite:
         # An earlier export cannot be told from ISIC's own table of the truth.
-        raise InputError(f"{job.target} exists. Choose another name, or overwrite it (--overwrite).")
+        raise InputError(f"{job.target} exists. Choose another name, or overwrite it.", hint="--overwrite")
     classes = job.state.settings.classes
     copies = job.state.catalogue.copies
     label_by_path = {path: label for image, label in _settled_labels(job.state).items() for path in copies[image]}

@@ -46,10 +46,10 @@ class Picture:
 def full_picture(source: Wanted) -> Picture:
     """Decode an image at its own size, with its halvings."""
     image = _turned(load_identified(source.path, source.sha256), source.turn)
-    levels = [_to_qt(image)]
+    levels = [to_qt(image)]
     while max(image.size) > SMALLEST_LEVEL:
         image = image.reduce(2)
-        levels.append(_to_qt(image))
+        levels.append(to_qt(image))
     return Picture(levels=tuple(levels))
 
 
@@ -57,7 +57,7 @@ def thumbnail(source: Wanted) -> Picture:
     """Decode an image small, cropped to fill `THUMBNAIL_SIZE`."""
     image = load_identified(source.path, source.sha256, at_least=THUMBNAIL_SIZE[0])
     small = _turned(ImageOps.fit(image, THUMBNAIL_SIZE), source.turn)
-    return Picture(levels=(_to_qt(small),))
+    return Picture(levels=(to_qt(small),))
 
 
 class ImageLoader(QObject):
@@ -125,7 +125,8 @@ def _turned(image: Image.Image, turn: int) -> Image.Image:
     return image.transpose(TURNS[turn]) if turn else image
 
 
-def _to_qt(image: Image.Image) -> QImage:
+def to_qt(image: Image.Image) -> QImage:
+    """Copy a Pillow image into one that Qt can draw."""
     result = QImage(image.width, image.height, QImage.Format.Format_RGB32)
     pixels = memoryview(result.bits())
     row_bytes = result.bytesPerLine()

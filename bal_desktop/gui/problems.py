@@ -1,7 +1,6 @@
 """Turning an exception into words for the user."""
 
 import logging
-import re
 
 from bal_desktop import preferences
 from bal_desktop.errors import BalError
@@ -12,12 +11,7 @@ log = logging.getLogger(__name__)
 def explain(error: BaseException) -> str:
     """Return what to tell the user about an error. One that the program did not expect is also logged."""
     if isinstance(error, BalError):
-        return without_command_hints(str(error))
+        return error.message
     log.error("Unexpected failure", exc_info=error)
     cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
     return f"Something went wrong ({cause}). Your earlier answers are saved. Details are in {preferences.log_file()}."
-
-
-def without_command_hints(message: str) -> str:
-    """Remove a hint such as "(--label-column)". The window has a button or a list where the commands have an option."""
-    return re.sub(r" \((--|bal-desktop ).*\)", "", message)

@@ -44,13 +44,13 @@ for _library in ("imagecodecs", "tifffile"):
     logging.getLogger(_library).addHandler(logging.NullHandler())
 
 
-def load(path: PathLike) -> Image.Image:
+def load(path: PathLike, at_least: int | None = None) -> Image.Image:
     """Load a file as the upright 8-bit sRGB image that the window shows and the model reads.
 
-    Raises `UnreadableImageError`, which says why, if that cannot be done.
+    Raises `UnreadableImageError`, which says why, if that cannot be done. `at_least` is as in `decode`.
     """
     with explained():
-        return decode(read_image_file(Path(path)))
+        return decode(read_image_file(Path(path)), at_least)
 
 
 def decode(content: bytes, at_least: int | None = None) -> Image.Image:

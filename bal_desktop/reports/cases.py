@@ -36,12 +36,14 @@ class Case(NamedTuple):
     """Its tables disagree, so it is no reference until somebody corrects it."""
     correction: ReferenceCorrection | None
     """Its diagnosis as it was set on purpose, unless it is blinded."""
+    tables_disagree: tuple[str, ...]
+    """The classes that tables gave its lesion, as references or else as labels, if they gave it several."""
 
 
 def disputed_cases(state: State) -> list[Case]:
     """List the disputed images that the present reader may see."""
     labels = state.snapshot().labels
-    cases = _cases(state, (labels.status == Status.DISPUTED) & (labels.source == Source.EXPERT))
+    cases = _cases(state, (labels.status == Status.DISPUTED) & (labels.source != Source.SAME_LESION))
     return [case for case in cases if blinding.may_see_dispute(state.log, case.answers)]
 
 
@@ -70,6 +72,19 @@ def _diagnoses_in_tables(state: State) -> dict[int, list[str]]:
     return diagnoses
 
 
+def _classes_in_dispute(state: State) -> dict[int, tuple[str, ...]]:
+    """Return the classes of each lesion on which tables disagree."""
+    pool = state.pool
+    in_dispute = {}
+    for kind, classes in ((FactKind.IMPORTED, pool.imported), (FactKind.REFERENCE, pool.reference)):
+        names = defaultdict(set)
+        for image, name in state.catalogue.facts[kind].pairs():
+            if classes[image] == CONFLICT:
+                names[int(pool.lesion[image])].add(name)
+        in_dispute.update({lesion: tuple(sorted(own)) for lesion, own in names.items()})
+    return in_dispute
+
+
 def _cases(state: State, wanted: Bools) -> list[Case]:
     log = state.log
     snapshot = state.snapshot()
@@ -78,6 +93,8 @@ def _cases(state: State, wanted: Bools) -> list[Case]:
     is_contradicted = contradicted(snapshot)
     is_spent = is_contradicted & history.images(history.answered & (history.expert == snapshot.expert), len(pool))
     in_tables = _diagnoses_in_tables(state)
+    in_dispute = _classes_in_dispute(state)
+    previewed = blinding.previewed(state)
     answers = state.answers_by_image(history.take(history.answered & wanted[history.image]))
 
     cases = []
@@ -90,12 +107,13 @@ def _cases(state: State, wanted: Bools) -> list[Case]:
             answers=() if blinded else tuple(answers[image]),
             reference=None if blinded else reference,
             blinded=blinded,
-            retired=image in log.retired or image in log.exposed,
+            retired=image in log.retired or image in log.exposed or image in previewed,
             contradicted=bool(is_contradicted[image]),
-            exposed=image in log.exposed,
+            exposed=image in log.exposed or image in previewed,
             in_tables=() if blinded else tuple(in_tables[image]),
             in_dispute=bool(pool.reference[image] == CONFLICT),
             correction=None if blinded else log.corrections.get(image),
+            tables_disagree=() if blinded else in_dispute.get(int(pool.lesion[image]), ()),
         )
         cases.append(case)
     return cases

@@ -7,7 +7,6 @@ import numpy as np
 from bal_desktop.arrays import Bools
 from bal_desktop.core import blinding
 from bal_desktop.core.labels import Source, Status, word
-from bal_desktop.core.pool import CONFLICT
 from bal_desktop.core.scanning import Skipped, has_files
 from bal_desktop.core.snapshot import Round, Snapshot
 from bal_desktop.core.state import State
@@ -15,6 +14,7 @@ from bal_desktop.registry import STRATEGIES
 from bal_desktop.reports import warnings
 from bal_desktop.scheduling.controls import contradicted
 from bal_desktop.scheduling.feedback import Feedback, last_feedback
+from bal_desktop.store.catalogue import FactKind
 from bal_desktop.store.questions import Role
 
 
@@ -54,7 +54,7 @@ def summarise(state: State, snapshot: Snapshot, *, whole_batches: bool = False) 
         answers=int((rows & ~history.has_role(Role.REVIEW)).sum()),
         statuses={word(status): int((by_expert == status).sum()) for status in Status if status},
         same_lesion=int((counted & (labels.source == Source.SAME_LESION)).sum()),
-        imported=int((counted & (labels.source == Source.IMPORTED)).sum()),
+        imported=int((counted & (labels.source == Source.IMPORTED) & (labels.label >= 0)).sum()),
         last_round=Round.from_saved(state.rounds.summaries[-1]) if state.rounds.summaries else None,
         last_feedback=last_feedback(state, state.log.expert),
         has_references=pool.has_references,
@@ -69,8 +69,13 @@ def _warnings(state: State, snapshot: Snapshot) -> list[str]:
         return [pool.paths[image] for image in np.flatnonzero(images)]
 
     found = [warnings.recovery_line(state.recovery)] if state.recovery else []
-    for image in np.flatnonzero(pool.reference == CONFLICT):
-        found.append(warnings.conflicting_references(state.catalogue.copies[image] or [pool.paths[image]]))
+    labels = snapshot.labels
+    if disputed := paths_of(pool.present & (labels.status == Status.DISPUTED) & (labels.source == Source.REFERENCE)):
+        found.append(warnings.conflicting_references(disputed))
+    if disputed := paths_of(pool.present & (labels.status == Status.DISPUTED) & (labels.source == Source.IMPORTED)):
+        found.append(warnings.conflicting_labels(disputed))
+    if set_aside := paths_of(pool.mask(state.catalogue.facts[FactKind.DOUBTFUL_LESION].images) & pool.present):
+        found.append(warnings.doubtful_lesions(set_aside))
     if doubtful := paths_of(contradicted(snapshot) & ~pool.mask([*state.log.retired, *state.log.corrections])):
         found.append(warnings.contradicted_references(doubtful))
     absent = paths_of(~pool.present & snapshot.history.images(snapshot.history.answered, len(pool)))

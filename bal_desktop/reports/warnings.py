@@ -28,10 +28,26 @@ def recovery_line(recovery: Recovery) -> str:
 
 
 def conflicting_references(paths: Sequence[str]) -> str:
-    """Say that files of one picture were given different diagnoses."""
+    """Say that tables gave the lesions of these images different confirmed diagnoses."""
     return (
-        f"{' and '.join(paths)} are the same picture with different confirmed diagnoses, "
-        "so neither is used as a reference."
+        f"Images whose lesion has different confirmed diagnoses: {len(paths):,}, such as {paths[0]}. They have no "
+        "label until you correct them on the Controls page, or add a table that corrects earlier ones."
+    )
+
+
+def conflicting_labels(paths: Sequence[str]) -> str:
+    """Say that tables gave the lesions of these images different labels."""
+    return (
+        f"Images whose lesion has different imported labels: {len(paths):,}, such as {paths[0]}. They have no label "
+        "until they are answered, or decided on the Review page."
+    )
+
+
+def doubtful_lesions(paths: Sequence[str]) -> str:
+    """Say that the lesion ids of these images, from an earlier version, no longer copy labels."""
+    return (
+        f"Images whose lesion id may join different lesions: {len(paths):,}, such as {paths[0]}. No label is copied "
+        "among them. Add the table of ids again to say what those ids are."
     )
 
 

@@ -34,7 +34,7 @@ class Picker:
     """Takes slots from several lists for one batch, at most one a group. `taken` are images that it already has."""
 
     def __init__(self, snapshot: Snapshot, taken: Iterable[int] = ()) -> None:
-        self._group = snapshot.pool.group
+        self._group = snapshot.pool.batch_group
         self._used = {self._group[image] for image in taken}
 
     def take(self, slots: Iterable[Slot], count: int) -> list[Slot]:

@@ -14,13 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bal_desktop.core.classes import spellings
 from bal_desktop.core.scanning import list_images
 from bal_desktop.errors import InputError
 from bal_desktop.images.finding import MAX_FILES
 from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress, Stage, silent
-from bal_desktop.tables import read_classes, read_labels
+from bal_desktop.tables import ImageFiles, Use, read_classes, read_table
 
 MAX_IDX_BYTES = 2**31
 _IDX_UNSIGNED_BYTES = 0x800
@@ -50,9 +49,9 @@ def load_dataset(
     images = absolute(images)
     if images.is_file():
         return _load_idx(images, absolute(truth), cache, progress, classes=classes)
-    paths = list_images(images, progress)
-    names = list(classes or read_classes(truth, paths))
-    return Dataset(images, read_labels(truth, paths, spellings(names)), names)
+    files = ImageFiles(images, list_images(images, progress), progress=progress)
+    names = list(classes or read_classes(truth, files))
+    return Dataset(images, read_table(truth, files, names, Use.REFERENCES).classes, names)
 
 
 def _load_idx(images: Path, truth: Path, cache: Path, progress: Progress, *, classes: Sequence[str] | None) -> Dataset:

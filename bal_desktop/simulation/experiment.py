@@ -23,7 +23,7 @@ from bal_desktop.simulation.experts import EXPERTS, SITTING_ANSWERS, Reply, Simu
 from bal_desktop.simulation.outcome import Outcome, Point, Record, judge, measure_point
 from bal_desktop.simulation.votes import read_votes
 from bal_desktop.study import POLICIES, Study, is_study
-from bal_desktop.tables import write_csv
+from bal_desktop.tables import ImageFiles, write_csv
 
 STUDY_FOLDER = "study"
 CURVE_FILE = "curve.json"
@@ -206,7 +206,9 @@ class _Run:
         classes = self._pool.classes
         temperament = EXPERTS[experiment.expert]
         model_probs = image_difficulty(snapshot, truth, self._progress) if temperament.errs_on_hard_images else None
-        votes = read_votes(experiment.votes, truth, classes) if experiment.votes else None
+        votes = (
+            read_votes(experiment.votes, ImageFiles(self._pool.folder, truth), classes) if experiment.votes else None
+        )
         return SimulatedExpert(temperament, truth, classes, experiment.seed, model_probs=model_probs, votes=votes)
 
     def _resume(self) -> None:

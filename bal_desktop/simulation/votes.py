@@ -7,23 +7,25 @@ from pathlib import Path
 
 import numpy as np
 
-from bal_desktop.core.classes import NoClass, are_lesions, spellings
+from bal_desktop.core.classes import NoClass
+from bal_desktop.diagnoses import ClassMatcher, are_lesions
 from bal_desktop.errors import InputError
 from bal_desktop.paths import PathLike
-from bal_desktop.tables import plain, read_details
+from bal_desktop.spelling import plain
+from bal_desktop.tables import ImageFiles, Use, read_table
 
 Votes = Mapping[str, Counter[str]]
 """By image, how many readers gave each answer."""
 
 
-def read_votes(table: PathLike, paths: Collection[str], classes: Sequence[str]) -> Votes:
+def read_votes(table: PathLike, files: ImageFiles, classes: Sequence[str]) -> Votes:
     """Read a table with a row for each image and a column of counts for each class.
 
     Votes for a known diagnosis that is none of the classes count as "other". Raises `InputError` for any other
     column, for a class without a column, and for a cell that is not a count.
     """
     name = Path(table).name
-    columns = read_details(table, paths)
+    columns = read_table(table, files, classes, Use.COLUMNS).columns
     answers = {column: _answer_of(column, classes, name) for column in columns}
     missing = [answer for answer in classes if answer not in answers.values()]
     if missing:
@@ -58,9 +60,10 @@ def draw_votes(votes: Votes, paths: Collection[str], seed: int) -> dict[str, str
 
 def _answer_of(column: str, classes: Sequence[str], table_name: str) -> str:
     """Return the answer that a column's votes stand for."""
-    known = spellings(classes)
-    if plain(column) in known:
-        return known[plain(column)]
+    matcher = ClassMatcher(classes)
+    name = matcher.class_of(column)
+    if name is not None:
+        return name
     if plain(column) == NoClass.OTHER or are_lesions([column]):
-        return known.get(NoClass.OTHER, NoClass.OTHER.value)
+        return matcher.synonym_of(NoClass.OTHER) or NoClass.OTHER.value
     raise InputError(f"The column “{column}” of {table_name} is no class. Keep only the images and their votes.")

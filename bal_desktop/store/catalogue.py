@@ -6,6 +6,7 @@ so an image keeps its answers when a file is renamed or its metadata is edited.
 
 import sqlite3
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple, Self
@@ -18,6 +19,8 @@ class FactKind(StrEnum):
 
     REFERENCE = "reference"
     LESION = "lesion"
+    DOUBTFUL_LESION = "doubtful-lesion"
+    """An id from format 1 that does not behave like a lesion's. It only groups."""
     GROUP = "group"
     PATIENT = "patient"
     """From a DICOM tag."""
@@ -25,6 +28,8 @@ class FactKind(StrEnum):
     IMPORTED = "imported"
     METADATA = "detail"
     """A cell of a column such as age, as JSON."""
+    PREVIEWED = "previewed"
+    """The image was shown beside its diagnosis when a table was added. The value is empty."""
 
 
 class FileRecord(NamedTuple):
@@ -43,16 +48,8 @@ class FileRecord(NamedTuple):
 
 Fact = tuple[int, str, str]
 """An image, a `FactKind` and a value."""
-FactsByPath = Mapping[str, Mapping[FactKind, str]]
-"""A fact waits under its file's path until that file is identified, and then belongs to the image."""
 
 _INSERT_FACT = "INSERT OR IGNORE INTO facts (image, kind, value) VALUES (?, ?, ?)"
-
-
-def write_waiting_facts(sql: sqlite3.Connection, facts: FactsByPath) -> None:
-    """Save facts about files that are still to be identified."""
-    rows = [(path, kind, value) for path, known in facts.items() for kind, value in known.items()]
-    sql.executemany("INSERT INTO waiting_facts (path, kind, value) VALUES (?, ?, ?)", rows)
 
 
 class FactColumn:
@@ -104,7 +101,8 @@ class Catalogue(LoadedTable):
         self.skipped: dict[str, str] = {}
         """Why each file that holds no image was skipped, by path."""
         self.facts = {kind: FactColumn() for kind in FactKind}
-        self.waiting_facts: dict[str, dict[FactKind, str]] = {}
+        self.waiting_facts: dict[str, tuple[tuple[str, str], ...]] = {}
+        """A fact waits under its file's path until that file is identified, and then belongs to the image."""
         self.waiting_references: dict[str, str] = {}
         """The class of each reference whose file is still to be identified, by path."""
         self.compared_below: int = database.rows("SELECT below FROM compared")[0][0]
@@ -125,6 +123,22 @@ class Catalogue(LoadedTable):
     def image_by_path(self) -> dict[str, int]:
         """Return the image of every file that holds one."""
         return {path: self._image_of_hash[sha256] for path, sha256 in self.hash_by_path().items()}
+
+    def image_by_hash(self) -> Mapping[str, int]:
+        """Return the image of every file that was ever seen, by its hash."""
+        return self._image_of_hash
+
+    def facts_by_path(self, kind: FactKind) -> dict[str, list[str]]:
+        """Return the values of one kind that each file has, whether it has been identified or not."""
+        values = defaultdict(list)
+        for image, value in self.facts[kind].pairs():
+            for path in self.copies[image]:
+                values[path].append(value)
+        for path, facts in self.waiting_facts.items():
+            for waiting_kind, value in facts:
+                if waiting_kind == kind:
+                    values[path].append(value)
+        return dict(values)
 
     def fingerprints(self) -> list[tuple[int, bytes]]:
         """Return each image that has a fingerprint, with it."""
@@ -159,21 +173,29 @@ class Catalogue(LoadedTable):
             self._attach(FileRecord(record.path, record.signature, record.sha256, record.reason))
         self.version += 1
 
-    def set_facts(self, kind: FactKind, values: Iterable[tuple[int, str]], *, for_all: bool = False) -> None:
-        """Give images facts of one kind, in place of those that the same images had, or `for_all` that any had."""
-        new = list(dict.fromkeys(values))
+    def set_facts(self, kind: FactKind, values: Mapping[str, Sequence[str]], *, for_all: bool = False) -> None:
+        """Give files facts of one kind, in place of those that their images had, or `for_all` that any had."""
+        image_of = self.image_by_path()
+        identified = [path for path in values if path in image_of]
+        unidentified = [path for path in values if path not in image_of]
+        new = list(dict.fromkeys((image_of[path], value) for path in identified for value in values[path]))
+        waiting = [(path, kind, value) for path in unidentified for value in values[path]]
         earlier = self.facts[kind].pairs()
-        replaced = {image for image, _ in (earlier if for_all else new)}
+        replaced = {image for image, _ in earlier} if for_all else {image_of[path] for path in identified}
+        waited = [(path, kind) for path in (self.waiting_facts if for_all else unidentified)]
         kept = [(image, value) for image, value in earlier if image not in replaced]
 
         def remember() -> None:
             self.facts[kind] = FactColumn()
             self._add_facts((image, kind, value) for image, value in kept + new)
+            self._load_waiting_facts()
             self.version += 1
 
         with self._database.transaction() as sql:
             sql.executemany("DELETE FROM facts WHERE image = ? AND kind = ?", [(image, kind) for image in replaced])
             sql.executemany(_INSERT_FACT, [(image, kind, value) for image, value in new])
+            sql.executemany("DELETE FROM waiting_facts WHERE path = ? AND kind = ?", waited)
+            sql.executemany("INSERT OR IGNORE INTO waiting_facts (path, kind, value) VALUES (?, ?, ?)", waiting)
             self._database.on_commit(remember)
         self._database.note_change()
 
@@ -200,8 +222,13 @@ class Catalogue(LoadedTable):
         for path, signature, sha256, reason in rows("SELECT path, signature, sha256, reason FROM files"):
             self._attach(FileRecord(path, signature, sha256, reason))
         self._add_facts(rows("SELECT image, kind, value FROM facts ORDER BY rowid"))
-        for path, kind, value in rows("SELECT path, kind, value FROM waiting_facts"):
-            self.waiting_facts.setdefault(path, {})[FactKind(kind)] = value
+        self._load_waiting_facts()
+
+    def _load_waiting_facts(self) -> None:
+        self.waiting_facts = {}
+        self.waiting_references = {}
+        for path, kind, value in self._database.rows("SELECT path, kind, value FROM waiting_facts ORDER BY rowid"):
+            self.waiting_facts[path] = (*self.waiting_facts.get(path, ()), (FactKind(kind), value))
             if kind == FactKind.REFERENCE:
                 self.waiting_references[path] = value
 
@@ -239,7 +266,7 @@ class Catalogue(LoadedTable):
     def _facts_of(self, identified: Iterable[tuple[FileRecord, int]]) -> list[Fact]:
         facts: list[Fact] = []
         for record, image in identified:
-            facts += [(image, kind, value) for kind, value in self.waiting_facts.get(record.path, {}).items()]
+            facts += [(image, kind, value) for kind, value in self.waiting_facts.get(record.path, ())]
             if record.patient:
                 facts.append((image, FactKind.PATIENT, record.patient))
         return facts

@@ -184,8 +184,8 @@ def format_of(connection: sqlite3.Connection) -> int:
 def damaged() -> StudyDamagedError:
     """Return the error for a damaged database."""
     return StudyDamagedError(
-        f"The study's file {FILE_NAME} is damaged. It can be restored from its backups (bal-desktop repair), "
-        "and the damaged file is kept."
+        f"The study's file {FILE_NAME} is damaged. It can be restored from its backups, and the damaged file is kept.",
+        hint="bal-desktop repair",
     )
 
 

@@ -126,7 +126,7 @@ class SettingsChanged:
 
 @dataclass(frozen=True)
 class TableAdded:
-    """A table's facts of one kind were added. The facts themselves are in the backup that follows, not in the log."""
+    """Tables added facts of these kinds. The facts themselves are in the backup that follows, not in the log."""
 
     facts: str
 

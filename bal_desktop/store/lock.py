@@ -29,7 +29,8 @@ def lock_study(folder: Path, *, take_over: bool = False) -> Iterator[None]:
             if not take_over:
                 raise OpenElsewhereError(
                     f"The study {folder.name} was opened by {login} on the computer {computer}, and has not been "
-                    "closed there. If nobody is working in it, take it over (bal-desktop repair --take-over)."
+                    "closed there. If nobody is working in it, take it over.",
+                    hint="bal-desktop repair --take-over",
                 )
             lock_file.unlink(missing_ok=True)
         lock.acquire(blocking=False)

@@ -21,7 +21,7 @@ INSERT INTO compared (below) VALUES (0);
 CREATE TABLE facts (
     image INTEGER NOT NULL REFERENCES images, kind TEXT NOT NULL, value TEXT NOT NULL, UNIQUE (image, kind, value)
 );
-CREATE TABLE waiting_facts (path TEXT NOT NULL, kind TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (path, kind));
+CREATE TABLE waiting_facts (path TEXT NOT NULL, kind TEXT NOT NULL, value TEXT NOT NULL, UNIQUE (path, kind, value));
 
 CREATE TABLE questions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,

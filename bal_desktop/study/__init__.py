@@ -5,13 +5,14 @@ Besides `Study`, these are the types that its methods take and return. Importing
 
 from typing import TYPE_CHECKING
 
-from bal_desktop.core.classes import MAX_NAME, NoClass, checked_classes, full_name, presets, spellings
+from bal_desktop.core.classes import MAX_NAME, NoClass, checked_classes
 from bal_desktop.core.clinical_metadata import MAX_VIEWS, Objection
 from bal_desktop.core.keys import FLAG_KEY, NOTE_KEY, answer_keys
 from bal_desktop.core.labels import Status, word
 from bal_desktop.core.scanning import Skipped, list_images
 from bal_desktop.core.settings import MAX_BATCH, Settings
 from bal_desktop.core.snapshot import Round
+from bal_desktop.diagnoses import full_name, presets
 from bal_desktop.evaluation import MIN_CASES, Estimate, proportion
 from bal_desktop.expert import POLICIES
 from bal_desktop.expert.metrics import Confusion
@@ -97,7 +98,6 @@ __all__ = [
     "select",
     "sort_keys",
     "sort_values",
-    "spellings",
     "usual_order",
     "word",
 ]

@@ -1,6 +1,5 @@
 """Starting a study: everything is checked before anything is written."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, replace
@@ -8,19 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from bal_desktop.atomic import write_whole
-from bal_desktop.core.classes import are_lesions, checked_classes, spellings
+from bal_desktop.core.classes import checked_classes
 from bal_desktop.core.scanning import list_images
 from bal_desktop.core.settings import Settings, seen_from, validate_changes
+from bal_desktop.diagnoses import are_lesions
 from bal_desktop.errors import InputError, StorageError
 from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress
 from bal_desktop.store import events
 from bal_desktop.store.access import PRIVATE
-from bal_desktop.store.catalogue import FactKind, FactsByPath, write_waiting_facts
+from bal_desktop.store.catalogue import Catalogue
 from bal_desktop.store.database import Database, is_study
 from bal_desktop.store.schema import FILE_NAME
 from bal_desktop.store.settings import write_settings
-from bal_desktop.tables import read_groups, read_labels
+from bal_desktop.study.importing import FactChanges, shown_columns
+from bal_desktop.tables import ImageFiles, TableFile, TableReport, read_tables
 
 
 def first_settings(
@@ -40,18 +41,19 @@ def first_settings(
     return replace(defaults, **validate_changes(defaults, given))
 
 
-def write_study(
-    folder: Path, settings: Settings, *, reference: PathLike | None, groups: PathLike | None, progress: Progress
-) -> None:
-    """Write a study whose pool is still to be identified, which its first scan does."""
+def write_study(folder: Path, settings: Settings, tables: Sequence[TableFile], progress: Progress) -> list[TableReport]:
+    """Write a study, and return the account of its tables. The pool is left for the first scan to identify."""
     try:
         _check_free(folder)
-        paths = list_images(Path(settings.images), progress)
-        facts = _read_facts(paths, settings.classes, reference, groups)
+        root = Path(settings.images)
+        readings = read_tables(
+            tables, ImageFiles(root, list_images(root, progress), progress=progress), settings.classes
+        )
+        settings = replace(settings, shown_columns=tuple(shown_columns((), readings)))
         with closing(Database.blank()) as database:
             with database.transaction() as sql:
                 write_settings(sql, asdict(settings))
-                write_waiting_facts(sql, facts)
+                FactChanges(Catalogue(database), readings).save()
                 events.insert_event(sql, events.Event.following(None, events.Created()))
             folder.mkdir(mode=PRIVATE, parents=True, exist_ok=True)
             with suppress(OSError):  # Some shares have no permissions to set.
@@ -59,6 +61,7 @@ def write_study(
             write_whole(folder / FILE_NAME, database.to_bytes())
     except OSError as error:
         raise StorageError(f"Could not create {folder}: {error.strerror}. Choose another place.") from error
+    return [report for reading in readings for report in reading.reports]
 
 
 def _check_free(folder: Path) -> None:
@@ -68,18 +71,3 @@ def _check_free(folder: Path) -> None:
         return
     if not folder.is_dir() or any(not file.name.startswith(".") for file in folder.iterdir()):
         raise InputError(f"{folder} already holds other things. Choose a new or empty folder for the study.")
-
-
-def _read_facts(
-    paths: list[str], classes: Sequence[str], reference: PathLike | None, groups: PathLike | None
-) -> FactsByPath:
-    columns: dict[FactKind, dict[str, str]] = {}
-    if reference:
-        columns[FactKind.REFERENCE] = read_labels(reference, paths, spellings(classes))
-    if groups:
-        columns[FactKind.LESION], columns[FactKind.GROUP] = read_groups(groups, paths)
-    facts: dict[str, dict[FactKind, str]] = defaultdict(dict)
-    for kind, values in columns.items():
-        for path, value in values.items():
-            facts[path][kind] = value
-    return facts

@@ -1,20 +1,22 @@
 """Adding to a study, and changing its classes. No answer is lost by any of it."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from bal_desktop.core.classes import NoClass, checked_classes, spellings
+from bal_desktop.core.classes import NoClass, checked_classes
 from bal_desktop.core.keys import answer_keys
 from bal_desktop.core.scanning import list_images
 from bal_desktop.core.settings import Settings
 from bal_desktop.core.state import State
 from bal_desktop.errors import InputError
 from bal_desktop.paths import PathLike, absolute
+from bal_desktop.progress import Progress, silent
 from bal_desktop.store.catalogue import FactKind
 from bal_desktop.store.events import TableAdded
+from bal_desktop.study.importing import FactChanges, image_files, shown_columns
 from bal_desktop.study.loop import Loop
-from bal_desktop.tables import read_details, read_groups, read_labels
+from bal_desktop.tables import ImageFiles, Reading, TableFile, TableReport, Use, read_tables, used_for
 
 
 class Editing:
@@ -23,6 +25,8 @@ class Editing:
     def __init__(self, state: State, loop: Loop) -> None:
         self._state = state
         self._loop = loop
+        self.imports: list[TableReport] = []
+        """The account of each table that was added since the study was opened, or with which it was just created."""
 
     def add_class(self, name: str) -> None:
         """Add a class, which gets the next free key."""
@@ -58,64 +62,80 @@ class Editing:
         self._loop.scanner.scan()
 
     def add_references(self, table: PathLike) -> int:
-        """Add or correct confirmed diagnoses, and return how many images the table covers."""
-        return self._add_classes(FactKind.REFERENCE, table)
+        """Add confirmed diagnoses, and return how many images the table covers."""
+        return self._count_images(self._add(table, Use.REFERENCES).classes)
 
     def import_labels(self, table: PathLike) -> int:
         """Add labels made elsewhere, and return how many images the table covers.
 
         They train the model and are not asked. They measure nothing, and yield to answers.
         """
-        return self._add_classes(FactKind.IMPORTED, table)
+        return self._count_images(self._add(table, Use.LABELS).classes)
 
     def add_groups(self, table: PathLike) -> int:
         """Add or correct lesion and patient ids, and return how many images the table covers."""
-        image_of = self._state.catalogue.image_by_path()
-        lesions, groups = read_groups(table, image_of)
-        self._save_facts(
-            {
-                FactKind.LESION: [(image_of[path], lesion) for path, lesion in lesions.items()],
-                FactKind.GROUP: [(image_of[path], group) for path, group in groups.items()],
-            }
-        )
-        return len({image_of[path] for path in (*lesions, *groups)})
+        reading = self._add(table, Use.IDS)
+        return self._count_images([*reading.lesions, *reading.groups])
 
     def add_columns(self, table: PathLike) -> list[str]:
         """Take a table's columns, such as age and site, in place of any before, and return their names.
 
         The setting `shown_columns` chooses among them.
         """
-        state = self._state
-        image_of = state.catalogue.image_by_path()
-        columns = read_details(table, image_of)
-        cells = [
-            (image_of[path], json.dumps([name, cell]))
-            for name, column in columns.items()
-            for path, cell in column.items()
-        ]
-        state.change_settings({"shown_columns": [name for name in state.settings.shown_columns if name in columns]})
-        self._save_facts({FactKind.METADATA: cells}, for_all=True)
-        return list(columns)
+        return list(self._add(table, Use.COLUMNS).columns)
 
-    def _add_classes(self, kind: FactKind, table: PathLike) -> int:
-        image_of = self._state.catalogue.image_by_path()
-        classes: dict[int, str] = {}
-        for path, name in read_labels(table, image_of, spellings(self._state.settings.classes)).items():
-            if classes.setdefault(image_of[path], name) != name:
-                raise InputError(
-                    f"{absolute(table).name} gives {path} and an identical file different diagnoses. Keep one."
-                )
-        self._save_facts({kind: list(classes.items())})
-        return len(classes)
+    def add_tables(
+        self, tables: Sequence[TableFile], *, images: PathLike | None = None, progress: Progress = silent
+    ) -> list[TableReport]:
+        """Add tables, each for its `uses`, and return the account of their rows. All are added, or none.
 
-    def _save_facts(self, facts: Mapping[FactKind, Sequence[tuple[int, str]]], *, for_all: bool = False) -> None:
-        state = self._state
-        with state.database.transaction():
-            for kind, values in facts.items():
-                state.catalogue.set_facts(kind, values, for_all=for_all)
-            state.log.record(TableAdded(next(iter(facts))))
-        state.database.back_up_now()  # The journal does not hold the facts.
+        `images` is a folder that is added with them, and whose files they may name.
+        """
+        self._state.database.check_writable()
+        folder = absolute(images) if images else None
+        if folder:
+            list_images(folder, progress)
+        files = image_files(self._state, folder, progress)
+        readings = read_tables([used_for(table) for table in tables], files, self._state.settings.classes)
+        if readings:
+            self.add_readings(readings)
+        if images:
+            self.add_images(images, check=False)
+        return [report for reading in readings for report in reading.reports]
+
+    def file_lister(self) -> Callable[[Progress], ImageFiles]:
+        """Return a function that lists what a table can name. Any thread can call it, while the study goes on."""
+        return partial(image_files, self._state.frozen(), None)
+
+    def note_seen(self, paths: Iterable[str]) -> None:
+        """Keep files from serving as controls, as they were shown beside their diagnoses."""
+        self._state.catalogue.set_facts(FactKind.PREVIEWED, {path: [""] for path in paths})
         self._loop.revise()
+
+    def add_readings(self, readings: Sequence[Reading]) -> None:
+        """Save tables that have been read against the files of `file_lister` and the study's present classes."""
+        state = self._state
+        self._classes_with(*{name for reading in readings for name in reading.classes.values()})
+        changes = FactChanges(state.catalogue, readings)
+        with state.database.transaction():
+            changes.save()
+            state.log.record(TableAdded(", ".join(changes.kinds)))
+        state.change_settings({"shown_columns": shown_columns(state.settings.shown_columns, readings)})
+        state.database.back_up_now()  # The journal does not hold the facts.
+        self.imports += [report for reading in readings for report in reading.reports]
+        self._loop.revise()
+        if state.catalogue.waiting_facts:
+            self._loop.scanner.scan()
+
+    def _add(self, table: PathLike, use: Use) -> Reading:
+        files = image_files(self._state, None, silent)
+        readings = read_tables([used_for(table, use)], files, self._state.settings.classes)
+        self.add_readings(readings)
+        return readings[0]
+
+    def _count_images(self, paths: Iterable[str]) -> int:
+        image_of = self._state.catalogue.image_by_path()
+        return len({image_of.get(path, path) for path in paths})
 
     def _classes_with(self, *names: str) -> Sequence[str]:
         """Return the study's classes, or raise unless these are among them."""

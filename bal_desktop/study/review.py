@@ -6,9 +6,10 @@ from numbers import Integral
 import numpy as np
 
 from bal_desktop.core import blinding, sittings
-from bal_desktop.core.classes import checked_answer, spellings
+from bal_desktop.core.classes import checked_answer
 from bal_desktop.core.pool import NONE
 from bal_desktop.core.state import State
+from bal_desktop.diagnoses import ClassMatcher
 from bal_desktop.errors import InputError
 from bal_desktop.reports import cases
 from bal_desktop.reports.cases import Case
@@ -16,7 +17,6 @@ from bal_desktop.store import events
 from bal_desktop.store.log import Part
 from bal_desktop.store.questions import Placement, Role, Slot
 from bal_desktop.study.loop import Loop
-from bal_desktop.tables import plain
 
 REVIEW_BATCH = 0
 MAX_REASON = 500
@@ -30,7 +30,7 @@ class Review:
         self._loop = loop
 
     def disputed(self) -> list[Case]:
-        """List the images whose answers stay split. A reader of second opinions sees only those they have answered."""
+        """List the images whose answers or tables disagree. A second reader sees only those they have answered."""
         return cases.disputed_cases(self._state)
 
     def decided(self) -> list[Case]:
@@ -100,7 +100,7 @@ class Review:
         if pool.reference[image] == NONE:
             raise InputError(f"{case.path.name} is not a reference. Add its diagnosis from a table.")
         classes = state.settings.classes
-        value = spellings(classes).get(plain(diagnosis)) if isinstance(diagnosis, str) else None
+        value = ClassMatcher(classes).class_of(diagnosis) if isinstance(diagnosis, str) else None
         if value is None:
             raise InputError(f"{diagnosis!r} is not a class of this study. Give one of: {', '.join(classes)}.")
         if not isinstance(reason, str) or len(reason) > MAX_REASON:

@@ -15,6 +15,7 @@ from bal_desktop.arrays import Bools, Floats
 from bal_desktop.core import blinding, scanning, sittings
 from bal_desktop.core.classes import checked_answer
 from bal_desktop.core.clinical_metadata import ClinicalMetadata
+from bal_desktop.core.pool import CONFLICT
 from bal_desktop.core.settings import Settings, validate_changes
 from bal_desktop.core.snapshot import Round, Snapshot, curve_of
 from bal_desktop.core.state import State
@@ -42,6 +43,7 @@ from bal_desktop.study.jobs import Job
 from bal_desktop.study.learning import LazyTrainer
 from bal_desktop.study.loop import LOOK_AHEAD, Loop
 from bal_desktop.study.review import Review, checked_images
+from bal_desktop.tables import TableFile, TableReport, tables_for, used_for
 from bal_desktop.tables.writing import check_target
 
 if TYPE_CHECKING:
@@ -88,6 +90,8 @@ class Study:
         *,
         reference: PathLike | None = None,
         groups: PathLike | None = None,
+        labels: PathLike | None = None,
+        tables: Sequence[TableFile] = (),
         seed: int | None = None,
         strategy: str | None = None,
         learner: str | None = None,
@@ -111,6 +115,8 @@ class Study:
             classes: The names of the classes.
             reference: A table of confirmed diagnoses.
             groups: A table of lesion or patient ids.
+            labels: A table of labels made elsewhere.
+            tables: Any further tables, each for its `uses`.
             seed: Decides every random choice.
             strategy: How images are chosen.
             learner: What is trained.
@@ -141,8 +147,11 @@ class Study:
             "synthetic": synthetic,
         }
         settings = first_settings(folder, images, classes, cache, chosen)
-        write_study(folder, settings, reference=reference, groups=groups, progress=progress)
-        return cls.open(folder, rescan=rescan, progress=progress)
+        all_tables = [*tables_for(groups=groups, reference=reference, labels=labels), *map(used_for, tables)]
+        reports = write_study(folder, settings, all_tables, progress)
+        study = cls.open(folder, rescan=rescan, progress=progress)
+        study.imports.extend(reports)
+        return study
 
     @classmethod
     def open(
@@ -495,9 +504,20 @@ class Study:
         return self._state.pool.has_references
 
     @property
+    def tables_disagree(self) -> bool:
+        """Whether tables have given any lesion different classes."""
+        pool = self._state.pool
+        return CONFLICT in pool.reference or CONFLICT in pool.imported
+
+    @property
     def can_predict(self) -> bool:
         """Whether the model has labels of two classes to train on."""
         return self.snapshot().can_predict
+
+    @property
+    def imports(self) -> list[TableReport]:
+        """The account of each table that this open study has taken in: its columns, and what became of its rows."""
+        return self.edit.imports
 
     def files(self) -> list[str]:
         """List the paths that a table can name."""

@@ -1,29 +1,39 @@
 """Reading tables of labels, ids and clinical details as people save them, and writing CSV files.
 
-A file becomes a grid of cells (`grids`), whose rows are matched to the pool's images (`reading`, `names`). `labels`,
-`groups` and `details` then take what they need from those rows. Where a table can be read in two ways they raise
-`AmbiguousTableError`, and the user's answer comes back in a `TableFile`.
+`reading` takes the steps in turn. A file becomes a grid of cells (`grids`) with a header (`headers`). The columns that
+name images or lesions are found (`keys`), and each row is matched to its files (`matching`, `names`). `classes` and
+`ids` then take what they need from those rows, and `report` accounts for every one. Where a table can be read in two
+ways, a step raises `AmbiguousTableError`, and the user's answer comes back in a `TableFile`.
 
-Throughout, `paths` are the pool's images, as paths within its folder.
+Throughout, a path is that of a file within the folder of images.
 """
 
-from bal_desktop.tables.choices import TableFile
-from bal_desktop.tables.details import read_details
-from bal_desktop.tables.groups import read_groups
-from bal_desktop.tables.labels import read_classes, read_labels
-from bal_desktop.tables.names import plain
-from bal_desktop.tables.preview import Preview
-from bal_desktop.tables.preview import preview as preview_table
+from bal_desktop.tables.choices import DoubtfulIds, TableFile, Use, tables_for, used_for
+from bal_desktop.tables.grids import FOLDER_COLUMNS
+from bal_desktop.tables.image_files import ImageFiles
+from bal_desktop.tables.preview import Preview, PreviewRow, preview_table
+from bal_desktop.tables.reading import Reading, read_classes, read_table, read_tables, with_ids
+from bal_desktop.tables.report import Fate, Rows, TableReport
 from bal_desktop.tables.writing import write_csv
 
 __all__ = [
+    "FOLDER_COLUMNS",
+    "DoubtfulIds",
+    "Fate",
+    "ImageFiles",
     "Preview",
+    "PreviewRow",
+    "Reading",
+    "Rows",
     "TableFile",
-    "plain",
+    "TableReport",
+    "Use",
     "preview_table",
     "read_classes",
-    "read_details",
-    "read_groups",
-    "read_labels",
+    "read_table",
+    "read_tables",
+    "tables_for",
+    "used_for",
+    "with_ids",
     "write_csv",
 ]

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from bal_desktop.core.classes import full_name
 from bal_desktop.core.labels import Status, word
+from bal_desktop.diagnoses import full_name
 from bal_desktop.reports.inspection import Inspection, Order, ProbabilityOf, ReadyList, Score, SortKey
 from bal_desktop.reports.inspection.image_details import AnswerDetails, Chances, LabelDetails, QuestionDetails
 from bal_desktop.store.questions import Role

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bal_desktop.core.classes import NoClass, full_name
+from bal_desktop.core.classes import NoClass
 from bal_desktop.core.clinical_metadata import Objection
 from bal_desktop.core.snapshot import Round
+from bal_desktop.diagnoses import full_name
 from bal_desktop.evaluation import MIN_CASES, Estimate
 from bal_desktop.evaluation.diagnostics import Cases
 from bal_desktop.expert.advice import Condition
@@ -203,7 +204,10 @@ def answers_so_far(case: Case, classes: Sequence[str]) -> str:
     by_expert: dict[str, list[str]] = {}
     for answer in case.answers:
         by_expert.setdefault(answer.expert, []).append(answer_title(answer.value, classes))
-    return " ".join(f"{expert} answered: {', '.join(titles)}." for expert, titles in by_expert.items())
+    sentences = [f"{expert} answered: {', '.join(titles)}." for expert, titles in by_expert.items()]
+    if case.tables_disagree:
+        sentences.insert(0, f"Tables disagree on this lesion: {' or '.join(map(full_name, case.tables_disagree))}.")
+    return " ".join(sentences)
 
 
 def reason_phrase(reason: Reason | None, strategy: str | None = None, rank: int | None = None) -> str:

@@ -102,7 +102,7 @@ def _rank(trained: Trained, scored: Ints, pool_scores: PoolScores) -> tuple[int,
         scores=pool_scores.scores.take(candidate_rows),
         samples=samples,
         features_nd=pool_scores.features_nd[candidate_rows],
-        group_n=torch.from_numpy(snapshot.pool.group)[images].to(place),
+        group_n=torch.from_numpy(snapshot.pool.batch_group)[images].to(place),
         labelled_ld=pool_scores.features_nd[labelled_rows],
         counts_c=fit.training.counts_c.to(place),
     )

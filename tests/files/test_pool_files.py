@@ -71,6 +71,10 @@ def test_one_picture_with_two_confirmed_diagnoses_is_no_reference(create, own_im
     first = next(own_images.iterdir())
     shutil.copy(first, own_images / "twin.jpg")
     reference = write_table(tmp_path / "r.csv", [(first.name, "nv"), ("twin.jpg", "mel")])
+    with pytest.raises(BalError, match="and its copy"):
+        create(own_images, reference=reference)
+
+    tag_jpeg(own_images / "twin.jpg", "Now only a scan can tell that it is the same picture.")
     summary = create(own_images, reference=reference).summary()
     assert summary.references == 0
     assert "different confirmed diagnoses" in summary.warnings[0]

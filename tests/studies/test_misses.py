@@ -90,7 +90,7 @@ def test_a_corrected_diagnosis_lifts_a_miss_and_the_report_counts_both(study, pe
 def test_a_correction_covers_its_lesion_and_outlasts_tables_renaming_and_an_older_file(create, own_images, tmp_path):
     first, second, other = sorted(file.name for file in own_images.iterdir())[:3]
     table = write_table(tmp_path / "r.csv", [(first, "nv"), (second, "nv"), (other, "nv")])
-    lesions = write_table(tmp_path / "g.csv", [(first, "a"), (second, "a")], ["image", "lesion_id"])
+    lesions = write_table(tmp_path / "g.csv", [(first, "IL_4711"), (second, "IL_4711")], ["image", "lesion_id"])
     study = create(own_images, reference=table, groups=lesions)
     study.edit.add_references(table)
     older = (study.path / "study.sqlite").read_bytes()

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 
 from bal_desktop.gui.app.sign_in import SignIn
+from bal_desktop.gui.importing.dialog import ImportDialog
 from bal_desktop.gui.pages.correction_dialog import CorrectionDialog
-from bal_desktop.gui.widgets.table_dialog import TableDialog
 from bal_desktop.images import load
 
 REFERENCES = 24
@@ -159,7 +159,9 @@ def test_controls_are_added_and_retired_without_being_shown(user, create, refere
     user.open(create(cache=cache))
     page = user.visit("Controls")
     page.add.click()
-    dialog = user.window.findChild(TableDialog)
+    dialog = user.window.findChild(ImportDialog)
+    user.until(lambda: dialog.form)
+    dialog.form.lists["They are"].setCurrentText("Confirmed diagnoses, for controls")
     user.until(dialog.ok.isEnabled)
     dialog.ok.click()
     user.until(lambda: len(page.list.rows) == REFERENCES)

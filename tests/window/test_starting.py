@@ -4,11 +4,10 @@ import json
 import threading
 
 import pytest
-from helpers import answer_truly, write_table
+from helpers import answer_truly
 
 from bal_desktop import Study
 from bal_desktop.gui.pages.start.new_study import TYPED
-from bal_desktop.gui.widgets.table_dialog import TableDialog
 from bal_desktop.study.loop import Loop
 
 
@@ -47,31 +46,6 @@ def test_a_folder_of_images_opens_the_form(user, own_images):
     user.window.open_path(own_images)
     assert user.window.new_study.isVisible()
     assert user.window.new_study.images.text() == str(own_images)
-
-
-def test_an_ambiguous_table_is_previewed_and_mapped_when_a_study_starts(user, own_images, tmp_path):
-    rows = [(file.stem, f"{index % 2}.0") for index, file in enumerate(own_images.iterdir())]
-    table = write_table(tmp_path / "diagnoses.csv", [*rows, ("absent1", "0.0")])
-    user.window.show_new_study(own_images)
-    form = user.window.new_study
-    form.reference.setText(str(table))
-    form.folder.setText(str(tmp_path / "study"))
-    form.start.click()
-    user.until(lambda: form.findChild(TableDialog))
-    dialog = form.findChild(TableDialog)
-    user.until(lambda: dialog.meanings)
-    assert dialog.summary.text() == "12 rows name an image; 1 name files that are not here."
-    assert not dialog.ok.isEnabled()
-
-    dialog.meanings["0.0"].setCurrentText("Benign")
-    dialog.meanings["1.0"].setCurrentText("Malignant")
-    user.until(dialog.ok.isEnabled)
-    dialog.ok.click()
-    form.start.click()
-    user.settle()
-    study = user.space.study
-    references = [study.classes[index] for index in study.snapshot().pool.reference]
-    assert sorted(references) == ["benign"] * 6 + ["malignant"] * 6
 
 
 def test_the_demo_needs_no_files(user):

@@ -6,15 +6,18 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from bal_desktop import preferences
+from bal_desktop.gui.importing.dialog import ImportDialog, ask_for_folders, ask_for_table
 from bal_desktop.gui.study_model import StudyModel
-from bal_desktop.gui.widgets.table_dialog import TABLE_FILES, TableDialog
 from bal_desktop.paths import absolute
 from bal_desktop.progress import Progress
 from bal_desktop.study import EXPORTS, Study, list_images
-from bal_desktop.tables import TableFile
+from bal_desktop.tables import Reading, TableFile
+from bal_desktop.text import wording
+from bal_desktop.text.tables import report_line
 
 WHICH_GROUP = "Group of logins that may open the study.\nLeave it empty for everybody who can log in."
 SHARED = "The study is shared. Colleagues must also be able to reach its place and its images."
+TABLES_DISAGREE = "Tables disagree on some lesions, which the Review page lists."
 WAITS_FOR_MODEL = "The model does that once the pool has been read. You can go on labelling."
 
 
@@ -70,17 +73,13 @@ class FileActions:
 
         self._take_images("Where the study's images are now", relocate)
 
-    def add_references(self) -> None:
-        """Ask for a table of confirmed diagnoses, preview it, and add it."""
-        self._take_table("Confirmed diagnoses", self._study.edit.add_references, self._study.classes)
+    def add_table(self) -> None:
+        """Ask for a table of ids, diagnoses or columns to show, preview it, and add it."""
+        self._import(ask_for_table(self._parent))
 
-    def import_labels(self) -> None:
-        """Ask for a table of labels made elsewhere, preview it, and add it."""
-        self._take_table("Labels made elsewhere", self._study.edit.import_labels, self._study.classes)
-
-    def add_groups(self) -> None:
-        """Ask for a table of lesion or patient ids, preview it, and add it."""
-        self._take_table("Lesion or patient ids", self._study.edit.add_groups, classes=None)
+    def use_folder_names(self) -> None:
+        """Ask for a folder whose subfolders name classes, lesions or patients, and take it as a table."""
+        self._import(ask_for_folders(self._parent, self._study.settings.images))
 
     def share(self) -> None:
         """Ask for a group of logins, and let them open the study."""
@@ -101,20 +100,25 @@ class FileActions:
         if folder:
             self._model.submit(object(), lambda _, progress: list_images(folder, progress), lambda _: take(folder))
 
-    def _take_table(self, title: str, take: Callable[[TableFile], int], classes: Sequence[str] | None) -> None:
-        """Ask for a table and preview it. `take` gets it as the user corrected it, and counts its images."""
-        file, _ = QFileDialog.getOpenFileName(self._parent, title, "", TABLE_FILES)
-        if not file:
+    def _import(self, table: TableFile | None) -> None:
+        if table is None:
             return
-
-        def take_and_tell(table: TableFile) -> None:
-            images = take(table)
-            self._model.notice.emit(f"{title}: taken for {images:,} images.")
-
-        paths = self._study.files()
-        dialog = TableDialog(TableFile(file), lambda _: paths, classes, self._parent)
-        dialog.taken.connect(lambda table: self._model.try_action(lambda: take_and_tell(table)))
+        study = self._study
+        dialog = ImportDialog(table, study.edit.file_lister(), study.classes, self._parent, can_correct=True)
+        dialog.seen.connect(lambda paths: self._model.try_action(lambda: study.edit.note_seen(paths)))
+        dialog.taken.connect(lambda reading: self._model.try_action(lambda: self._add_reading(reading)))
         dialog.open()
+
+    def _add_reading(self, reading: Reading) -> None:
+        self._study.edit.add_readings([reading])
+        sentences = [report_line(report) for report in reading.reports]
+        for column in reading.columns:
+            objection = self._study.metadata.objection(column)
+            if objection:
+                sentences.append(f"The column {column} stays hidden: {wording.objection_phrase(objection)}.")
+        if self._study.tables_disagree:
+            sentences.append(TABLES_DISAGREE)
+        self._model.notice.emit(_joined(sentences))
 
     def _write(self, write: Callable[[Study, Progress], str], *, uses_model: bool) -> None:
         """Write a file on another thread, and show what `write` returns. The dialog has asked about overwriting."""

@@ -66,9 +66,8 @@ class Menus:
         menu.addSeparator()
         self._add_for_study(menu, "Add a &folder of images…", lambda space: space.files.add_images())
         self._add_for_study(menu, "Loo&k for new images", lambda space: space.study.loop.rescan(), "F5")
-        self._add_for_study(menu, "Add &references…", lambda space: space.files.add_references())
-        self._add_for_study(menu, "Add &lesion or patient ids…", lambda space: space.files.add_groups())
-        self._add_for_study(menu, "&Import labels…", lambda space: space.files.import_labels())
+        self._add_for_study(menu, "Add a &table…", lambda space: space.files.add_table())
+        self._add_for_study(menu, "&Use folder names…", lambda space: space.files.use_folder_names())
         menu.addSeparator()
         exports = menu.addMenu("&Export")
         for kind, export in EXPORTS.items():

@@ -150,7 +150,7 @@ class Workspace(QWidget):
     @cached_property
     def settings(self) -> SettingsPage:
         """The Settings page."""
-        return SettingsPage(self.model)
+        return SettingsPage(self.model, self.files)
 
     def start(self) -> None:
         """Start the study's loop, and show the first question."""

@@ -39,7 +39,7 @@ class ControlsPage(QWidget):
         self.list = Table(["Reference", "As a control"])
         self.viewer = CaseViewer()
         self.details = text(wrap=True)
-        self.add = button("Add from a table…", files.add_references)
+        self.add = button("Add from a table…", files.add_table)
         self.correct = button("Correct the diagnosis…", self._ask_for_correction)
         self.confirm = button("The diagnosis is right", self._confirm)
         self.retire = button("Retire", self._toggle_retired)

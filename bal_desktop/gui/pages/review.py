@@ -17,7 +17,9 @@ from bal_desktop.study import Case, Study
 from bal_desktop.text import wording
 
 ANSWER_FIRST = "Images that are still disputed after your own answer will be listed here."
-NOTHING_DISPUTED = "Nothing is disputed.\nAn image comes here when its answers stay split, or two readers disagree."
+NOTHING_DISPUTED = (
+    "Nothing is disputed.\nAn image comes here when its answers stay split, or two readers or tables disagree."
+)
 
 
 class _Dispute(NamedTuple):
@@ -87,7 +89,7 @@ class ReviewPage(KeyPage):
         rows = []
         for case, decision in disputes:
             title = "To decide" if decision is None else wording.answer_title(decision, self._study.classes)
-            rows.append([f"No. {case.answers[0].order}", title])
+            rows.append([f"No. {case.answers[0].order}" if case.answers else "From tables", title])
         self.list.show_rows(rows)
         if disputes and disputes[0].decision is None:
             self.list.selectRow(0)

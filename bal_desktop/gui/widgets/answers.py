@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QLineEdit, QPushButton, QSiz
 
 from bal_desktop.gui import theme
 from bal_desktop.gui.widgets.basics import column, row, scrolling
+from bal_desktop.spelling import plain
 from bal_desktop.study import FLAG_KEY, NOTE_KEY, Settings, answer_keys
-from bal_desktop.tables import plain
 from bal_desktop.text.wording import answer_title
 
 ONE_COLUMN_UP_TO = 10

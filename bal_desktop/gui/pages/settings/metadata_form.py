@@ -1,11 +1,12 @@
 """Choosing what is shown with each question."""
 
+from collections.abc import Callable
+
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import button, column, row, text
-from bal_desktop.gui.widgets.table_dialog import TABLE_FILES
 from bal_desktop.study import Objection
 from bal_desktop.text import wording
 
@@ -17,14 +18,15 @@ VIEWS = None
 class MetadataForm(QWidget):
     """A check box for the other views and for each column. A change holds at once."""
 
-    def __init__(self, model: StudyModel) -> None:
+    def __init__(self, model: StudyModel, add_table: Callable[[], None]) -> None:
         super().__init__()
         self._model = model
         self._study = model.study
         self.boxes: dict[str | None, QCheckBox] = {}
         self._list = column()
-        self.load = button("Take columns from a table…", self._load)
+        self.load = button("Take columns from a table…", add_table)
         self.setLayout(column(text(ADVICE, "quiet", wrap=True), self._list, row(self.load, None), spacing=12))
+        model.revised.connect(self._show_new_columns)
 
     def showEvent(self, event: QShowEvent) -> None:
         """List what the study could show now."""
@@ -50,10 +52,13 @@ class MetadataForm(QWidget):
         self._list.addWidget(box)
         return box
 
-    def _load(self) -> None:
-        table, _ = QFileDialog.getOpenFileName(self, "Table with a row for each image", "", TABLE_FILES)
-        if table:
-            self._model.try_action(lambda: self._study.edit.add_columns(table))
+    def _show_new_columns(self) -> None:
+        if not self.isVisible():
+            return
+        ticked = {name for name, box in self.boxes.items() if box.isChecked()} - {VIEWS}
+        if self.boxes.keys() != {VIEWS, *self._study.metadata.columns} or ticked != {
+            *self._study.settings.shown_columns
+        }:
             self._show_boxes()
 
     def _apply(self) -> None:

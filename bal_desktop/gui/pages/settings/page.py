@@ -3,6 +3,7 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from bal_desktop.gui.app.file_actions import FileActions
 from bal_desktop.gui.pages.settings.class_form import ClassForm
 from bal_desktop.gui.pages.settings.metadata_form import MetadataForm
 from bal_desktop.gui.pages.settings.method_form import MethodForm
@@ -17,12 +18,12 @@ FORM_WIDTH = 760
 class SettingsPage(QWidget):
     """A tab for each form, and one for the log."""
 
-    def __init__(self, model: StudyModel) -> None:
+    def __init__(self, model: StudyModel, files: FileActions) -> None:
         super().__init__()
         self._study = model.study
         self.method = MethodForm(model)
         self.classes = ClassForm(model)
-        self.metadata = MetadataForm(model)
+        self.metadata = MetadataForm(model, files.add_table)
         self.log = Table(["When", "Answers", "By", "Change"])
 
         self.tabs = QTabWidget(documentMode=True)

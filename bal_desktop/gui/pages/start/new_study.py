@@ -7,22 +7,21 @@ from pathlib import Path
 
 import platformdirs
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLineEdit, QScrollArea, QWidget
 
 from bal_desktop.errors import AmbiguousTableError
+from bal_desktop.gui.importing.table_list import TableList
 from bal_desktop.gui.widgets.basics import button, centred, column, field, row, text
-from bal_desktop.gui.widgets.table_dialog import TABLE_FILES, TableDialog
 from bal_desktop.paths import absolute
 from bal_desktop.progress import Progress
-from bal_desktop.study import Study, full_name, list_images, presets
-from bal_desktop.tables import TableFile
+from bal_desktop.study import Study, full_name, presets
 
 TYPED = "My own classes"
 START = "Start labelling"
 
 
 class NewStudyPage(QWidget):
-    """Asks for the images, the classes, two optional tables and a place for the study."""
+    """Asks for the images, the classes, any tables and a place for the study."""
 
     start_asked = Signal(object)
     """Carries a function that creates the study and returns its folder. It is slow, and takes a `Progress`."""
@@ -37,21 +36,17 @@ class NewStudyPage(QWidget):
         self.typed = QLineEdit(placeholderText="Separated by commas: melanoma, nevus, keratosis")
         self.turn = QCheckBox("Show repeats mirrored or upside down, so that they are harder to recognise")
         self.turn.setChecked(True)
-        self.reference = QLineEdit(placeholderText="A table of file names and diagnoses, for hidden controls")
-        self.groups = QLineEdit(placeholderText="A table of file names with lesion_id or patient_id")
+        self.tables = TableList(self._study_so_far)
         self.folder = QLineEdit(placeholderText="A new folder for the answers")
         self.expert = QLineEdit(placeholderText="Saved with your answers")
         self.problem = text(look="problem", wrap=True)
         self.start = button(START, self._start, "primary")
-        self._previewed: dict[QLineEdit, TableFile] = {}
-        """Each table as the user corrected it in its preview."""
 
         form = column(
             text("New study", "title"),
             field("Folder of images", row(self.images, button("Browse…", self._browse_images))),
             field("Classes", column(self.preset, self._preset_classes, self.typed, self.turn, spacing=4)),
-            field("Confirmed diagnoses (optional)", self._table_row(self.reference)),
-            field("Lesion or patient ids (optional)", self._table_row(self.groups)),
+            field("Tables (optional)", row(self.tables)),
             field("Keep the study in", row(self.folder, button("Browse…", self._browse_place))),
             field("Your name (optional)", row(self.expert)),
             self.problem,
@@ -62,16 +57,16 @@ class NewStudyPage(QWidget):
 
         self.preset.currentTextChanged.connect(self._show_classes)
         self.images.textChanged.connect(self._suggest_folder)
-        for entry in (self.images, self.typed, self.reference, self.groups, self.folder, self.expert):
+        for entry in (self.images, self.typed, self.folder, self.expert):
             entry.returnPressed.connect(self.start.click)
         self._show_classes()
         self.reset()
 
     def reset(self, images: Path | None = None) -> None:
         """Empty the paths, perhaps but for a folder of images. The classes and the name stay."""
-        for entry in (self.folder, self.reference, self.groups, self.images):
+        for entry in (self.folder, self.images):
             entry.clear()
-        self._previewed.clear()
+        self.tables.clear()
         self.images.setText(str(images or ""))
         self.show_problem("")
 
@@ -86,11 +81,9 @@ class NewStudyPage(QWidget):
 
     def preview_ambiguous(self, error: AmbiguousTableError) -> None:
         """Preview the table that the study could not be started with."""
-        # One file can serve as both tables, so its name alone does not say which it is.
-        entry = self.groups if " ids" in str(error) else self.reference
-        table = self._table_in(entry)
-        if table and table.file.name in str(error):
-            self._preview(entry)
+        tables = self.tables.tables(self._classes())
+        if error.table in tables:
+            self.tables.change(tables.index(error.table))
 
     def _start(self) -> None:
         images = _path_in(self.images)
@@ -109,8 +102,7 @@ class NewStudyPage(QWidget):
             folder,
             images,
             self._classes(),
-            reference=self._table_in(self.reference),
-            groups=self._table_in(self.groups),
+            tables=self.tables.tables(self._classes()),
             turn_repeats=self.turn.isChecked(),
             expert=self.expert.text(),
             rescan=False,
@@ -137,42 +129,14 @@ class NewStudyPage(QWidget):
 
     # Tables
 
-    def _table_row(self, entry: QLineEdit) -> QLayout:
-        browse = button("Browse…", partial(self._browse_table, entry))
-        preview = button("Preview…", partial(self._preview, entry))
-        return row(entry, browse, preview)
-
-    def _table_in(self, entry: QLineEdit) -> TableFile | None:
-        """Return the table that an entry names, with any corrections from its preview."""
-        path = _path_in(entry)
-        if not path:
-            return None
-        previewed = self._previewed.get(entry)
-        return previewed if previewed and previewed.path == path else TableFile(path)
-
-    def _browse_table(self, entry: QLineEdit) -> None:
-        start_in = str(Path(self.images.text()).parent)
-        file, _ = QFileDialog.getOpenFileName(self, "Choose a table", start_in, TABLE_FILES)
-        if file:
-            entry.setText(file)
-            if _path_in(self.images):
-                self._preview(entry)
-
-    def _preview(self, entry: QLineEdit) -> None:
-        table = self._table_in(entry)
+    def _study_so_far(self) -> tuple[Path, list[str]] | None:
         images = _path_in(self.images)
         classes = self._classes()
-        if not (table and images and classes):
-            self.show_problem("Choose the folder of images, the classes and the table first.")
-            return
-        list_paths = partial(list_images, absolute(images))
-        dialog = TableDialog(table, list_paths, classes if entry is self.reference else None, self)
-        dialog.taken.connect(partial(self._keep_corrections, entry))
-        dialog.open()
-
-    def _keep_corrections(self, entry: QLineEdit, table: TableFile) -> None:
-        self._previewed[entry] = table
+        if not (images and classes):
+            self.show_problem("Choose the folder of images and the classes first.")
+            return None
         self.show_problem("")
+        return absolute(images), classes
 
     # Folders
 

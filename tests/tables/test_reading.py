@@ -1,11 +1,13 @@
+from pathlib import Path
+
 import openpyxl
 import pytest
 from helpers import read_rows
 
 from bal_desktop import BalError, TableFile
-from bal_desktop.core.classes import presets, spellings
+from bal_desktop.diagnoses import presets
 from bal_desktop.errors import AmbiguousTableError
-from bal_desktop.tables import read_classes, read_groups, read_labels, write_csv
+from bal_desktop.tables import ImageFiles, Use, read_classes, read_table, write_csv
 
 PATHS = ["a1.jpg", "sub/b2.JPG", "Müller 3.png", "x/same.jpg", "y/same.jpg"]
 EXPECTED = {"a1.jpg": "mel", "sub/b2.JPG": "nv", "Müller 3.png": "nv"}
@@ -22,8 +24,16 @@ def table(tmp_path):
     return write
 
 
-def labels(file):
-    return read_labels(file, PATHS, spellings(["mel", "nv"]))
+def files(paths=PATHS):
+    return ImageFiles(Path("/photos").absolute(), paths)
+
+
+def labels(file, paths=PATHS, classes=("mel", "nv")):
+    return read_table(file, files(paths), classes, Use.REFERENCES).classes
+
+
+def read_ids(file, paths=PATHS):
+    return read_table(file, files(paths), (), Use.IDS)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +50,7 @@ def labels(file):
         "Biopsies, March, 2026\n\n" + CLEAN.replace(",", ";") + ";\n;\n",
         "Dx , Age,File\n Melanoma ,50,A1\nmel,3,absent\nNV,,C:\\scans\\sub\\b2.jpg\nnaevus,4,müller 3\nN/A,5,x/same\n",
         "image,MEL,NV,BCC\nabsent,0,0,1\na1,1.0,0.0,0.0\nb2_downsampled,0.0,1.0,0.0\nMüller 3,0.0,1.0,0.0\n",
-        "image,guess,label\na1,nv,mel\nb2,nv,nv\nMüller 3,mel,nv\n",
+        "image,dx,label\na1,Melanoma,mel\nb2,nevus,nv\nMüller 3,nv,nv\n",
     ],
 )
 def test_a_table_as_people_save_it_reads_like_a_clean_one(table, content):
@@ -50,15 +60,15 @@ def test_a_table_as_people_save_it_reads_like_a_clean_one(table, content):
 def test_utf8_is_never_taken_for_another_encoding(table):
     paths = ["Tata 👩‍🔬 ✅.jpg", *(f"ISIC_00{number}.jpg" for number in range(6))]
     file = table("image,label\n" + "".join(f"{path},nv\n" for path in paths))
-    assert list(read_labels(file, paths, spellings(["mel", "nv"]))) == paths
+    assert list(labels(file, paths)) == paths
 
 
 def test_classes_are_read_by_their_commonest_spelling(table):
-    assert read_classes(table("image,label\na1,NV\nb2,nv\nx/same,nv\ny/same,Mel\n"), PATHS) == ["Mel", "nv"]
+    assert read_classes(table("image,label\na1,NV\nb2,nv\nx/same,nv\ny/same,Mel\n"), files()) == ["Mel", "nv"]
 
 
 def test_one_hot_classes_are_read_from_the_header(table):
-    assert read_classes(table("Title\nimage,mel,nv\nabsent,1,0\na1,1,0\n"), PATHS) == ["mel", "nv"]
+    assert read_classes(table("Title\nimage,mel,nv\nabsent,1,0\na1,1,0\n"), files()) == ["mel", "nv"]
 
 
 def test_a_workbook_reads_like_a_clean_table(tmp_path):
@@ -81,7 +91,7 @@ def test_a_workbook_reads_like_a_clean_table(tmp_path):
         ("image,mel,nv\na1,0,0\n", "“no mark” in row 2"),
         ("image,mel,nv\na1,1,1\n", "“mel . nv” in row 2"),
         ("image,mel,nv\na1,1e0,0\nb2,#REF!,1\n", "Row 3 .* “#REF!” under mel"),
-        ("image,first,second\na1,mel,nv\n", "Columns 2 and 3"),
+        ("image,first,second\na1,mel,nv\n", "“first” and “second” both hold diagnoses"),
         (b"\x89PNG\0\xff\xfe" * 50, "t.csv"),
     ],
 )
@@ -91,20 +101,20 @@ def test_an_ambiguous_table_names_the_cause(table, content, cause):
 
 
 def test_an_unknown_column_of_ids_makes_groups_and_no_lesions(table):
-    ids = read_groups(table("image,who\na1,p\nb2,p\n"), PATHS)
+    ids = read_ids(table("image,who\na1,p\nb2,p\n"))
     assert ids.lesions == {}
     assert ids.groups == {"a1.jpg": "p", "sub/b2.JPG": "p"}
 
 
 def test_placeholders_are_no_ids(table):
-    ids = read_groups(table("image,Lesion ID\na1,7\nb2,unknown\nx/same,NA\n"), PATHS)
+    ids = read_ids(table("image,Lesion ID\na1,7\nb2,unknown\nx/same,NA\n"))
     assert list(ids.lesions) == ["a1.jpg"]
 
 
 def test_lesions_numbered_within_each_patient_stay_apart(table):
     file = table("image,patient_id,lesion_id\na1,p,1\nb2,q,1\nx/same,p,1\ny/same,,1\n")
-    lesions = read_groups(file, PATHS).lesions
-    assert "y/same.jpg" not in lesions
+    lesions = read_ids(file).lesions
+    assert len(set(lesions.values())) == 3
     assert lesions["a1.jpg"] == lesions["x/same.jpg"]
     assert lesions["a1.jpg"] != lesions["sub/b2.JPG"]
 
@@ -148,11 +158,11 @@ def test_the_users_choices_settle_an_ambiguous_table(table, content, choices):
 
 
 def test_a_column_is_the_lesion_only_if_the_user_says_so(table):
-    file = table("image,spot,person\na1,s,p\nb2,s,p\n")
+    file = table("image,spot,person\na1,S-40417,p\nb2,S-40417,p\n")
     with pytest.raises(AmbiguousTableError, match="--lesion-column"):
-        read_groups(file, PATHS)
-    ids = read_groups(TableFile(file, lesion_column="spot"), PATHS)
-    assert ids.lesions == {"a1.jpg": "s", "sub/b2.JPG": "s"}
+        read_ids(file)
+    ids = read_ids(TableFile(file, lesion_column="spot"))
+    assert ids.lesions["a1.jpg"] == ids.lesions["sub/b2.JPG"]
     assert ids.groups == {}
 
 
@@ -160,8 +170,11 @@ def test_a_folder_for_each_class_reads_like_a_table(tmp_path):
     for path in ("Melanoma/a1.jpg", "nv/2020/b2.png", "nv/Müller 3.png", "nv/Thumbs.db"):
         (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / path).touch()
-    assert labels(tmp_path) == EXPECTED
-    assert labels(TableFile(tmp_path, label_column="top folder")) == EXPECTED
+    # The pool's files are not these, so their names count only if the user says so.
+    with pytest.raises(AmbiguousTableError, match="--match-names"):
+        labels(tmp_path)
+    assert labels(TableFile(tmp_path, match_names=True)) == EXPECTED
+    assert labels(TableFile(tmp_path, match_names=True, label_column="top folder")) == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -175,8 +188,8 @@ def test_a_folder_for_each_class_reads_like_a_table(tmp_path):
 )
 def test_published_tables_agree_with_the_truth(data, name, mapping):
     truth = {row["image"]: row["label"] for row in read_rows(data / "ham10000" / "pool_truth.csv")}
-    classes = spellings(list(presets()["The seven ISIC classes"]))
-    assert read_labels(TableFile(data / "tables" / name, mapping=mapping), truth, classes) == truth
+    classes = list(presets()["The seven ISIC classes"])
+    assert labels(TableFile(data / "tables" / name, mapping=mapping), truth, classes) == truth
 
 
 @pytest.mark.parametrize(
@@ -190,7 +203,7 @@ def test_published_tables_agree_with_the_truth(data, name, mapping):
 )
 def test_published_tables_agree_on_the_melanomas(data, name, mapping):
     truth = {row["image"]: row["label"] for row in read_rows(data / "melanoma" / "truth.csv")}
-    found = read_labels(TableFile(data / "tables" / name, mapping=mapping), truth, spellings(["benign", "malignant"]))
+    found = labels(TableFile(data / "tables" / name, mapping=mapping), truth, ["benign", "malignant"])
     assert len(found) > 100
     assert len(found.items() - truth.items()) <= 2  # The 2016 table differs from the Archive on two images.
 
@@ -200,7 +213,7 @@ def test_published_tables_agree_on_the_melanomas(data, name, mapping):
 )
 def test_published_tables_agree_on_the_lesions(data, name):
     known = {row["image"]: row["lesion_id"] for row in read_rows(data / "ham10000" / "pool_lesions.csv")}
-    lesions = read_groups(data / "tables" / f"{name}.csv", known).lesions
+    lesions = read_ids(data / "tables" / f"{name}.csv", known).lesions
     # The ids differ, but they pair off one to one.
     pairs = {(lesions[image], known[image]) for image in known}
     assert len(pairs) == len(set(known.values()))

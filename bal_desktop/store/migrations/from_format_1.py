@@ -16,6 +16,7 @@ from bal_desktop.store import events
 from bal_desktop.store.database import format_of
 from bal_desktop.store.events import Body, Event
 from bal_desktop.store.journal import Entry, JournalQuestion
+from bal_desktop.store.migrations.lesion_ids import check_lesion_ids
 from bal_desktop.store.questions import Reason
 from bal_desktop.store.settings import write_settings
 
@@ -48,6 +49,11 @@ CREATE TABLE files (path TEXT PRIMARY KEY, signature TEXT NOT NULL, sha256 TEXT 
 INSERT INTO files (path, signature, sha256, reason)
 SELECT path, '', key, reason FROM files_1 LEFT JOIN images ON images.id = image;
 DROP TABLE files_1;
+
+ALTER TABLE waiting_facts RENAME TO waiting_facts_1;
+CREATE TABLE waiting_facts (path TEXT NOT NULL, kind TEXT NOT NULL, value TEXT NOT NULL, UNIQUE (path, kind, value));
+INSERT INTO waiting_facts (path, kind, value) SELECT path, kind, value FROM waiting_facts_1;
+DROP TABLE waiting_facts_1;
 
 ALTER TABLE questions ADD COLUMN key TEXT;
 ALTER TABLE questions ADD COLUMN strategy TEXT;
@@ -120,6 +126,7 @@ def migrate(sql: sqlite3.Connection, journal_records: Iterable[Mapping[str, Any]
         if not any(event.kind == "setting" and "mix" in json.loads(event.value) for event in saved):
             # Nobody chose the equal mix: it was the default.
             write_settings(sql, {"mix": "pool"})
+        check_lesion_ids(sql)
         for entry in converter.convert(saved):
             events.insert_event(sql, entry.event)
     return Migrated(converter.convert(later), _count_left_out(journalled, saved + later))

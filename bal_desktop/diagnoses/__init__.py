@@ -1,0 +1,7 @@
+"""What a diagnosis is called, where it lies in the ISIC Archive's hierarchy, and which of a study's classes has it."""
+
+from bal_desktop.diagnoses.hierarchy import is_diagnosis
+from bal_desktop.diagnoses.matching import ClassMatcher
+from bal_desktop.diagnoses.presets import are_lesions, full_name, is_malignant, presets
+
+__all__ = ["ClassMatcher", "are_lesions", "full_name", "is_diagnosis", "is_malignant", "presets"]

@@ -1,0 +1,1 @@
+"""The one dialog through which every table comes in."""
