@@ -15,9 +15,9 @@ from bal_desktop.store.catalogue import Catalogue, FactColumn, FactKind
 NONE = -1
 CONFLICT = -2
 
-HUGE_GROUP_SHARE = 1 / 40
+HUGE_GROUP_SHARE = 0.1
 HUGE_GROUP_CASES = 4
-"""A group with more than both is huge. Batches would run short if each took only one image of it."""
+"""A group with more than both is huge. With one image of each such group, a batch would have no room for controls."""
 
 _GROUPING = (FactKind.LESION, FactKind.DOUBTFUL_LESION, FactKind.GROUP, FactKind.PATIENT, FactKind.NEAR_DUPLICATE)
 

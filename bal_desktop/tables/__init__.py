@@ -9,7 +9,7 @@ Throughout, a path is that of a file within the folder of images.
 """
 
 from bal_desktop.tables.choices import DoubtfulIds, TableFile, Use, tables_for, used_for
-from bal_desktop.tables.grids import FOLDER_COLUMNS
+from bal_desktop.tables.classes.layouts import LEVELS, ONE_HOT
 from bal_desktop.tables.image_files import ImageFiles
 from bal_desktop.tables.preview import Preview, PreviewRow, preview_table
 from bal_desktop.tables.reading import Reading, read_classes, read_table, read_tables, with_ids
@@ -17,7 +17,8 @@ from bal_desktop.tables.report import Fate, Rows, TableReport
 from bal_desktop.tables.writing import write_csv
 
 __all__ = [
-    "FOLDER_COLUMNS",
+    "LEVELS",
+    "ONE_HOT",
     "DoubtfulIds",
     "Fate",
     "ImageFiles",

@@ -107,6 +107,10 @@ def find_keys(sheet: Sheet, targets: Targets) -> Keys:
 
 def no_match_error(sheet: Sheet, columns: Sequence[int], targets: Targets) -> InputError:
     """Return the error for a table of which no row fits, with an example from the likeliest of some columns."""
+    if not any(map(any, sheet.body)):
+        return InputError(
+            f"{sheet.source.name} has no rows below its header. Choose a table with a row for each image."
+        )
     cells = [row[column] for row in reversed(sheet.body[-headers.HEADER_WITHIN :]) for column in columns if row[column]]
     example = next(filter(has_extension, cells), cells[0] if cells else "")
     advice = "Check that it is the table for this folder, with a column of file names."

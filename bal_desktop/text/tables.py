@@ -12,8 +12,8 @@ USE_TITLES = {
 
 def report_lines(report: TableReport) -> list[str]:
     """Say how many rows were used, from which columns, and what became of each of the others."""
-    columns = "; ".join(f"{role}: {titles}" for role, titles in report.columns.items())
-    lines = [report_line(report), f"Columns for {columns}."]
+    columns = "; ".join(f"{titles} ({role})" for role, titles in report.columns.items())
+    lines = [report_line(report), f"Columns used: {columns}."]
     if report.unmatched.total:
         lines.append(_about("Rows that match no image", report.unmatched))
     lines += [_about(f"Rows left out because {fate}", rows) for fate, rows in report.left_out.items()]

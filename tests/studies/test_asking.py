@@ -4,7 +4,7 @@ from itertools import groupby, pairwise
 import pytest
 from helpers import answer_truly, answers_of, labels_of, read_rows, write_table
 
-from bal_desktop import BalError, Study
+from bal_desktop import BalError, Study, TableFile
 
 
 def test_every_image_gets_a_label_and_then_nothing_is_left(create, truth):
@@ -89,7 +89,7 @@ def test_a_lesion_is_asked_once_and_its_label_reaches_its_other_views(create, ow
 def test_an_unusable_view_leaves_its_lesion_to_be_asked(create, own_images, tmp_path):
     rows = [(file.name, "one") for file in own_images.iterdir()]
     groups = write_table(tmp_path / "lesions.csv", rows, ["image", "lesion_id"])
-    study = create(own_images, groups=groups)
+    study = create(own_images, groups=TableFile(groups, doubtful_ids="join"))
     for answer in ("unusable", "can't tell", "Melanoma"):
         study.answer(study.next_question(), answer)
     assert study.next_question() is None

@@ -195,6 +195,6 @@ def test_the_commands_print_the_account_and_leave_nothing_behind_when_they_fail(
     assert main(["add", str(study), "--reference", good]) == 0
     assert capsys.readouterr().out.splitlines()[:3] == [
         "table.csv, as confirmed diagnoses: 1 of 2 rows used, for 1 file.",
-        "  Columns for images: image; classes: dx.",
+        "  Columns used: image (images); dx (classes).",
         "  Rows that match no image: 1, namely row 3 (“lost.jpg”).",
     ]

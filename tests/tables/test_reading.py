@@ -83,6 +83,7 @@ def test_a_workbook_reads_like_a_clean_table(tmp_path):
     ("content", "cause"),
     [
         ("", "is empty"),
+        ("image,label\n", "no rows below its header"),
         ("image,label\nelsewhere.jpg,nv\n", "No row of t.csv matches an image"),
         (CLEAN + "a1,nv\n", "two diagnoses: “mel” in row 2 and “nv” in row 5"),
         (CLEAN + "same.jpg,nv\n", "Row 5 .* could be x/same.jpg or y/same.jpg"),

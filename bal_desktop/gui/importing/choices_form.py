@@ -6,28 +6,30 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QFormLayout, QLabel, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLabel, QWidget
 
 from bal_desktop.errors import AmbiguousTableError
-from bal_desktop.gui.widgets.basics import button, choice, text
+from bal_desktop.gui.widgets.basics import button, choice, column, row, text
 from bal_desktop.paths import absolute
 from bal_desktop.study import full_name
-from bal_desktop.tables import DoubtfulIds, Preview, TableFile, Use
+from bal_desktop.tables import LEVELS, ONE_HOT, DoubtfulIds, Preview, TableFile, Use
 
 VALUES_SHOWN = 60
 COLUMNS_OFFERED = 40
-CHARACTERS_SHOWN = 32
+CHARACTERS_SHOWN = 64
+LABEL_WIDTH = 160
 CLASS_USES = {
     Use.REFERENCES.value: "Confirmed diagnoses, for controls",
     Use.LABELS.value: "Labels made elsewhere",
     "": "Not taken",
 }
+LAYOUTS = {ONE_HOT: "A column for each class", LEVELS: "The finest of several levels"}
 DOUBTFUL_IDS = {
     DoubtfulIds.APART.value: "Keep their images apart",
     DoubtfulIds.JOIN.value: "Each is one lesion: join them",
 }
 ENCODINGS = {
-    "": "Recognise it",
+    "": "Automatic",
     "utf-8": "Unicode (UTF-8)",
     "cp1252": "Western European",
     "cp1250": "Central European",
@@ -69,15 +71,16 @@ class ChoicesForm(QWidget):
         self.lists: dict[str, QComboBox] = {}
         """Each drop-down list, by its title. That of a value is the value in quotation marks."""
         self.boxes: dict[str, QCheckBox] = {}
-        self._form = QFormLayout(self)
+        self._form = column(spacing=6)
         self._form.setContentsMargins(0, 0, 12, 0)
-        self._form.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
+        self.setLayout(self._form)
 
         self._add_rows()
         if preview.is_matched:
             self._add_ids()
             self._add_classes(classes, can_correct=can_correct)
             self._add_shown_columns()
+        self._form.addStretch()
 
     # Which row is about which image
 
@@ -88,7 +91,7 @@ class ChoicesForm(QWidget):
         if len(preview.sheets) > 1:
             self._add_list("Sheet", _same(preview.sheets), preview.sheet or None, self._choose_sheet)
         if preview.encoding or source.encoding:
-            self._add_list("Alphabet", ENCODINGS, source.encoding or "", self._setter("encoding"))
+            self._add_list("Encoding", ENCODINGS, source.encoding or "", self._setter("encoding"))
         if preview.titles:
             self._add_image_columns()
         if preview.folder_column or self._is_at_issue("folder_column"):
@@ -96,7 +99,7 @@ class ChoicesForm(QWidget):
             self._add_list("Folder is in", options, preview.folder_column, self._setter("folder_column"))
         if self._is_at_issue("within"):
             title = absolute(source.within).name if source.within else "Choose a folder…"
-            self._form.addRow(text("It is about"), button(title.replace("&", "&&"), self._choose_within))
+            self._add_row(text("It is about"), button(title.replace("&", "&&"), self._choose_within))
         if self._is_at_issue("match_names"):
             self._add_box("Go by names, though the content differs", source.match_names, self._setter("match_names"))
         if self._is_at_issue("skip_ambiguous"):
@@ -113,7 +116,7 @@ class ChoicesForm(QWidget):
 
     def _choose_images(self, _: str) -> None:
         columns = dict.fromkeys(box.currentData() for box in self._image_lists)
-        self._change(image_column=[column for column in columns if column])
+        self._change(image_column=[title for title in columns if title])
 
     def _choose_sheet(self, sheet: str) -> None:
         # The columns that were chosen are another sheet's.
@@ -138,7 +141,7 @@ class ChoicesForm(QWidget):
         self._add_list("Same patient", options, groups, self._choose_ids)
         if self._is_at_issue("doubtful_ids"):
             self._add_list("Ids in doubt", DOUBTFUL_IDS, self._source.doubtful_ids, self._setter("doubtful_ids"))
-        self._form.addRow(
+        self._form.addWidget(
             text("Images of one lesion share a label. A patient's only belong together.", "small", wrap=True)
         )
 
@@ -155,7 +158,8 @@ class ChoicesForm(QWidget):
         self._add_list("They are", CLASS_USES, self.class_use, self._choose_class_use)
         if not self.class_use:
             return
-        self._add_list("Column", _same(preview.class_options), preview.class_column, self._setter("label_column"))
+        layouts = {title: LAYOUTS.get(title, title) for title in preview.class_options}
+        self._add_list("Column", layouts, preview.class_column, self._setter("label_column"))
         if can_correct:
             self._add_box("They correct earlier tables", source.corrects, self._setter("corrects"))
 
@@ -163,10 +167,13 @@ class ChoicesForm(QWidget):
         # Those in question come first, and stay in their places once they are answered.
         values = sorted(preview.values, key=lambda value: (_is_known(value.text, value.meaning, source), -value.rows))
         for value in values[:VALUES_SHOWN]:
-            label = text(f"{value.text or 'Empty'} ({value.rows:,})", "problem" if value.meaning is None else "quiet")
+            label = text(
+                f"{value.text[:CHARACTERS_SHOWN] or 'Empty'} ({value.rows:,})",
+                "problem" if value.meaning is None else "quiet",
+            )
             self._add_list(f"“{value.text}”", options, value.meaning, partial(self._map, value.text), label)
         if len(values) > VALUES_SHOWN:
-            self._form.addRow(text(f"There are {len(values) - VALUES_SHOWN:,} more values.", "small"))
+            self._form.addWidget(text(f"There are {len(values) - VALUES_SHOWN:,} more values.", "small"))
 
     def _choose_class_use(self, use: str) -> None:
         self.class_use = use
@@ -178,7 +185,7 @@ class ChoicesForm(QWidget):
 
     def _add_shown_columns(self) -> None:
         preview = self._preview
-        taken = {preview.titles[column] for column in preview.telling_columns}
+        taken = {preview.titles[number] for number in preview.telling_columns}
         taken |= {preview.lesion_column, preview.group_column}
         offered = [title for title in preview.other_columns if title not in taken][:COLUMNS_OFFERED]
 
@@ -213,8 +220,8 @@ class ChoicesForm(QWidget):
 
     def _add_heading(self, title: str) -> None:
         heading = text(title, "heading")
-        heading.setContentsMargins(0, 10 if self._form.rowCount() else 0, 0, 0)
-        self._form.addRow(heading)
+        heading.setContentsMargins(0, 10 if self._form.count() else 0, 0, 0)
+        self._form.addWidget(heading)
 
     def _add_list(
         self,
@@ -229,19 +236,24 @@ class ChoicesForm(QWidget):
         box.setPlaceholderText("Choose…")
         box.setCurrentIndex(-1 if chosen is None else box.findData(str(chosen)))
         box.currentIndexChanged.connect(lambda: choose(box.currentData()))
-        label = label or text(title)
-        label.setWordWrap(len(label.text()) > CHARACTERS_SHOWN)
         self.lists[title] = box
-        self._form.addRow(label, box)
+        self._add_row(label or text(title), box)
         return box
 
+    def _add_row(self, label: QLabel, field: QWidget) -> None:
+        label.setWordWrap(True)
+        label.setFixedWidth(LABEL_WIDTH)
+        line = row(label, field)
+        line.setStretchFactor(field, 1)
+        self._form.addLayout(line)
+
     def _add_box(self, title: str, checked: bool, toggled: Callable[[bool], object]) -> None:
-        box = QCheckBox(title[: 2 * CHARACTERS_SHOWN].replace("&", "&&"))  # Qt reads one as the mark of a shortcut.
+        box = QCheckBox(title[:CHARACTERS_SHOWN].replace("&", "&&"))  # Qt reads one as the mark of a shortcut.
         box.setObjectName(title)
         box.setChecked(checked)
         box.toggled.connect(toggled)
         self.boxes[title] = box
-        self._form.addRow(box)
+        self._form.addWidget(box)
 
 
 def _same(titles: Sequence[str]) -> dict[str, str]:

@@ -19,7 +19,7 @@ from bal_desktop.text.tables import report_lines
 
 TABLE_FILES = "Tables (*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods);;All files (*)"
 SIZE = QSize(1120, 700)
-FORM_WIDTH = 420
+FORM_WIDTH = 450
 REPORT_HEIGHT = 150
 SHOW_DIAGNOSES = "Show the diagnoses too. These images can then not serve as controls."
 SAY_WHAT_THEY_ARE = "Say what this table's diagnoses are: confirmed, as by histology, or labels made elsewhere."
@@ -92,7 +92,9 @@ class ImportDialog(QDialog):
         account = scrolling(column(self.problem, self.report, None))
         account.setFixedHeight(REPORT_HEIGHT)
         middle = row(self._form_area, column(self.rows, self.show_diagnoses, account), spacing=12)
-        self.setLayout(column(middle, row(None, button("Cancel", self.reject), self.ok), margin=16))
+        cancel = button("Cancel", self.reject)
+        cancel.setAutoDefault(False)
+        self.setLayout(column(middle, row(None, cancel, self.ok), margin=16))
         self.resize(parent.window().size().boundedTo(SIZE))
 
         self.show_diagnoses.toggled.connect(self._show_rows)
