@@ -11,6 +11,9 @@ from common import CLASSES, arguments, column
 from PIL import Image
 
 from bal_desktop import Study
+from bal_desktop.images import identify
+from bal_desktop.progress import silent
+from bal_desktop.reports.external.pool_record import PoolRecord
 
 COPIES = 1000
 
@@ -44,6 +47,16 @@ def report_groups(group_of: dict[str, int], lesion_of: dict[str, str], originals
     print(f"Groups among the originals: {len(joined)}; with more than one lesion id: {mixed}")
 
 
+def report_overlap(data: Path, copies: Path) -> None:
+    """Print how many copies, and how many test images, an exported model's record of the pool takes for its own."""
+    with tempfile.TemporaryDirectory() as scratch, Study.create(scratch, data / "pool", CLASSES) as study:
+        record = PoolRecord.of(study._state.catalogue)
+    for title, files in (("Copies", copies.glob("copy-*")), ("Test images", (data / "test").iterdir())):
+        fingerprints = b"".join(identify(file.parent, file.name).fingerprint for file in files)
+        found = record.has_near_duplicates(fingerprints, silent)
+        print(f"{title} that `evaluate` leaves out as near-duplicates: {found.sum()} of {len(found):,}")
+
+
 def main() -> None:
     """Create a study of the pool with planted copies, and report on its groups."""
     data = arguments(__doc__).parse_args().data
@@ -58,6 +71,7 @@ def main() -> None:
             seconds = time.perf_counter() - start
             pool = study.inspect().snapshot.pool
             group_of = dict(zip(pool.paths, pool.group.tolist(), strict=True))
+        report_overlap(data, folder)
     report_groups(group_of, lesion_of, originals)
     print(f"Creating the study of {len(group_of):,} images took {seconds:.1f} s")
 

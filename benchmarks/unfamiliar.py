@@ -15,6 +15,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from bal_desktop.evaluation import proportion
 
 ANSWERS = 500
+TEST_IMAGES = 1000
 DRAWN = 30
 """This many documents are drawn, and as many blanks."""
 TUNING_IMAGES = 200
@@ -71,17 +72,25 @@ def copy_dermoscopy(milk: Path, folder: Path) -> None:
         shutil.copy(milk / "images" / f"{name}.jpg", folder)
 
 
+def copy_first_images(source: Path, folder: Path) -> None:
+    """Copy a folder's first images by name."""
+    folder.mkdir()
+    for file in sorted(source.iterdir())[:TEST_IMAGES]:
+        shutil.copy(file, folder)
+
+
 def main(options: argparse.Namespace) -> None:
     """Print the share of each kind of picture that a study of HAM10000's pool calls unfamiliar."""
     with tempfile.TemporaryDirectory() as scratch, answered_pool(options.data, options.cache, ANSWERS) as study:
         write_drawn(Path(scratch), seed=0)
         copy_dermoscopy(options.milk, Path(scratch, "milk"))
+        copy_first_images(options.data / "test", Path(scratch, "test"))
         folders = {
             "Photographs": options.photographs,
             "Documents": Path(scratch, "documents"),
             "Blanks": Path(scratch, "blanks"),
             "HAM10000, the pool": options.data / "pool",
-            "HAM10000, other lesions": options.data / "test",
+            "HAM10000, other lesions": Path(scratch, "test"),
             "MILK10k, dermoscopy": Path(scratch, "milk"),
         }
         print_header(["Pictures", "Images", "Unfamiliar", "Share, in percent"])

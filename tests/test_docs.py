@@ -29,7 +29,7 @@ def anchors_of(page):
 
 
 @pytest.fixture
-def clinic(truth, own_images, tmp_path, monkeypatch):
+def clinic(truth, images, own_images, tmp_path, monkeypatch):
     """A working folder with the files that the examples name."""
     monkeypatch.chdir(tmp_path)
     shutil.copytree(own_images, "other_photos")
@@ -37,6 +37,8 @@ def clinic(truth, own_images, tmp_path, monkeypatch):
     write_table(Path("confirmed.csv"), one_of_each_class.items(), ["label", "image"])
     write_table(Path("photos.csv"), truth.items())
     write_table(Path("other_photos.csv"), truth.items())
+    shutil.copytree(images, "test_photos", ignore=lambda *_: list(truth)[:-2])
+    write_table(Path("test_photos.csv"), [(*row, 50) for row in truth.items()], ["image", "label", "age"])
 
 
 def test_the_python_examples_run(clinic, truth):

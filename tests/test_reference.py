@@ -89,6 +89,46 @@ def test_each_command_has_help(capsys):
         assert f"usage: bal-desktop {name}" in capsys.readouterr().out
 
 
+def test_evaluate_as_a_command_and_in_python(command, labelled, more_images, truth, tmp_path):
+    (name,) = (file.name for file in more_images.iterdir())
+    table = table_of([name], truth, tmp_path / "truth.csv")
+    details = write_table(tmp_path / "details.csv", [(name, "P17", "back")], ["image", "patient_id", "site"])
+    cases = other_csv(tmp_path / "cases.csv")
+    printed = command(
+        "evaluate",
+        labelled.path,
+        more_images,
+        f"--truth={table}",
+        f"--groups={details}",
+        f"--columns={details}",
+        "--by=site",
+        "--malignant=mel",
+        "--other-clinic",
+        f"--cases={cases}",
+        "--overwrite",
+        "--json",
+    )
+    assert json.loads(printed)["by"]["site"]["back"]["cases"] == 1
+    assert read_rows(cases)[0]["by_site"] == "back"
+
+    evaluation = labelled.evaluate(
+        more_images, table, groups=details, tables=(), by=["site"], malignant=["mel"], other_clinic=False
+    )
+    assert [(case.files[0].path, case.truth) for case in evaluation.cases] == [(name, truth[name])]
+    assert (evaluation.left_out, len(evaluation.tables), list(evaluation.columns)) == ({}, 2, ["site"])
+    overall = evaluation.overall
+    own = evaluation.by("site")["back"].classes[truth[name]]
+    figures = [overall.balanced_accuracy, overall.accuracy, overall.unfamiliar, overall.malignant.auc]
+    figures += [own.sensitivity, own.specificity, own.ppv, own.npv]
+    assert [figure.estimate for figure in figures] == [None] * 8
+    assert own.sensitivity.rows.tolist() == [0]
+    evaluation.write_cases(tmp_path / "again.csv", by=["site"], overwrite=False)
+    assert read_rows(tmp_path / "again.csv")[0]["label"] == read_rows(cases)[0]["label"]
+
+    labelled.export("model", tmp_path / "model")
+    assert bal_desktop.study.saved_model.evaluate_with(tmp_path / "model", more_images, table).overall.cases == 1
+
+
 def test_the_windows_commands_launch_it(command, own_images, monkeypatch):
     launches = []
     monkeypatch.setattr("bal_desktop.gui.launch", lambda path=None, demo=False: launches.append((path, demo)))

@@ -2,13 +2,16 @@
 
 import sys
 from argparse import Namespace
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from bal_desktop.cli import printing
+from bal_desktop.cli.evaluation import print_evaluation, print_evaluation_json
 from bal_desktop.cli.terminal import progress_bar
 from bal_desktop.errors import InputError, StudyDamagedError
-from bal_desktop.study import EXPORTS, Study, is_study
-from bal_desktop.tables import tables_for
+from bal_desktop.study import EXPORTS, Study, check_cases_target, is_study
+from bal_desktop.tables import Use, tables_for, used_for
 from bal_desktop.text import wording
 
 
@@ -98,6 +101,35 @@ def predict(options: Namespace) -> None:
             )
     print(f"Wrote {options.out}, with {predicted.images:,} images. {predicted.note}")
     printing.print_skipped(predicted.skipped)
+
+
+def evaluate(options: Namespace) -> None:
+    """Measure a study's model, or an exported one, on a folder of images with known diagnoses."""
+    if options.cases:
+        check_cases_target(options.cases, options.overwrite)
+    with ExitStack() as resources:
+        if is_study(options.source):
+            measure = resources.enter_context(_open_study(options.source, read_only=True)).evaluate
+        else:
+            from bal_desktop.study.saved_model import evaluate_with
+
+            measure = partial(evaluate_with, options.source)
+        evaluation = measure(
+            options.folder,
+            options.truth,
+            groups=options.groups,
+            tables=[used_for(options.columns, Use.COLUMNS)] if options.columns else [],
+            by=options.by,
+            malignant=options.malignant,
+            other_clinic=options.other_clinic,
+            progress=resources.enter_context(progress_bar()),
+        )
+    if options.json:
+        print_evaluation_json(evaluation)
+    else:
+        print_evaluation(evaluation)
+    if options.cases:
+        evaluation.write_cases(options.cases, by=options.by, overwrite=options.overwrite)
 
 
 def share(options: Namespace) -> None:

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from bal_desktop.cli import commands, simulation, tables
+from bal_desktop.cli import commands, evaluation, simulation, tables
 from bal_desktop.registry import DEFAULT_BACKBONE, DEVICES, LEARNERS, STRATEGIES
 from bal_desktop.study import EXPORTS
 
@@ -81,6 +81,15 @@ def _predict_options(parser: ArgumentParser) -> None:
     _add_weights(parser)
 
 
+def _evaluate_options(parser: ArgumentParser) -> None:
+    parser.add_argument("source", type=Path, metavar="STUDY_OR_MODEL")
+    parser.add_argument("folder", type=Path, metavar="FOLDER")
+    evaluation.add_options(parser)
+    _add_overwrite(parser)
+    _add_weights(parser)
+    tables.add_choices(parser)
+
+
 def _simulate_options(parser: ArgumentParser) -> None:
     simulation.add_options(parser)
     _add_method(parser)
@@ -142,6 +151,7 @@ COMMANDS = {
     "status": Command("show how far a study has come", _status_options, commands.status),
     "export": Command("write labels, scores, the model or a report", _export_options, commands.export),
     "predict": Command("apply a study's or an exported model to a folder", _predict_options, commands.predict),
+    "evaluate": Command("measure a model on other images with known diagnoses", _evaluate_options, commands.evaluate),
     "simulate": Command("compare methods with a simulated expert", _simulate_options, simulation.simulate),
     "share": Command("let colleagues' logins open a study", _share_options, commands.share),
     "repair": Command("restore a damaged study, or mend one that cannot be opened", _repair_options, commands.repair),

@@ -6,7 +6,7 @@ from pathlib import Path
 from bal_desktop.errors import InputError
 from bal_desktop.tables import DoubtfulIds, TableFile
 
-TABLE_OPTIONS = ("reference", "groups", "labels", "truth", "test_truth")
+TABLE_OPTIONS = ("reference", "groups", "labels", "truth", "test_truth", "columns")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:

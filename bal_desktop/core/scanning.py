@@ -12,6 +12,7 @@ from bal_desktop.core.state import State
 from bal_desktop.errors import ImagesMissingError, InputError
 from bal_desktop.images import ScanStep, identify, list_files, scan
 from bal_desktop.progress import Progress, Stage, silent
+from bal_desktop.store.catalogue import FileRecord
 
 
 class PoolScan:
@@ -82,12 +83,19 @@ class Folder(NamedTuple):
 
 def identify_folder(root: Path, progress: Progress = silent) -> Folder:
     """Identify every file of a folder that is not a study's pool."""
-    folder = Folder(root, hashes={}, skipped=[])
+    files, skipped = identify_files(root, progress)
+    return Folder(root, {file.path: file.sha256 for file in files if file.sha256}, skipped)
+
+
+def identify_files(root: Path, progress: Progress) -> tuple[list[FileRecord], list[Skipped]]:
+    """Return the records of a folder's images, and its other files."""
+    files: list[FileRecord] = []
+    skipped: list[Skipped] = []
     for step in scan(root, list_images(root, progress), known={}):
         progress(Stage.IDENTIFYING, step.done, step.total)
-        folder.hashes.update({file.path: file.sha256 for file in step.found if file.sha256})
-        folder.skipped.extend(Skipped(file.path, file.reason) for file in step.found if file.reason)
-    return folder
+        files += [file for file in step.found if file.sha256]
+        skipped += [Skipped(file.path, file.reason) for file in step.found if file.reason]
+    return files, skipped
 
 
 def pool_folder(state: State) -> Folder:

@@ -12,6 +12,7 @@ from bal_desktop.evaluation import Estimate
 from bal_desktop.exports.description import describe, plots_of
 from bal_desktop.exports.job import Job
 from bal_desktop.figures import rendered
+from bal_desktop.reports.external.pool_record import PoolRecord
 from bal_desktop.text.wording import percent
 from bal_desktop.training.model_io import save_model
 from bal_desktop.training.results import Trained
@@ -30,6 +31,7 @@ def export_model(job: Job) -> str:
         card = _fill_template("model_card.md", describe(job.state, trained))
         with whole_folder(job.target, "model") as folder:
             save_model(folder, job.state.settings, trained.classifier, progress=job.progress)
+            PoolRecord.of(job.state.catalogue).save(folder)
             (folder / "README.md").write_text(card, "utf-8")
         return trained.decision.note()
 

@@ -45,7 +45,7 @@ def near_duplicates(fingerprints: bytes, wanted: Bools) -> Ints:
     from scipy.spatial import KDTree  # Slow to import, and most scans find nothing new.
 
     no_pairs = np.empty((0, 2), dtype=np.int64)
-    spectra_nff = _spectra(fingerprints)
+    spectra_nff = spectra_of(fingerprints)
     not_blank = np.flatnonzero(spectra_nff.any((1, 2)))
     if len(not_blank) < 2:
         return no_pairs
@@ -66,7 +66,7 @@ def near_duplicates(fingerprints: bytes, wanted: Bools) -> Ints:
     return np.concatenate(pairs)
 
 
-def _spectra(fingerprints: bytes) -> Floats32:
+def spectra_of(fingerprints: bytes) -> Floats32:
     """Return each fingerprint's low cosine frequencies, scaled to unit length, or zeros for a blank image."""
     from scipy.fft import dctn
 

@@ -14,11 +14,15 @@ from bal_desktop.core.settings import MAX_BATCH, Settings
 from bal_desktop.core.snapshot import Round
 from bal_desktop.diagnoses import full_name, presets
 from bal_desktop.evaluation import MIN_CASES, Estimate, proportion
+from bal_desktop.evaluation.performance import Detection, Figure, Performance
 from bal_desktop.expert import POLICIES
 from bal_desktop.expert.metrics import Confusion
 from bal_desktop.exports import EXPORTS
 from bal_desktop.reports.cases import Case
 from bal_desktop.reports.expert import ExpertReport, Sitting
+from bal_desktop.reports.external.evaluating import malignant_classes
+from bal_desktop.reports.external.evaluation import Evaluation, check_cases_target
+from bal_desktop.reports.external.overlap import Overlap
 from bal_desktop.reports.inspection import (
     Inspection,
     Order,
@@ -61,15 +65,20 @@ __all__ = [
     "Case",
     "Confusion",
     "DeferredRunner",
+    "Detection",
     "Estimate",
+    "Evaluation",
     "ExpertReport",
     "Feedback",
+    "Figure",
     "Inspection",
     "Job",
     "Listener",
     "NoClass",
     "Objection",
     "Order",
+    "Overlap",
+    "Performance",
     "ProbabilityOf",
     "Query",
     "Question",
@@ -87,11 +96,13 @@ __all__ = [
     "Study",
     "Summary",
     "answer_keys",
+    "check_cases_target",
     "checked_classes",
     "details_of",
     "full_name",
     "is_study",
     "list_images",
+    "malignant_classes",
     "outlook",
     "presets",
     "proportion",

@@ -24,6 +24,9 @@ from bal_desktop.expert.advice import Condition
 from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress, silent
 from bal_desktop.reports.expert import ExpertReport, report_on
+from bal_desktop.reports.external.evaluating import Model, evaluate
+from bal_desktop.reports.external.evaluation import Evaluation
+from bal_desktop.reports.external.overlap import KnownPool
 from bal_desktop.reports.inspection import Inspection
 from bal_desktop.reports.results import ResultsReport, report_results
 from bal_desktop.reports.stopping import Outlook, outlook
@@ -657,6 +660,48 @@ class Study:
         images = folder if isinstance(folder, scanning.Folder) else scanning.identify_folder(absolute(folder), progress)
         return self.trainer.with_model(
             self.snapshot(), progress, lambda trained: predict(trained.classifier, images, progress)
+        )
+
+    def evaluate(
+        self,
+        folder: PathLike,
+        truth: PathLike,
+        *,
+        groups: PathLike | None = None,
+        tables: Sequence[TableFile] = (),
+        by: Sequence[str] | None = None,
+        malignant: Sequence[str] | None = None,
+        other_clinic: bool = False,
+        progress: Progress = silent,
+    ) -> Evaluation:
+        """Measure the model on other images, case by case, without those that overlap with the pool.
+
+        Args:
+            folder: The images. Subfolders are included.
+            truth: A table of their true diagnoses.
+            groups: A table of their lesion or patient ids. Without it, any ids in `truth` count.
+            tables: Any further tables, each for its `uses`.
+            by: The columns to keep for dividing the cases, which must exist. By default all are kept.
+            malignant: The malignant classes. By default they are known by their names.
+            other_clinic: Whether ids that the pool has too are equal only by chance.
+            progress: Hears how far it has come.
+        """
+        model = Model(
+            title=f"the study's model of {self.answers:,} answers",
+            classes=self.classes,
+            pool=KnownPool.of(self._state.catalogue),
+            predict=self.probabilities,
+        )
+        return evaluate(
+            model,
+            folder,
+            truth,
+            groups=groups,
+            tables=tables,
+            by=by,
+            malignant=malignant,
+            other_clinic=other_clinic,
+            progress=progress,
         )
 
     def _blinded_images(self) -> Bools:

@@ -53,8 +53,8 @@ def check_target(file: Path, header: Sequence[str], overwrite: bool) -> None:
 
 
 def _fixed_columns(header: Sequence[str]) -> list[str]:
-    """Leave out the columns of class probabilities, which change with the classes, and those that 0.1.0 lacked."""
-    return [name for name in header if not name.startswith("p_") and name not in _LATER_COLUMNS]
+    """Leave out the columns of probabilities and of subgroups, which vary, and those that 0.1.0 lacked."""
+    return [name for name in header if not name.startswith(("p_", "by_")) and name not in _LATER_COLUMNS]
 
 
 def _format(cell: Cell) -> str | int | None:

@@ -6,12 +6,11 @@ Axes: N images, K posterior samples, C classes, D features.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from bal_desktop.acquisition import Scores
-from bal_desktop.arrays import Ints
+from bal_desktop.arrays import Floats, Ints
 from bal_desktop.core.decision_rule import DecisionRule
 from bal_desktop.learners.familiarity import Familiarity
 from bal_desktop.learners.features import ImageFile
@@ -25,6 +24,8 @@ class Classified(NamedTuple):
 
     scores: Scores
     label_n: Ints
+    equal_nc: Floats
+    """The probabilities under an equal class mix."""
     features_nd: Tensor
 
 
@@ -51,15 +52,16 @@ def classify(
     """Score and label one or more rows of the predictor's inputs, without ever holding all their samples."""
     mix_c = log_mix(decision, predictor.model.labelled_mix_c)
     scores = []
-    labels = []
+    equal = []
     features = []
     for logits_nkc, features_nd in predictor.model.logits(inputs, rows, check_cancelled):
-        own = Scores.of(softmax(logits_nkc + mix_c))
-        equal_nc = softmax(logits_nkc).mean(1)
-        scores.append(own)
-        labels.append(decision.labels(own.mean_nc.cpu().double().numpy(), equal_nc.cpu().double().numpy()))
+        scores.append(Scores.of(softmax(logits_nkc + mix_c)))
+        equal.append(softmax(logits_nkc).mean(1))
         features.append(features_nd)
-    return Classified(Scores.concat(scores), np.concatenate(labels), torch.cat(features))
+    joined = Scores.concat(scores)
+    equal_nc = torch.cat(equal).cpu().double().numpy()
+    label_n = decision.labels(joined.mean_nc.cpu().double().numpy(), equal_nc)
+    return Classified(joined, label_n, equal_nc, torch.cat(features))
 
 
 def log_mix(decision: DecisionRule, like: Tensor) -> Tensor:

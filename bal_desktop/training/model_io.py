@@ -3,6 +3,7 @@
 import json
 import math
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import safetensors.torch
 import torch
 
 from bal_desktop.core.decision_rule import DecisionRule, OperatingPoint
-from bal_desktop.core.scanning import identify_folder
+from bal_desktop.core.scanning import Folder, identify_folder
 from bal_desktop.core.settings import Settings
 from bal_desktop.errors import InputError
 from bal_desktop.learners.device import Device
@@ -73,7 +74,6 @@ def save_model(folder: Path, settings: Settings, classifier: Classifier, *, prog
     (folder / DESCRIPTION_FILE).write_text(json.dumps(description, indent=2), "utf-8")
 
 
-@torch.inference_mode()
 def predict_with(
     model: PathLike, folder: PathLike, out: PathLike, *, overwrite: bool = False, progress: Progress = silent
 ) -> Predicted:
@@ -90,17 +90,27 @@ def predict_with(
         InputError: The model is damaged or too new, no image can be read, or `out` may not be replaced.
     """
     model_folder = absolute(model)
-    description = _read_description(model_folder)
-    check_target(absolute(out), columns_for(description.decision.classes), overwrite)
+    check_target(absolute(out), columns_for(saved_classes(model_folder)), overwrite)
     images = identify_folder(absolute(folder), progress)
+    return write_predictions(saved_predictions(model_folder, images, progress), absolute(out), overwrite)
+
+
+def saved_classes(model: Path) -> Sequence[str]:
+    """Return an exported model's classes, or raise `InputError` if it is damaged or too new."""
+    return _read_description(model).decision.classes
+
+
+@torch.inference_mode()
+def saved_predictions(model: Path, images: Folder, progress: Progress) -> Predictions:
+    """Load an exported model, and predict some images with it."""
+    description = _read_description(model)
     device = Device.named("auto")
     with tempfile.TemporaryDirectory() as cache:
 
         def load_and_predict() -> Predictions:
-            return predict(_load_classifier(model_folder, description, Path(cache), device), images, progress)
+            return predict(_load_classifier(model, description, Path(cache), device), images, progress)
 
-        predictions = device.attempt(load_and_predict)
-    return write_predictions(predictions, absolute(out), overwrite)
+        return device.attempt(load_and_predict)
 
 
 def _read_description(folder: Path) -> _Description:

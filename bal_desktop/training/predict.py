@@ -31,6 +31,8 @@ class Predictions(NamedTuple):
 
     paths: list[str]
     probs_nc: Floats
+    equal_nc: Floats
+    """The probabilities under an equal class mix, which a balanced label rests on."""
     label_n: Ints
     """The class that the decision rule gives, also to an unfamiliar image."""
     unfamiliar_n: Bools | None
@@ -66,13 +68,14 @@ def predict(classifier: Classifier, folder: Folder, progress: Progress) -> Predi
     paths, inputs, skipped = _folder_inputs(classifier, folder, progress)
     check_cancelled = cancel_check(progress, Stage.PREDICTING)
     rows = torch.arange(len(paths))
-    scores, label_n, _ = classify(classifier.predictor, classifier.decision, inputs, rows, check_cancelled)
+    scores, label_n, equal_nc, _ = classify(classifier.predictor, classifier.decision, inputs, rows, check_cancelled)
     unfamiliar_n = None
     if classifier.familiarity:
         unfamiliar_n = classifier.familiarity.unfamiliar([folder.hashes[path] for path in paths], check_cancelled)
     return Predictions(
         paths=paths,
         probs_nc=scores.mean_nc.cpu().double().numpy(),
+        equal_nc=equal_nc,
         label_n=label_n,
         unfamiliar_n=unfamiliar_n,
         entropy_n=entropy(scores.mean_nc).cpu().double().numpy(),

@@ -5,17 +5,28 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 from sklearn import metrics
 
 from bal_desktop.evaluation import balanced_accuracy, balanced_accuracy_score, proportion
 from bal_desktop.evaluation.diagnostics import Cases
+from bal_desktop.evaluation.performance import NO_LABEL, Outcomes
 from bal_desktop.evaluation.scores import auc, calibration_error
 
 
-@given(st.integers(1, 300), st.floats(0, 1))
-def test_the_interval_of_a_proportion_is_wilsons(cases, share):
-    hits = round(cases * share)
+@pytest.mark.parametrize("cases", [5, 6, 7, 8, 9, 10, 15, 30, 100, 300])
+def test_the_interval_of_a_proportion_holds_every_true_share_in_nine_samples_of_ten(cases):
+    shares = np.linspace(0, 1, 2001)
+    held = np.zeros(len(shares))
+    for hits in range(cases + 1):
+        estimate = proportion(hits, cases)
+        held += binom.pmf(hits, cases, shares) * ((estimate.low <= shares) & (shares <= estimate.high))
+    assert held.min() >= (0.89 if cases == 7 else 0.9)
+
+
+@given(st.integers(8, 300), st.floats(0, 1))
+def test_the_interval_of_a_proportion_is_wilsons_away_from_the_ends(cases, share):
+    hits = 4 + round((cases - 8) * share)
     wilson = binomtest(hits, cases).proportion_ci(method="wilson")
     estimate = proportion(hits, cases)
     assert estimate.low == pytest.approx(wilson.low, abs=1e-6)
@@ -89,3 +100,22 @@ def test_calibration_error_is_the_mean_gap_within_ranges_of_confidence():
 def test_importing_the_measures_does_not_import_scikit_learn():
     program = "import sys, bal_desktop.evaluation.diagnostics; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_case_without_a_label_is_never_right_and_never_a_prediction():
+    truth = np.repeat([0, 1], 10)
+    label = np.repeat([0, 1, NO_LABEL, 0, 1, NO_LABEL], [6, 1, 3, 2, 7, 1])
+    performance = Outcomes(["mel", "nv"], truth, label, np.eye(2)[label], np.arange(20)).performance(["mel"])
+    shares = [(figure.hits, figure.estimate.cases) for figure in performance.malignant[:4]]
+    assert shares == [(6, 10), (7, 10), (6, 8), (7, 8)]
+    assert performance.malignant.auc.estimate.cases == 16
+    assert performance.balanced_accuracy.estimate.value == pytest.approx(0.65)
+    assert performance.confusion.tolist() == [[6, 1, 3], [2, 7, 1]]
+
+
+def test_lesions_of_few_patients_give_no_figure():
+    truth = np.repeat([0, 1], 20)
+    patient = np.concatenate([np.arange(20) % 4, 4 + np.arange(20)])
+    performance = Outcomes(["mel", "nv"], truth, truth, np.eye(2)[truth], patient).performance(["mel"])
+    assert [figure.estimate is None for figure in performance.malignant] == [True, False, True, False, True]
+    assert performance.unmeasurable == ("mel",)

@@ -175,3 +175,45 @@ def test_milk10k_comes_in_by_clicks(user, add_table, data, tmp_path):
     marks = [truth[lesion][study.classes[index].upper()] for lesion, index in zip(lesions, pool.reference, strict=True)]
     assert {float(mark) for mark in marks} == {1}
     assert len(set(zip(lesions, pool.lesion, strict=True))) == len(set(pool.lesion)) == len(truth)
+
+
+def test_the_model_is_measured_on_other_images_from_the_results_page(
+    user, dialogs, create, images, own_images, truth, cache, tmp_path
+):
+    study = create(own_images, cache=cache)
+    study.edit.import_labels(write_table(tmp_path / "labels.csv", list(truth.items())[:11]))
+    user.open(study)
+    results = user.visit("Results")
+    panel = results.outside
+    results.tabs.setCurrentWidget(panel)
+    dialogs.append(images)
+    panel.form.choose.click()
+    panel.start.click()
+    assert "Add a table" in panel.status.text()
+
+    rows = [(name, label.replace("bkl", "X1"), 1 + number % 2) for number, (name, label) in enumerate(truth.items())]
+    dialogs.append(write_table(tmp_path / "truth.csv", rows, ["image", "label", "skin_tone"]))
+    panel.form.tables.add.click()
+    importing = Importing(user)
+    assert not importing.dialog.show_diagnoses.isVisible()
+    importing.choose("“X1”", "Benign keratosis")
+    importing.take()
+    panel.start.click()
+    panel.stop.click()
+    panel.start.click()
+    user.until(lambda: panel.evaluation)
+    assert "148 cases" in panel.basis.text()
+    assert "12 because they are in the model's pool" in panel.account.text()
+
+    panel.by.setCurrentText("skin_tone")
+    user.until(lambda: len(panel.overall.rows) == 2)
+    panel.detection.cellClicked.emit(0, 0)
+    outside = rows[12:]
+    cancers = {name for name, label, tone in outside if label in ("mel", "bcc") and tone == 1}
+    assert {row[0] for row in panel.cases.table.rows} == cancers
+    user.until(lambda: panel.cases.viewer.picture)
+    dialogs.append(tmp_path / "cases.csv")
+    panel.save.click()
+    user.until(lambda: "Saved" in user.banner)
+    saved = read_rows(tmp_path / "cases.csv")
+    assert {row["image"] for row in saved if row["truth_malignant"] == "true" and row["by_skin_tone"] == "1"} == cancers

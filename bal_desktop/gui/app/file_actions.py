@@ -10,7 +10,7 @@ from bal_desktop.gui.importing.dialog import ImportDialog, ask_for_folders, ask_
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.paths import absolute
 from bal_desktop.progress import Progress
-from bal_desktop.study import EXPORTS, Study, list_images
+from bal_desktop.study import EXPORTS, Evaluation, Study, list_images
 from bal_desktop.tables import Reading, TableFile
 from bal_desktop.text import wording
 from bal_desktop.text.tables import report_line
@@ -59,6 +59,18 @@ class FileActions:
             return _joined(sentences)
 
         self._write(write, uses_model=True)
+
+    def save_cases(self, evaluation: Evaluation, by: Sequence[str]) -> None:
+        """Ask for a file, and write the cases of an evaluation there."""
+        target = self._ask_target("Save the cases", "cases", ".csv")
+        if target is None:
+            return
+
+        def write(study: Study, progress: Progress) -> str:
+            evaluation.write_cases(target, by=by, overwrite=True)
+            return f"Saved {target}."
+
+        self._model.submit(object(), write, self._model.notice.emit)
 
     def add_images(self) -> None:
         """Ask for another folder of images, and add them to the pool."""

@@ -24,6 +24,7 @@ CLASS_USES = {
     "": "Not taken",
 }
 LAYOUTS = {ONE_HOT: "A column for each class", LEVELS: "The finest of several levels"}
+OUTSIDE_CLASS_USES = {Use.REFERENCES.value: "The true diagnoses", "": "Not taken"}
 DOUBTFUL_IDS = {
     DoubtfulIds.APART.value: "Keep their images apart",
     DoubtfulIds.JOIN.value: "Each is one lesion: join them",
@@ -56,13 +57,21 @@ class ChoicesForm(QWidget):
         classes: The study's classes.
         class_use: What its diagnoses are taken as, "" for nothing, or None while the user has not said.
         can_correct: Whether earlier tables may have given diagnoses.
+        is_outside: Whether the images are to measure the model, and are not the study's.
     """
 
     changed = Signal(object)
     """Carries the `TableFile` with the new choice."""
 
     def __init__(
-        self, source: TableFile, preview: Preview, classes: Sequence[str], class_use: str | None, *, can_correct: bool
+        self,
+        source: TableFile,
+        preview: Preview,
+        classes: Sequence[str],
+        class_use: str | None,
+        *,
+        can_correct: bool,
+        is_outside: bool,
     ) -> None:
         super().__init__()
         self._source = source
@@ -78,7 +87,8 @@ class ChoicesForm(QWidget):
         self._add_rows()
         if preview.is_matched:
             self._add_ids()
-            self._add_classes(classes, can_correct=can_correct)
+            self._add_classes(classes, OUTSIDE_CLASS_USES if is_outside else CLASS_USES, can_correct=can_correct)
+        if preview.is_matched and not is_outside:
             self._add_shown_columns()
         self._form.addStretch()
 
@@ -151,11 +161,11 @@ class ChoicesForm(QWidget):
         uses = self._uses_with(Use.IDS, is_used=bool(lesions or groups))
         self._change(lesion_column=lesions, group_column=groups, uses=uses)
 
-    def _add_classes(self, classes: Sequence[str], *, can_correct: bool) -> None:
+    def _add_classes(self, classes: Sequence[str], uses: Mapping[str, str], *, can_correct: bool) -> None:
         preview = self._preview
         source = self._source
         self._add_heading("Diagnoses")
-        self._add_list("They are", CLASS_USES, self.class_use, self._choose_class_use)
+        self._add_list("They are", uses, self.class_use, self._choose_class_use)
         if not self.class_use:
             return
         layouts = {title: LAYOUTS.get(title, title) for title in preview.class_options}

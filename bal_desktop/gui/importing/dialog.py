@@ -47,6 +47,7 @@ class ImportDialog(QDialog):
         classes: The study's classes.
         parent: The widget that the dialog stands over.
         can_correct: Whether earlier tables may have given diagnoses.
+        is_outside: Whether the images are to measure the model, and are not the study's.
     """
 
     taken = Signal(object)
@@ -62,6 +63,7 @@ class ImportDialog(QDialog):
         parent: QWidget,
         *,
         can_correct: bool = False,
+        is_outside: bool = False,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(source.name)
@@ -69,6 +71,7 @@ class ImportDialog(QDialog):
         self._list_files = list_files
         self._classes = classes
         self._can_correct = can_correct
+        self._is_outside = is_outside
         self._runner = JobRunner(self, threads=1)
         self._files: ImageFiles | None = None
         """Only the runner's one thread uses them."""
@@ -127,9 +130,9 @@ class ImportDialog(QDialog):
     def _show_preview(self, preview: Preview) -> None:
         if self._suggests_uses and preview.is_matched:
             self._suggests_uses = False
-            self._class_use = None if preview.has_classes else ""
-            if preview.lesion_column or preview.group_column:
-                self.source = replace(self.source, uses=[Use.IDS])
+            self.source = replace(self.source, uses=self._plain_uses(preview))
+            self._class_use = self.source.class_use or (None if preview.has_classes else "")
+            if self.source.uses:
                 self._start_reading()
                 return
         self._preview = preview
@@ -146,6 +149,13 @@ class ImportDialog(QDialog):
         self._show_account(problem, "\n\n".join("\n".join(report_lines(report)) for report in reports))
         self.ok.setEnabled(not problem)
 
+    def _plain_uses(self, preview: Preview) -> list[Use]:
+        """Return the uses that need no question. Outside images have only true diagnoses, and columns to divide by."""
+        uses = [Use.IDS] if preview.lesion_column or preview.group_column else []
+        if self._is_outside and preview.has_classes:
+            uses.append(Use.REFERENCES)
+        return [Use.COLUMNS] if self._is_outside and not uses else uses
+
     def _show_account(self, problem: str, report: str) -> None:
         self.problem.setText(problem)
         self.problem.setVisible(bool(problem))
@@ -157,7 +167,14 @@ class ImportDialog(QDialog):
         name = focused.objectName() if focused else ""
         scroll_bar = self._form_area.verticalScrollBar()
         scrolled_to = scroll_bar.value()
-        self.form = ChoicesForm(self.source, preview, self._classes, self._class_use, can_correct=self._can_correct)
+        self.form = ChoicesForm(
+            self.source,
+            preview,
+            self._classes,
+            self._class_use,
+            can_correct=self._can_correct,
+            is_outside=self._is_outside,
+        )
         self.form.changed.connect(self._change)
         self._form_area.setWidget(self.form)
         scroll_bar.setValue(scrolled_to)
@@ -169,7 +186,8 @@ class ImportDialog(QDialog):
         preview = self._preview
         if preview is None:
             return
-        self.show_diagnoses.setVisible(bool(preview.telling_columns))
+        # An outside image may be a copy of a control, and that is not known yet.
+        self.show_diagnoses.setVisible(bool(preview.telling_columns) and not self._is_outside)
         with_diagnoses = self.show_diagnoses.isChecked()
         if with_diagnoses and preview.telling_columns:
             self.seen.emit([path for row in preview.rows for path in row.paths])

@@ -15,6 +15,9 @@ from bal_desktop.tables import ImageFiles, Reading, TableFile, Use, read_tables,
 from bal_desktop.text.tables import USE_TITLES
 
 ADVICE = "Confirmed diagnoses make the hidden controls. Lesion and patient ids keep views together."
+OUTSIDE_ADVICE = (
+    "Add their true diagnoses. Lesion and patient ids, and columns such as age or site, may be in any table."
+)
 
 
 class TableList(QWidget):
@@ -22,10 +25,14 @@ class TableList(QWidget):
 
     Args:
         study_so_far: Returns the folder of images and the classes, or None once it has told the user to choose them.
+        is_outside: Whether the images are to measure the model, and are not the study's.
     """
 
-    def __init__(self, study_so_far: Callable[[], tuple[Path, Sequence[str]] | None]) -> None:
+    def __init__(
+        self, study_so_far: Callable[[], tuple[Path, Sequence[str]] | None], *, is_outside: bool = False
+    ) -> None:
         super().__init__()
+        self._is_outside = is_outside
         self._study_so_far = study_so_far
         self._tables: list[TableFile] = []
         self._seen: set[str] = set()
@@ -35,7 +42,8 @@ class TableList(QWidget):
         self.add = button("Add a table…", partial(self._add, ask_for_table))
         self.add_folders = button("Use folder names…", partial(self._add, ask_for_folders))
         buttons = row(self.add, self.add_folders, None)
-        self.setLayout(column(text(ADVICE, "quiet", wrap=True), self._list, buttons, spacing=4))
+        advice = OUTSIDE_ADVICE if is_outside else ADVICE
+        self.setLayout(column(text(advice, "quiet", wrap=True), self._list, buttons, spacing=4))
 
     def tables(self, classes: Sequence[str]) -> list[TableFile]:
         """Return the tables, without any mapping to a class that the study no longer has."""
@@ -67,7 +75,8 @@ class TableList(QWidget):
         # Tables of ids are read in their order, and all of them before the others.
         others = self._tables[:place] if Use.IDS in table.uses else self._tables
         id_tables = [replace(other, uses=[Use.IDS], mapping={}) for other in others if Use.IDS in other.uses]
-        dialog = ImportDialog(self._for_classes(table, classes), partial(_files, images, id_tables), classes, self)
+        list_files = partial(_files, images, id_tables)
+        dialog = ImportDialog(self._for_classes(table, classes), list_files, classes, self, is_outside=self._is_outside)
         dialog.seen.connect(self._seen.update)
         dialog.taken.connect(partial(self._keep, place))
         dialog.open()

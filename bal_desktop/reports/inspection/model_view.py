@@ -30,7 +30,9 @@ def view_pool(trained: Trained, earlier: ModelView | None) -> ModelView:
     pool = trained.snapshot.pool
     readable, inputs, rows = trained.inputs_of(trained.fit.training.pool_m.numpy())
     images = torch.from_numpy(readable)
-    scores, label_m, features_nd = classify(trained.predictor, trained.decision, inputs, rows, trained.check_cancelled)
+    scores, label_m, _, features_nd = classify(
+        trained.predictor, trained.decision, inputs, rows, trained.check_cancelled
+    )
     predicted_n = np.full(len(pool), NONE)
     predicted_n[readable] = label_m
 

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QImage, QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from bal_desktop.gui import theme
 from bal_desktop.gui.app.file_actions import FileActions
 from bal_desktop.gui.pages.results.decision_form import DecisionForm
 from bal_desktop.gui.pages.results.figure_view import FigureView
+from bal_desktop.gui.pages.results.outside import OutsidePanel
 from bal_desktop.gui.problems import explain
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import button, column, holding, row, scrolling, text
@@ -51,7 +52,11 @@ class ResultsPage(QWidget):
         top = row(self.headline, *self.exports.values())
         top.setStretchFactor(self.headline, 1)
         content = column(top, self.basis, self.form, self._figures, None, margin=12)
-        self.setLayout(column(scrolling(content)))
+        self.outside = OutsidePanel(model, files)
+        self.tabs = QTabWidget(documentMode=True)
+        self.tabs.addTab(scrolling(content), "Within the study")
+        self.tabs.addTab(self.outside, "On other images")
+        self.setLayout(column(self.tabs))
         self.table.cellClicked.connect(self._choose_cell)
         model.revised.connect(self._refresh)
 
