@@ -1,5 +1,6 @@
 """What was understood of a table, for the user to check and correct."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from bal_desktop.errors import AmbiguousTableError, InputError
 from bal_desktop.tables import headers
 from bal_desktop.tables.choices import TableFile
 from bal_desktop.tables.classes.layouts import find_layout, layouts_of, likely_layouts
+from bal_desktop.tables.classes.meanings import Meanings
 from bal_desktop.tables.classes.values import Value, values_in
 from bal_desktop.tables.grids import FOLDER_COLUMNS
 from bal_desktop.tables.ids import id_columns
@@ -124,5 +126,13 @@ def _add_classes(preview: Preview, reader: TableReader) -> None:
 
     telling = {column for layout in likely for column in layout.columns}
     telling.update(reader.sheet.named(headers.LABEL))
-    telling.update(column for row in preview.rows for column, cell in enumerate(row.cells) if is_diagnosis(cell))
+    for row in preview.rows:
+        telling.update(column for column, cell in enumerate(row.cells) if _names_a_class(cell, reader.meanings))
     preview.telling_columns = telling
+    if table.source.file.is_dir():
+        preview.has_classes = any(value.meaning for value in preview.values)
+
+
+def _names_a_class(cell: str, meanings: Meanings) -> bool:
+    """Tell whether a cell is a diagnosis, or a path through a folder that is named for one."""
+    return any(meanings.of(part) or is_diagnosis(part) for part in re.split(r"[/\\]", cell))

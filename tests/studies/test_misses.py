@@ -1,7 +1,6 @@
 """A reader's figures: misses that stay, corrected diagnoses, and repeats drawn at random."""
 
 import json
-import shutil
 
 import pytest
 from helpers import answer_truly, answers_of, labels_of, read_rows, write_table, wrong_class
@@ -108,8 +107,8 @@ def test_a_correction_covers_its_lesion_and_outlasts_tables_renaming_and_an_olde
 
 def test_a_correction_settles_a_dispute(create, own_images, tmp_path):
     name = min(file.name for file in own_images.iterdir())
-    shutil.copy(own_images / name, own_images / "zz copy.jpg")
-    study = create(own_images, reference=write_table(tmp_path / "r.csv", [(name, "nv"), ("zz copy.jpg", "mel")]))
+    study = create(own_images, reference=write_table(tmp_path / "first.csv", [(name, "nv")]))
+    study.edit.add_references(write_table(tmp_path / "second.csv", [(name, "mel")]))
     (case,) = study.review.references()
     assert (case.in_dispute, set(case.in_tables)) == (True, {"nv", "mel"})
     with pytest.raises(BalError, match="not a class"):
