@@ -62,6 +62,7 @@ def test_one_call_compares_strategies_and_seeds_and_repeats_nothing(command, tmp
     printed = capsys.readouterr()
     assert printed.out == (out / "table.md").read_text("utf-8")
     assert "also in the pool, which flatters the figures: 160." in printed.err
+    assert "160 of 160 rows used" in printed.err
     assert Image.open(out / "curves.png").width > 1000
 
     results = json.loads((out / "results.json").read_bytes())

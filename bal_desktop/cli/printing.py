@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Sequence
+from typing import TextIO
 
 from bal_desktop.study import Skipped, Study, Summary
 from bal_desktop.tables import TableReport
@@ -24,10 +25,10 @@ def other_warnings(study: Study, summary: Summary) -> list[str]:
     return [warning for warning in summary.warnings if warning != told]
 
 
-def print_imports(reports: Sequence[TableReport]) -> None:
+def print_imports(reports: Sequence[TableReport], file: TextIO | None = None) -> None:
     """Print which columns of each table were used, and what became of its rows."""
     for report in reports:
-        print(*report_lines(report), sep="\n  ")
+        print(*report_lines(report), sep="\n  ", file=file)
 
 
 def print_status(study: Study) -> None:

@@ -6,12 +6,13 @@ import sys
 from itertools import product
 from pathlib import Path
 
+from bal_desktop.cli.printing import print_imports
 from bal_desktop.cli.terminal import progress_bar
 from bal_desktop.errors import InputError
 from bal_desktop.registry import LEARNERS, STRATEGIES
 from bal_desktop.simulation.comparison import compare
 from bal_desktop.simulation.curves import format_table
-from bal_desktop.simulation.experiment import Experiment
+from bal_desktop.simulation.experiment import Experiment, account_of_tables
 from bal_desktop.simulation.experts import EXPERTS
 from bal_desktop.study import POLICIES
 
@@ -46,6 +47,8 @@ def simulate(options: argparse.Namespace) -> None:
     level = options.level
     if level is not None and level > 1:  # It is in percent.
         level /= 100
+
+    print_imports(account_of_tables(experiments[0]), sys.stderr)
 
     def announce(index: int, experiment: Experiment) -> None:
         if len(experiments) > 1:

@@ -19,7 +19,7 @@ from bal_desktop.errors import InputError
 from bal_desktop.images.finding import MAX_FILES
 from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress, Stage, silent
-from bal_desktop.tables import ImageFiles, Use, read_classes, read_table
+from bal_desktop.tables import ImageFiles, TableReport, Use, read_classes, read_table
 
 MAX_IDX_BYTES = 2**31
 _IDX_UNSIGNED_BYTES = 0x800
@@ -32,6 +32,8 @@ class Dataset(NamedTuple):
     folder: Path
     truth: dict[str, str]
     classes: list[str]
+    reports: Sequence[TableReport] = ()
+    """The account of the table that gave the truth."""
 
 
 def load_dataset(
@@ -51,7 +53,8 @@ def load_dataset(
         return _load_idx(images, absolute(truth), cache, progress, classes=classes)
     files = ImageFiles(images, list_images(images, progress), progress=progress)
     names = list(classes or read_classes(truth, files))
-    return Dataset(images, read_table(truth, files, names, Use.REFERENCES).classes, names)
+    reading = read_table(truth, files, names, Use.REFERENCES)
+    return Dataset(images, reading.classes, names, reading.reports)
 
 
 def _load_idx(images: Path, truth: Path, cache: Path, progress: Progress, *, classes: Sequence[str] | None) -> Dataset:

@@ -23,7 +23,7 @@ from bal_desktop.simulation.experts import EXPERTS, SITTING_ANSWERS, Reply, Simu
 from bal_desktop.simulation.outcome import Outcome, Point, Record, judge, measure_point
 from bal_desktop.simulation.votes import read_votes
 from bal_desktop.study import POLICIES, Study, is_study
-from bal_desktop.tables import ImageFiles, write_csv
+from bal_desktop.tables import ImageFiles, TableReport, read_tables, tables_for, write_csv
 
 STUDY_FOLDER = "study"
 CURVE_FILE = "curve.json"
@@ -89,6 +89,20 @@ def simulate(experiment: Experiment, progress: Progress = silent, folder: Path |
         with _open_or_create_study(experiment, pool, folder, cache, progress) as study:
             run = _Run(experiment, study, pool, test_set, curve_file=folder / CURVE_FILE, progress=progress)
             return run.finish()
+
+
+def account_of_tables(experiment: Experiment) -> list[TableReport]:
+    """Read an experiment's tables, and return what becomes of their rows. IDX files have none to leave out."""
+    if absolute(experiment.images).is_file():
+        return []
+    pool = load_dataset(experiment.images, experiment.truth, cache=Path())
+    reports = list(pool.reports)
+    if experiment.test_images and experiment.test_truth and absolute(experiment.test_images).is_dir():
+        reports += load_dataset(experiment.test_images, experiment.test_truth, Path(), classes=pool.classes).reports
+    tables = tables_for(groups=experiment.groups, reference=experiment.reference, labels=None)
+    for reading in read_tables(tables, ImageFiles(pool.folder, pool.truth), pool.classes):
+        reports += reading.reports
+    return reports
 
 
 class _TestSet(NamedTuple):
