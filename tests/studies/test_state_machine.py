@@ -11,7 +11,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from bal_desktop import Study
+from bal_desktop import Study, TableFile
 
 picks = st.integers(0, 1000)
 
@@ -144,7 +144,8 @@ class StudyMachine(RuleBasedStateMachine):
         name = pick(self.picture_in, index)
         self.references[self.picture_in[name]] = pick(self.classes, index)
         self.study.edit.add_images()
-        self.study.edit.add_references(write_table(self.root / "known.csv", [(name, pick(self.classes, index))]))
+        table = write_table(self.root / "known.csv", [(name, pick(self.classes, index))])
+        self.study.edit.add_references(TableFile(table, corrects=True))
 
     @rule(index=picks, kind=st.sampled_from(["add", "replace", "tag", "rename", "swap", "copy", "delete"]))
     def change_files(self, index, kind):
