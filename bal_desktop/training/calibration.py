@@ -11,10 +11,13 @@ from bal_desktop.arrays import softmax as numpy_softmax
 from bal_desktop.learners.head import SHARPNESS
 from bal_desktop.learners.model import softmax
 
-SHARED_SLOPE_PRECISION = 10.0
-SLOPE_PRECISION = 1.5
+SLOPE_PRECISION = 50.0
 INTERCEPT_PRECISION = 1.0
-"""These are the precisions of the Gaussian priors of `recalibrated`."""
+"""These are the precisions of the Gaussian priors of `recalibrated`.
+
+The slopes are held tightly. Chosen images are harder than their probabilities say, so a free slope comes out too flat,
+and overcounts a rare class among the many images that were never chosen.
+"""
 LOWEST_PROBABILITY = 1e-12
 MATCHING_STEPS = 100
 MATCHING_TOLERANCE = 1e-3
@@ -36,19 +39,19 @@ def recalibrated(probs_nc: Floats, *, held_out_nc: Floats, targets_nc: Floats, w
 
     classes = probs_nc.shape[1]
     held_out_log_nc = _log(held_out_nc)
-    # The parameters are a slope that the classes share, then each one's own slope, then each one's intercept.
-    precision = np.repeat([SHARED_SLOPE_PRECISION, SLOPE_PRECISION, INTERCEPT_PRECISION], [1, classes, classes])
+    # The parameters are the change to each class's slope, and then each one's intercept.
+    precision = np.repeat([SLOPE_PRECISION, INTERCEPT_PRECISION], classes)
 
     def corrected(parameters: Floats, log_nc: Floats) -> Floats:
-        slope_c, intercept_c = parameters[1:].reshape(2, classes)
-        return numpy_softmax((SHARPNESS + parameters[0] + slope_c) * log_nc + intercept_c)
+        slope_c, intercept_c = parameters.reshape(2, classes)
+        return numpy_softmax((SHARPNESS + slope_c) * log_nc + intercept_c)
 
     def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
         fitted_nc = corrected(parameters, held_out_log_nc)
         misfit = -weight_n @ (targets_nc * np.log(fitted_nc.clip(1e-300))).sum(1)
         error_nc = weight_n[:, None] * (fitted_nc - targets_nc)
         by_slope_c = (error_nc * held_out_log_nc).sum(0)
-        gradient = np.concatenate([[by_slope_c.sum()], by_slope_c, error_nc.sum(0)])
+        gradient = np.concatenate([by_slope_c, error_nc.sum(0)])
         return float(misfit + precision @ parameters**2 / 2), gradient + precision * parameters
 
     best = minimize(loss_and_gradient, np.zeros(len(precision)), jac=True, method="L-BFGS-B")
