@@ -44,7 +44,7 @@ def test_the_commands_start_report_export_and_predict(images, truth, reference, 
     with Study.open(folder) as study:
         asked = answer_truly(study, truth, 20)
         status = json.loads(printed_by("status", folder, "--json"))
-    new = sum(question.role == "new" for question in asked)
+    new = sum(question.role in ("new", "check") for question in asked)
     assert status["images"] == 160
     assert status["skipped"] == []
     assert status["answers"] == 20

@@ -215,6 +215,10 @@ def test_status_counts_a_study_that_is_open(command, create, own_images, names):
         "unusable": 1,
     }
     assert {name: status[name] for name in counts} == counts
+    assert status["accuracy"] is status["model_agreement"] is status["forecast"] is None
+    assert "proficiency" not in status
+    assert (status["consistency"], status["missed"], status["lifted"]) == (None, 0, 0)
+    assert (status["left_out"], status["class_shares"], status["outlook"]) == ([], {}, "too-early")
 
 
 def test_export_and_predict_replace_another_table_only_when_told_to(command, labelled, own_images, tmp_path):
@@ -411,9 +415,12 @@ def test_the_reports_describe_the_answers_and_the_model(create, truth, reference
     assert last.trained_on > 24
     assert last.accuracy.low <= last.accuracy.value <= last.accuracy.high
     assert last.accuracy.cases == 24
+    assert last.agreement is None  # Eight checks are too few.
+    assert last.measures.gaps == ()
     assert study.rounds() == [last]
 
     summary = study.summary()
+    assert summary.class_shares == {}
     assert summary.images == 160
     assert summary.answers == 40
     assert summary.statuses["disputed"] == 0
@@ -433,6 +440,7 @@ def test_the_reports_describe_the_answers_and_the_model(create, truth, reference
 
     results = study.results()
     assert results.on_references
+    assert results.measures.accuracy == last.accuracy
     assert results.cases.truth.shape == (24,)
     assert results.cases.probs.shape == (24, 4)
 

@@ -10,14 +10,11 @@ from PIL import Image
 
 from bal_desktop.cli import main
 from bal_desktop.errors import InputError
-from bal_desktop.evaluation import proportion
 from bal_desktop.progress import Stage
-from bal_desktop.reports.stopping import Verdict, outlook
 from bal_desktop.simulation.comparison import compare
 from bal_desktop.simulation.curves import answers_to_reach
 from bal_desktop.simulation.experiment import Experiment
 from bal_desktop.simulation.votes import draw_votes, read_votes
-from bal_desktop.study import Round
 from bal_desktop.tables import ImageFiles
 
 
@@ -215,30 +212,3 @@ def test_idx_files_are_read_packed_or_not(tmp_path, capsys):
 @pytest.mark.parametrize(("level", "answers"), [(0.4, 10), (0.7, 40), (0.95, None)])
 def test_a_level_counts_as_reached_once_the_curve_stays_there(level, answers):
     assert answers_to_reach([10, 20, 30, 40], [0.5, 0.8, 0.6, 0.9], level) == answers
-
-
-@pytest.mark.parametrize(
-    ("accuracy", "answers", "cases", "verdict"),
-    [
-        (lambda count: 0.1 * np.log2(count) - 0.1, 80, 500, Verdict.TOO_EARLY),
-        (lambda count: 0.1 * np.log2(count) - 0.1, 400, 70, Verdict.HELPS),
-        (lambda count: 0.02 * np.log2(count) + 0.5, 400, 40, Verdict.UNCLEAR),
-        (lambda count: 0.7, 400, 40, Verdict.UNCLEAR),
-        (lambda count: 0.7, 400, 500, Verdict.LEVEL),
-        (lambda count: min(0.8, count / 250), 400, 500, Verdict.UNCLEAR),
-    ],
-)
-def test_the_outlook_follows_the_curve_and_its_interval(accuracy, answers, cases, verdict):
-    rounds = [
-        Round(
-            answers=count,
-            trained_on=count,
-            accuracy=proportion(accuracy(count) * cases, cases),
-            unmeasurable=(),
-            on_references=True,
-            label_entropy=None,
-            model_entropy=1,
-        )
-        for count in range(20, answers + 1, 20)
-    ]
-    assert outlook(rounds).verdict == verdict

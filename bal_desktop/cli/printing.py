@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 from typing import TextIO
 
-from bal_desktop.study import Skipped, Study, Summary
+from bal_desktop.study import Estimate, Measures, Skipped, Study, Summary
 from bal_desktop.tables import TableReport
-from bal_desktop.text import wording
+from bal_desktop.text import measures, wording
 from bal_desktop.text.tables import report_lines
 
 SKIPPED_SHOWN = 20
@@ -32,10 +32,9 @@ def print_imports(reports: Sequence[TableReport], file: TextIO | None = None) ->
 
 
 def print_status(study: Study) -> None:
-    """Print the study's counts and accuracy, then its warnings and the files that it skipped."""
+    """Print the study's counts and figures, then its warnings and the files that it skipped."""
     summary = study.summary()
-    lines = wording.summary_lines(summary)
-    lines.append(("Outlook", wording.outlook_line(study.outlook())))
+    lines = measures.status_lines(summary, study.outlook(), study.classes)
     width = max(len(title) for title, _ in lines)
     for title, text in lines:
         print(f"{title:<{width}}  {text}")
@@ -48,7 +47,8 @@ def print_status_json(study: Study) -> None:
     """Print the study's status as one JSON object."""
     summary = study.summary()
     last_round = summary.last_round
-    accuracy = last_round.accuracy if last_round else None
+    measured = last_round.measures if last_round else Measures()
+    outlook = study.outlook()
     feedback = summary.last_feedback
     expert_measure = "proficiency" if summary.has_references else "consistency"
     status = {
@@ -60,14 +60,22 @@ def print_status_json(study: Study) -> None:
         **summary.statuses,
         "same_lesion": summary.same_lesion,
         "trained_on": last_round.trained_on if last_round else 0,
-        "accuracy": accuracy._asdict() if accuracy else None,
+        "accuracy": _as_json(measured.accuracy),
+        "left_out": [gap._asdict() for gap in measured.gaps],
+        "model_agreement": _as_json(measured.agreement),
+        "class_shares": {name: _as_json(share) for name, share in summary.class_shares.items()},
         expert_measure: feedback.overall._asdict() if feedback else None,
         "missed": feedback.missed if feedback else 0,
         "lifted": feedback.lifted if feedback else 0,
-        "outlook": study.outlook().verdict.name.lower().replace("_", "-"),
+        "outlook": outlook.verdict.name.lower().replace("_", "-"),
+        "forecast": {"gain": outlook.gain, "margin": outlook.margin} if outlook.margin else None,
         "warnings": summary.warnings,
     }
     print(json.dumps(status, indent=2))
+
+
+def _as_json(estimate: Estimate | None) -> dict[str, float] | None:
+    return estimate._asdict() if estimate else None
 
 
 def print_skipped(skipped: Sequence[Skipped]) -> None:

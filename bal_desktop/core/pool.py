@@ -19,7 +19,8 @@ HUGE_GROUP_SHARE = 0.1
 HUGE_GROUP_CASES = 4
 """A group with more than both is huge. With one image of each such group, a batch would have no room for controls."""
 
-_GROUPING = (FactKind.LESION, FactKind.DOUBTFUL_LESION, FactKind.GROUP, FactKind.PATIENT, FactKind.NEAR_DUPLICATE)
+_IDS = (FactKind.LESION, FactKind.GROUP, FactKind.PATIENT)
+_GROUPING = (*_IDS, FactKind.DOUBTFUL_LESION, FactKind.NEAR_DUPLICATE)
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,13 @@ class Pool:
     """A class, NONE, or CONFLICT where tables gave its lesion different ones."""
     imported: Ints
     """Likewise, of labels made elsewhere."""
+    has_id: Bools
+    """Whether a table or its file names the image's lesion, patient or group."""
     has_near_duplicate: Bools
     draw: NDArray[np.uint64]
     """A random number from the image's key and the study's seed."""
     measured_on_references: bool
-    """Whether the references are enough to measure the model. Otherwise checks do."""
+    """Whether two classes have enough references to measure the model's accuracy."""
     has_references: bool
     """Whether controls measure proficiency. Otherwise they measure consistency with earlier answers."""
 
@@ -58,15 +61,24 @@ class Pool:
     @cached_property
     def one_a_group(self) -> Ints:
         """A random one of each group's present images."""
-        present = self.shuffled[self.present[self.shuffled]]
-        first = np.full(len(self), NONE)
-        first[self.group[present[::-1]]] = present[::-1]  # The last assignment holds.
-        return first[first >= 0]
+        return self.one_a_group_of(self.present)
+
+    @cached_property
+    def check_order(self) -> Ints:
+        """A random one of each group's unknown images, with the groups in random order."""
+        images = self.one_a_group_of(self.unknown)
+        # A second draw, as the first favours large groups: the least of many numbers is smaller.
+        return images[np.argsort(scrambled(self.draw[images]))]
 
     @cached_property
     def given(self) -> Bools:
         """Which images have a class from outside the study, or confirmed diagnoses that are in dispute."""
         return np.asarray((self.reference != NONE) | (self.imported >= 0))
+
+    @cached_property
+    def unknown(self) -> Bools:
+        """Which present images show a lesion that has no class from outside the study."""
+        return self.present & ~self.same_lesion(self.given)
 
     def mask(self, images: Ints | Iterable[int]) -> Bools:
         """Mark the images with these numbers."""
@@ -82,6 +94,13 @@ class Pool:
         """Widen a mask of images to their whole groups."""
         return _widened(images, self.group)
 
+    def one_a_group_of(self, among: Bools) -> Ints:
+        """Return a random one of each group's marked images."""
+        images = self.shuffled[among[self.shuffled]]
+        first = np.full(len(self), NONE)
+        first[self.group[images[::-1]]] = images[::-1]  # The last assignment holds.
+        return first[first >= 0]
+
 
 def index_pool(catalogue: Catalogue, settings: Settings, corrected: Mapping[int, str]) -> Pool:
     """Build the pool's arrays from the catalogue. `corrected` diagnoses, by image, outrank those of its tables."""
@@ -93,14 +112,15 @@ def index_pool(catalogue: Catalogue, settings: Settings, corrected: Mapping[int,
     group = _linked(count, [facts[kind] for kind in _GROUPING])
     duplicate_set = _linked(count, [facts[FactKind.NEAR_DUPLICATE]])
 
-    # References whose files are still to be identified count too, or a new study would start asking checks.
+    has_id = np.zeros(count, dtype=bool)
+    for kind in _IDS:
+        has_id[np.array(facts[kind].images, dtype=np.int64)] = True
+
+    # References whose files are still to be identified count too, or a new study would start as one without any.
     waiting = list(catalogue.waiting_references.values())
-    cases = {
-        name: len(np.unique(group[reference == index])) + waiting.count(name)
-        for index, name in enumerate(settings.classes)
-    }
-    enough = {name for name, own in cases.items() if own >= MIN_CASES}
-    needed = set(settings.classes) - set(settings.later_classes)
+    cases = [
+        len(np.unique(group[reference == index])) + waiting.count(name) for index, name in enumerate(settings.classes)
+    ]
 
     study_seed = scrambled(np.array([settings.seed + 1], dtype=np.uint64))
     return Pool(
@@ -112,9 +132,10 @@ def index_pool(catalogue: Catalogue, settings: Settings, corrected: Mapping[int,
         batch_group=_batch_groups(lesion, group, facts),
         reference=reference,
         imported=_classes(lesion, facts[FactKind.IMPORTED], settings.classes),
+        has_id=has_id,
         has_near_duplicate=np.bincount(duplicate_set)[duplicate_set] > 1,
         draw=scrambled(np.frombuffer(bytes(catalogue.seeds), "<u8") ^ study_seed),
-        measured_on_references=bool(enough) and needed <= enough,
+        measured_on_references=sum(own >= MIN_CASES for own in cases) >= 2,
         has_references=int((reference >= 0).sum()) + len(waiting) >= MIN_CASES,
     )
 

@@ -52,10 +52,9 @@ class Settings:
     """Who answers until somebody else signs in."""
     policy: str = "default"
     checks: bool = True
+    """Whether the choice of images makes room for measuring the model. A simulation has a test set instead."""
     test_references: bool = False
     """Whether the references are kept from training, as a test set."""
-    later_classes: Sequence[str] = field(default_factory=list)
-    """The classes added since the start. Their lack of references does not stop references from measuring the rest."""
     more_images: Sequence[str] = field(default_factory=list)
     keys: Mapping[str, str] = field(default_factory=dict)
     mix: str | Mapping[str, float] = MIXES[0]
@@ -102,6 +101,8 @@ class Settings:
 
 
 SETTING_NAMES = frozenset(setting.name for setting in fields(Settings))
+RETIRED_SETTINGS = frozenset({"later_classes"})
+"""Studies of format 1 have these, and nothing uses them."""
 
 
 def validate_method(wanted: Mapping[str, Any]) -> dict[str, Any]:
@@ -144,7 +145,7 @@ def validate_changes(
         if unknown := set(changes["shown_columns"]) - set(columns):
             raise InputError(f"The study has no column “{min(unknown)}”. Add its table first.")
     if changes.get("test_references") and not can_test_references:
-        raise InputError("References can be a test set once every class has five.")
+        raise InputError("References can be a test set once two classes have five each.")
     return changes
 
 

@@ -12,6 +12,7 @@ from bal_desktop.caching import cached_property
 from bal_desktop.core import splits
 from bal_desktop.core.history import OTHER, History
 from bal_desktop.core.labels import Labels, Status, derive_labels, gather_evidence
+from bal_desktop.core.measures import Forecast, Measures
 from bal_desktop.core.pool import Pool
 from bal_desktop.core.settings import Settings
 from bal_desktop.evaluation import Estimate
@@ -92,9 +93,14 @@ class Snapshot:
         return splits.future_checks(self.pool, self.history, self.settings)
 
     @cached_property
+    def set_aside(self) -> Bools:
+        """Which images belong to the group of a check, asked or still to come. Acquisition cannot choose them."""
+        return self.pool.same_group(self.checks | self.pool.mask(splits.check_sample(self.pool, self.settings)))
+
+    @cached_property
     def held_out(self) -> Bools:
         """Which images never train."""
-        return splits.held_out(self.pool, self.settings, self.checks | self.pool.mask(self.future_checks))
+        return splits.held_out(self.pool, self.settings, self.set_aside)
 
     @cached_property
     def trains(self) -> Bools:
@@ -120,7 +126,7 @@ class Snapshot:
     def candidates(self) -> Bools:
         """Which images acquisition may choose from."""
         just_discarded = self._lesions_of(self._latest_rows(SPACING) & ~self.history.kept)
-        return self.unasked & ~self.held_out & ~just_discarded
+        return self.unasked & ~self.set_aside & ~self.held_out & ~just_discarded
 
     def asked_within(self, answers: int) -> Bools:
         """Mark the lesions that have a question waiting, or among that many latest answers."""
@@ -139,13 +145,20 @@ class Round(NamedTuple):
 
     answers: int
     trained_on: int
-    accuracy: Estimate | None
-    unmeasurable: tuple[str, ...]
-    """The classes with too few cases to count towards the accuracy."""
-    on_references: bool
-    """Otherwise accuracy is agreement with the expert on checks."""
+    measures: Measures
+    forecast: Forecast | None
     label_entropy: float | None
     model_entropy: float
+
+    @property
+    def accuracy(self) -> Estimate | None:
+        """Balanced accuracy against confirmed diagnoses, on cases like the references."""
+        return self.measures.accuracy
+
+    @property
+    def agreement(self) -> Estimate | None:
+        """Agreement with the reader on random checks of the pool."""
+        return self.measures.agreement
 
     @classmethod
     def from_saved(cls, saved: Mapping[str, Any]) -> Self:
@@ -153,12 +166,20 @@ class Round(NamedTuple):
         return cls(
             answers=saved["answers"],
             trained_on=saved["trained_on"],
-            accuracy=Estimate(*saved["accuracy"]) if saved["accuracy"] else None,
-            unmeasurable=tuple(saved["unmeasurable"]),
-            on_references=saved["on_references"],
+            measures=Measures.from_saved(saved["measures"]) if "measures" in saved else _of_format_1(saved),
+            forecast=Forecast(*saved["forecast"]) if saved.get("forecast") else None,
             label_entropy=saved["label_entropy"],
             model_entropy=saved["model_entropy"],
         )
+
+
+def _of_format_1(saved: Mapping[str, Any]) -> Measures:
+    """Keep an accuracy over all classes. Format 1's figure on checks was neither of today's two.
+
+    Its count of classes stays 0, so that no curve joins it with a later figure, which is measured differently.
+    """
+    is_whole = saved["accuracy"] and saved["on_references"] and not saved["unmeasurable"]
+    return Measures(accuracy=Estimate(*saved["accuracy"]) if is_whole else None)
 
 
 def curve_of(summaries: Sequence[Mapping[str, Any]]) -> list[Round]:
@@ -171,6 +192,17 @@ def curve_of(summaries: Sequence[Mapping[str, Any]]) -> list[Round]:
     return [Round.from_saved(saved) for saved in kept]
 
 
+def accuracy_curve(rounds: Sequence[Round]) -> list[tuple[int, Estimate]]:
+    """Return the accuracy by count of answers, from the rounds that measured as many classes as the newest."""
+    classes = rounds[-1].measures.classes if rounds else 0
+    return [(point.answers, point.accuracy) for point in rounds if point.accuracy and point.measures.classes == classes]
+
+
+def agreement_curve(rounds: Sequence[Round]) -> list[tuple[int, Estimate]]:
+    """Return the agreement by count of answers."""
+    return [(point.answers, point.agreement) for point in rounds if point.agreement]
+
+
 class RoundResult(NamedTuple):
     """All that a round hands back to the study."""
 
@@ -180,4 +212,4 @@ class RoundResult(NamedTuple):
     predictions: Halves
     """[N, C]: each image's by a model that has not seen its label, or NaN where there is none."""
     uncertainty: Halves
-    """[N, 2]: entropy and BALD as the strategy saw them."""
+    """[N, 2]: entropy and BALD, under the class mix of the labels."""

@@ -13,7 +13,7 @@ import numpy as np
 from bal_desktop.core.clinical_metadata import ClinicalMetadata
 from bal_desktop.core.history import History, HistoryIndex
 from bal_desktop.core.pool import Pool, index_pool
-from bal_desktop.core.settings import SETTING_NAMES, Settings, seen_from
+from bal_desktop.core.settings import RETIRED_SETTINGS, SETTING_NAMES, Settings, seen_from
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.store.catalogue import Catalogue
 from bal_desktop.store.database import READ_ONLY, Database, values_checked
@@ -43,7 +43,7 @@ class State:
             self.questions = Questions(self.database)
             self.log = AnswerLog(self.database, self.questions, self.catalogue)
             self.rounds = Rounds(self.database, len(self.settings.classes))
-        self.unknown_settings = sorted(saved.keys() - SETTING_NAMES)
+        self.unknown_settings = sorted(saved.keys() - SETTING_NAMES - RETIRED_SETTINGS)
         self.image_folder = self.settings.image_folder(self.folder)
         self.index = HistoryIndex(self.questions, self.log, self.settings.classes)
         self._pool: Pool | None = None

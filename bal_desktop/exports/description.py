@@ -12,18 +12,18 @@ from matplotlib.figure import Figure
 
 from bal_desktop.core.labels import Source, word
 from bal_desktop.core.settings import Settings
-from bal_desktop.core.snapshot import curve_of
+from bal_desktop.core.snapshot import accuracy_curve, agreement_curve, curve_of
 from bal_desktop.core.state import State
 from bal_desktop.figures import diagnostics
 from bal_desktop.registry import LEARNERS, STRATEGIES, Family
 from bal_desktop.reports.cases import count_corrected
 from bal_desktop.reports.expert import report_on
 from bal_desktop.reports.stopping import outlook
-from bal_desktop.reports.summary import summarise
+from bal_desktop.reports.summary import Summary, summarise
 from bal_desktop.scheduling.feedback import feedback_so_far
 from bal_desktop.store.log import Change
 from bal_desktop.store.questions import Role
-from bal_desktop.text import wording
+from bal_desktop.text import measures, wording
 from bal_desktop.training.results import Results, Trained
 
 PUBLIC_SETTINGS = (
@@ -48,6 +48,7 @@ def describe(state: State, trained: Trained) -> dict[str, Any]:
     """Gather the values that the report's and the model card's templates name."""
     settings = state.settings
     results = trained.results
+    summary = summarise(state, trained.snapshot)
     training_labels = trained.snapshot.labels.label[trained.fit.images]
     classes = [
         (name, int((training_labels == index).sum()), results.cases.of_class(index))
@@ -60,7 +61,9 @@ def describe(state: State, trained: Trained) -> dict[str, Any]:
     ]
     return {
         "today": date.today().isoformat(),
-        "counts": _counts(state, trained),
+        "counts": _counts(state, trained, summary),
+        "shares": measures.share_lines(summary.class_shares, settings.classes),
+        "shares_basis": measures.shares_basis(summary.class_shares),
         "strategy": str(STRATEGIES.get(settings.strategy, MISSING_STRATEGY)),
         "learner": _learner_summary(trained),
         "fine_tuned": trained.predictor.fine_tuned is not None,
@@ -70,10 +73,10 @@ def describe(state: State, trained: Trained) -> dict[str, Any]:
         "changes": changes,
         "versions": _versions(),
         "note": results.decision.note(),
-        "basis": wording.results_basis(results.on_references, results.cross_validated, results.cases),
-        "accuracy": results.cases.accuracy().estimate,
+        "basis": measures.results_basis(results.on_references, results.cross_validated, results.cases),
+        "model_figures": measures.model_figures(results.measures),
         "classes": classes,
-        "outlook": wording.outlook_line(outlook(curve_of(state.rounds.summaries))),
+        "outlook": measures.outlook_line(outlook(trained.snapshot, state.rounds.summaries)),
         "readers": [wording.expert_figures(report_on(state, name)) for name in _readers(state)],
     }
 
@@ -82,11 +85,12 @@ def plots_of(state: State, results: Results) -> dict[str, Figure]:
     """Draw each of the report's plots that has something to show, under the name of its file."""
     plots = case_plots(results)
     if len(results.images):
-        plots["confusion"] = diagnostics.confusion_matrix(results.cases, results.decision.classes)
-    learning = [(point.answers, point.accuracy) for point in curve_of(state.rounds.summaries) if point.accuracy]
-    if learning:
-        title = f"{wording.accuracy_title(results.on_references)}, balanced"
-        plots["learning"] = diagnostics.share_curve(learning, title)
+        plots["confusion"] = diagnostics.confusion_matrix(results.cases, results.decision.classes, _standard(results))
+    rounds = curve_of(state.rounds.summaries)
+    if accuracies := accuracy_curve(rounds):
+        plots["learning"] = diagnostics.share_curve(accuracies, measures.accuracy(rounds[-1].measures).title)
+    if agreements := agreement_curve(rounds):
+        plots["agreement"] = diagnostics.share_curve(agreements, measures.agreement(rounds[-1].measures).title)
     for number, name in enumerate(_readers(state), start=1):
         controls = [(step.answers, step.overall) for step in feedback_so_far(state, name)]
         if controls:
@@ -108,7 +112,11 @@ def case_plots(results: Results) -> dict[str, Figure]:
     }
 
 
-def _counts(state: State, trained: Trained) -> Pairs:
+def _standard(results: Results) -> str:
+    return "Confirmed diagnosis" if results.on_references else "The reader's answer"
+
+
+def _counts(state: State, trained: Trained, summary: Summary) -> Pairs:
     snapshot = trained.snapshot
     pool = snapshot.pool
     history = snapshot.history
@@ -119,7 +127,7 @@ def _counts(state: State, trained: Trained) -> Pairs:
     unblinded = int((history.answered & ~history.blind).sum())
     retired = pool.mask(state.log.retired | state.log.exposed) & (pool.reference >= 0)
     return [
-        *wording.count_lines(summarise(state, snapshot)),
+        *wording.count_lines(summary),
         ("References whose diagnosis was corrected", f"{count_corrected(state):,}"),
         ("References retired as controls", f"{retired.sum():,}"),
         ("Groups", f"{groups:,}"),

@@ -1,5 +1,6 @@
 """Plots of a model on the cases that measure it, and of a figure as the answers grow."""
 
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -60,8 +61,8 @@ def reliability_curve(cases: Cases, mix: Floats) -> Figure:
     return figure
 
 
-def confusion_matrix(cases: Cases, classes: Sequence[str]) -> Figure:
-    """Plot the confusion matrix, with each cell shaded by its share of the true class."""
+def confusion_matrix(cases: Cases, classes: Sequence[str], standard: str = "True") -> Figure:
+    """Plot the confusion matrix, with each cell shaded by its share of its row. `standard` says what the rows are."""
     counts = cases.confusion()
     shares = counts / counts.sum(1, keepdims=True).clip(1)
     side = min(14, 2.2 + 0.36 * len(classes))
@@ -73,7 +74,7 @@ def confusion_matrix(cases: Cases, classes: Sequence[str]) -> Figure:
     font_size = min(10, 500 / len(classes))
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", fontsize=font_size)
     axes.set_yticks(range(len(names)), names, fontsize=font_size)
-    axes.set(xlabel="Predicted", ylabel="True")
+    axes.set(xlabel="Predicted", ylabel=standard)
     if len(classes) <= MAX_CLASSES_WITH_COUNTS:
         for true, predicted in np.argwhere(counts):
             colour = "white" if shares[true, predicted] > 0.55 else "black"
@@ -83,7 +84,7 @@ def confusion_matrix(cases: Cases, classes: Sequence[str]) -> Figure:
 
 def share_curve(points: Sequence[tuple[int, Estimate]], what: str) -> Figure:
     """Plot a share with its interval against the number of answers. `what` is the label of the y axis."""
-    figure, axes = canvas("Answers", what, SIZE)
+    figure, axes = canvas("Answers", literal(textwrap.fill(what, 45)), SIZE)
     answers = [count for count, _ in points]
     value, low, high, _ = np.array([estimate for _, estimate in points]).T
     marker = "." if len(points) < 25 else ""

@@ -66,6 +66,10 @@ class Modes(NamedTuple):
         """Return one of the fits."""
         return Modes(self.weights_dfc[:, fit, None], self.labelled_mix_fc[fit, None])
 
+    def logits(self, features_nd: Tensor) -> Tensor:
+        """Return the [N, F, C] logits of each image under every fit."""
+        return laplace.logits(_with_bias(features_nd), self.weights_dfc)
+
     def probs_as_labelled(self, features_nd: Tensor, fit_n: Tensor) -> Tensor:
         """Predict each image by the fit that `fit_n` names, under the class mix of that fit's labels."""
         return softmax(self._logits(features_nd, fit_n) + self.labelled_mix_fc[fit_n])
@@ -75,8 +79,7 @@ class Modes(NamedTuple):
         return SHARPNESS * self._logits(features_nd, fit_n)
 
     def _logits(self, features_nd: Tensor, fit_n: Tensor) -> Tensor:
-        logits_nfc = laplace.logits(_with_bias(features_nd), self.weights_dfc)
-        return logits_nfc[torch.arange(len(fit_n), device=fit_n.device), fit_n]
+        return self.logits(features_nd)[torch.arange(len(fit_n), device=fit_n.device), fit_n]
 
 
 def fit_head(training: TrainingSet, posterior: PosteriorKind, seed: int, check_cancelled: CancelCheck) -> Head:
@@ -115,9 +118,13 @@ def sample_head(
 
 def fit_folds(training: TrainingSet, fold_n: Tensor, folds: int, check_cancelled: CancelCheck) -> Modes:
     """Fit the head's mode `folds` times side by side, fit f without the images of fold f. Fold -1 always trains."""
-    trains_nf = fold_n[:, None] != torch.arange(folds, device=fold_n.device)
-    share_nf = torch.where(trains_nf, training.share_n[:, None], 0)
-    return _fit_modes(training, share_nf, check_cancelled)
+    return fit_subsets(training, fold_n[:, None] != torch.arange(folds, device=fold_n.device), check_cancelled)
+
+
+def fit_subsets(training: TrainingSet, trains_nf: Tensor, check_cancelled: CancelCheck) -> Modes:
+    """Fit the head's mode F times side by side, each fit on the images that its column of `trains_nf` marks."""
+    share_n1 = training.share_n[:, None]
+    return _fit_modes(training, share_n1 * trains_nf.to(share_n1.device), check_cancelled)
 
 
 def _fit_modes(training: TrainingSet, share_nf: Tensor, check_cancelled: CancelCheck) -> Modes:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from bal_desktop.arrays import Bools, Ints
-from bal_desktop.evaluation import Estimate
 from bal_desktop.evaluation.diagnostics import ClassFigures
 
 if TYPE_CHECKING:
@@ -15,8 +14,6 @@ class ResultsReport(NamedTuple):
     """How the model does on the cases that measure it."""
 
     results: "Results"
-    accuracy: Estimate | None
-    """Balanced accuracy, once it can be measured."""
     confusion: Ints
     by_class: list[ClassFigures]
     plots: Mapping[str, bytes]
@@ -36,7 +33,6 @@ def report_results(results: "Results", plots: Mapping[str, bytes], blinded: Bool
     cases = results.cases
     return ResultsReport(
         results=results,
-        accuracy=cases.accuracy().estimate,
         confusion=cases.confusion(),
         by_class=[cases.of_class(index) for index in range(cases.classes)],
         plots=plots,

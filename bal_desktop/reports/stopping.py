@@ -1,83 +1,70 @@
-"""Whether more labelling still helps, judged from the curve of accuracy and its interval."""
+"""Whether more labelling still helps, judged from the newest round's forecast and from what is left to ask."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bal_desktop.arrays import Floats
-from bal_desktop.core.snapshot import Round
+from bal_desktop.core.measures import Forecast
+from bal_desktop.core.snapshot import Round, Snapshot
+from bal_desktop.registry import Family
 
-MIN_ANSWERS = 100
-MIN_ROUNDS = 4
-SPAN = 4
-"""The trend is fitted since the study had a quarter of its answers."""
 WORTHWHILE = 0.03
-"""A gain in accuracy that is worth as many answers again."""
-ONE_SIDED = 1.2816 / 1.96
-"""The factor from a 95% interval's half width to a bound that holds nine times in ten."""
+"""A gain in balanced accuracy that is worth as many answers again."""
 
 
 class Verdict(Enum):
-    """What the curve says of more labelling."""
+    """What can be said of more labelling. Only the first three come with a forecast."""
 
-    TOO_EARLY = auto()
     HELPS = auto()
     UNCLEAR = auto()
     LEVEL = auto()
+    TOO_EARLY = auto()
+    NO_FORECAST = auto()
+    """The learner is a network, for which no forecast has been tested."""
+    FEW_LEFT = auto()
+    """The pool has too few cases left to double the answers."""
+    FINISHED = auto()
 
 
 class Outlook(NamedTuple):
-    """A verdict on more labelling, with the trend that it rests on."""
+    """A verdict on more labelling, with any forecast that it rests on."""
 
     verdict: Verdict
     gain: float = 0.0
-    """What accuracy gained each time that the answers doubled."""
+    """What as many answers again are expected to add to balanced accuracy."""
     margin: float = 0.0
-    """How far the true gain may lie above or below that."""
-    cases: int = 0
-    """How many cases the accuracy was measured on."""
+    """Half the width of that gain's 95% interval."""
 
 
-def outlook(rounds: Sequence[Round]) -> Outlook:
-    """Judge whether more labelling still helps, by a straight line through accuracy against log2 of the answers."""
-    last = rounds[-1] if rounds else None
-    if last is None or last.accuracy is None or last.answers < MIN_ANSWERS:
+def outlook(snapshot: Snapshot, summaries: Sequence[Mapping[str, Any]]) -> Outlook:
+    """Judge whether more labelling still helps, given the saved rounds."""
+    return outlook_for(snapshot, Round.from_saved(summaries[-1]).forecast if summaries else None)
+
+
+def outlook_for(snapshot: Snapshot, forecast: Forecast | None) -> Outlook:
+    """Judge whether more labelling still helps, given any forecast."""
+    left = _cases_left(snapshot)
+    if left == 0 and snapshot.answers > 0:
+        return Outlook(Verdict.FINISHED)
+    if left < snapshot.answers:
+        return Outlook(Verdict.FEW_LEFT)
+    if snapshot.settings.learner_kind.family != Family.HEAD:
+        return Outlook(Verdict.NO_FORECAST)
+    if forecast is None:
         return Outlook(Verdict.TOO_EARLY)
-    estimates = [(point.answers, point.accuracy) for point in rounds if point.accuracy and _is_on_curve(point, last)]
-    doublings = np.log2([answers for answers, _ in estimates])
-    accuracies = np.array([estimate.value for _, estimate in estimates])
-    half_widths = np.array([(estimate.high - estimate.low) / 2 for _, estimate in estimates])
-    if len(estimates) < MIN_ROUNDS or np.ptp(doublings) < 1:
-        return Outlook(Verdict.TOO_EARLY)
 
-    gain = _slope(doublings, accuracies)
-    # All rounds share their cases, so their errors do not average out, and a difference is about as sure as one point.
-    margin = float(ONE_SIDED * half_widths.mean() / np.ptp(doublings))
-    in_last_doubling = doublings >= doublings[-1] - 1
-    recent_gain = _slope(doublings[in_last_doubling], accuracies[in_last_doubling])
-    is_still_rising = recent_gain > WORTHWHILE / 2
-    has_no_room = last.accuracy.low > 1 - WORTHWHILE
-
-    if has_no_room or (gain + margin < WORTHWHILE and not is_still_rising):
-        verdict = Verdict.LEVEL
-    elif gain > margin and is_still_rising:
-        verdict = Verdict.HELPS
-    else:
-        verdict = Verdict.UNCLEAR
-    return Outlook(verdict, gain, margin, last.accuracy.cases)
+    gain, margin = forecast
+    if gain + margin <= WORTHWHILE:
+        return Outlook(Verdict.LEVEL, gain, margin)
+    return Outlook(Verdict.HELPS if gain > margin else Verdict.UNCLEAR, gain, margin)
 
 
-def _is_on_curve(point: Round, last: Round) -> bool:
-    """Return whether a round counts towards the trend. One over other classes or cases is on another curve."""
-    return (
-        point.answers * SPAN >= last.answers
-        and point.unmeasurable == last.unmeasurable
-        and point.on_references == last.on_references
-    )
-
-
-def _slope(x: Floats, y: Floats) -> float:
-    """Return the slope of the least-squares line. A single point shows none."""
-    return float(np.polyfit(x, y, 1)[0]) if len(x) > 1 else 0.0
+def _cases_left(snapshot: Snapshot) -> int:
+    """Count the cases that have no answer yet, and no class from outside."""
+    pool = snapshot.pool
+    history = snapshot.history
+    answered = pool.same_lesion(history.images(history.answered, len(pool)))
+    waiting = history.images(history.waiting, len(pool)) & pool.unknown & ~answered
+    return int(np.count_nonzero(np.bincount(pool.lesion[snapshot.unasked | waiting])))

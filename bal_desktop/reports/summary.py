@@ -10,8 +10,10 @@ from bal_desktop.core.labels import Source, Status, word
 from bal_desktop.core.scanning import Skipped, has_files
 from bal_desktop.core.snapshot import Round, Snapshot
 from bal_desktop.core.state import State
+from bal_desktop.evaluation import Estimate
 from bal_desktop.registry import STRATEGIES
 from bal_desktop.reports import warnings
+from bal_desktop.reports.class_shares import class_shares
 from bal_desktop.scheduling.controls import contradicted
 from bal_desktop.scheduling.feedback import Feedback, last_feedback
 from bal_desktop.store.catalogue import FactKind
@@ -30,6 +32,8 @@ class Summary(NamedTuple):
     """The count of each status among the images that an expert answered, references aside."""
     same_lesion: int
     imported: int
+    class_shares: dict[str, Estimate]
+    """Each class's share of the pool's cases. It is empty until there are enough checks."""
     last_round: Round | None
     last_feedback: Feedback | None
     has_references: bool
@@ -55,6 +59,7 @@ def summarise(state: State, snapshot: Snapshot, *, whole_batches: bool = False) 
         statuses={word(status): int((by_expert == status).sum()) for status in Status if status},
         same_lesion=int((counted & (labels.source == Source.SAME_LESION)).sum()),
         imported=int((counted & (labels.source == Source.IMPORTED) & (labels.label >= 0)).sum()),
+        class_shares=class_shares(snapshot, rows),
         last_round=Round.from_saved(state.rounds.summaries[-1]) if state.rounds.summaries else None,
         last_feedback=last_feedback(state, state.log.expert),
         has_references=pool.has_references,

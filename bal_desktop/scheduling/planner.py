@@ -1,5 +1,6 @@
 """Putting a batch together from the newest ranking and assessment, without waiting for either."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -16,10 +17,12 @@ from bal_desktop.scheduling.monitor import Assessed
 from bal_desktop.scheduling.repeats import random_repeats, repeats_in_turn, second_opinions
 from bal_desktop.store.questions import Reason, Role, Slot
 
-# The share of a batch that is checks: high until there are enough for a first figure, and then low.
-EARLY_CHECKS = 40
-EARLY_CHECK_SHARE = 0.3
-LATE_CHECK_SHARE = 0.1
+# Checks are a high share of the questions until agreement is known to ten points, and then a low one.
+EARLY_CHECKS = 100
+EARLY_CHECK_SHARE = 0.2
+LATE_CHECK_SHARE = 0.05
+MOST_CHECK_SHARE = 0.3
+"""The most of a batch that checks take when they have fallen behind."""
 QUESTIONS_A_CONTROL = 4
 """A batch has at least this many other questions for each control."""
 CONTROL_GAP = 2
@@ -115,12 +118,19 @@ def with_prediction(state: State, slot: Slot) -> Slot:
 
 def _first_asks(snapshot: Snapshot, ranking: Sequence[int], picker: Picker, room: int) -> list[Slot]:
     """Fill the room with checks and new images."""
-    share = EARLY_CHECK_SHARE if snapshot.checks.sum() < EARLY_CHECKS else LATE_CHECK_SHARE
-    checks = min(room, round(snapshot.settings.batch_size * share))
-    slots = picker.take(_slots(snapshot.future_checks, Role.CHECK), checks)
+    slots = picker.take(_slots(snapshot.future_checks, Role.CHECK), min(room, _checks_due(snapshot)))
     slots += picker.take(new_in_turn(snapshot, ranking), room - len(slots))
     slots += picker.take(_slots(snapshot.future_checks, Role.CHECK), room - len(slots))
     return slots
+
+
+def _checks_due(snapshot: Snapshot) -> int:
+    """Count the checks that the next batch needs to keep up with their share of all questions."""
+    size = snapshot.settings.batch_size
+    questions = int((~snapshot.history.has_role(Role.REVIEW)).sum()) + size
+    early_questions = min(questions, EARLY_CHECKS / EARLY_CHECK_SHARE)
+    due = early_questions * EARLY_CHECK_SHARE + (questions - early_questions) * LATE_CHECK_SHARE
+    return min(round(due) - int(snapshot.checks.sum()), math.ceil(size * MOST_CHECK_SHARE))
 
 
 def _leftovers(snapshot: Snapshot, recent: Assessed) -> Iterator[Slot]:

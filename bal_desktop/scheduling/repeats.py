@@ -92,7 +92,7 @@ def repeats_in_turn(snapshot: Snapshot, recent: Assessed, spacing: int = SPACING
     """Yield the labels whose repeat is worth more than the one label that a new image would bring, best first."""
     labels = recent.labels
     worth_it = (labels.status == Status.OPEN) & (labels.overturn_probability * LAPSE_COST > 1)
-    allowed = ~snapshot.checks & (times_asked(snapshot) < snapshot.policy.max_asks) & ~snapshot.asked_within(spacing)
+    allowed = (times_asked(snapshot) < snapshot.policy.max_asks) & ~snapshot.asked_within(spacing)
     images = _askable(snapshot, recent, worth_it & allowed)
     for image in images[np.argsort(-labels.overturn_probability[images], kind="stable")]:
         yield Slot(int(image), Role.REPEAT, reason=_reason(recent, image))

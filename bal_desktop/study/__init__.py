@@ -9,9 +9,10 @@ from bal_desktop.core.classes import MAX_NAME, NoClass, checked_classes
 from bal_desktop.core.clinical_metadata import MAX_VIEWS, Objection
 from bal_desktop.core.keys import FLAG_KEY, NOTE_KEY, answer_keys
 from bal_desktop.core.labels import Status, word
+from bal_desktop.core.measures import Measures
 from bal_desktop.core.scanning import Skipped, list_images
 from bal_desktop.core.settings import MAX_BATCH, Settings
-from bal_desktop.core.snapshot import Round
+from bal_desktop.core.snapshot import Round, accuracy_curve, agreement_curve
 from bal_desktop.diagnoses import full_name, presets
 from bal_desktop.evaluation import MIN_CASES, Estimate, proportion
 from bal_desktop.evaluation.performance import Detection, Figure, Performance
@@ -38,7 +39,6 @@ from bal_desktop.reports.inspection import (
     usual_order,
 )
 from bal_desktop.reports.results import ResultsReport
-from bal_desktop.reports.stopping import outlook
 from bal_desktop.reports.summary import Summary
 from bal_desktop.scheduling.feedback import Feedback
 from bal_desktop.scheduling.queue import Question
@@ -74,6 +74,7 @@ __all__ = [
     "Inspection",
     "Job",
     "Listener",
+    "Measures",
     "NoClass",
     "Objection",
     "Order",
@@ -95,6 +96,8 @@ __all__ = [
     "Status",
     "Study",
     "Summary",
+    "accuracy_curve",
+    "agreement_curve",
     "answer_keys",
     "check_cases_target",
     "checked_classes",
@@ -103,7 +106,6 @@ __all__ = [
     "is_study",
     "list_images",
     "malignant_classes",
-    "outlook",
     "presets",
     "proportion",
     "select",

@@ -159,11 +159,9 @@ class Editing:
 def _settings_for(settings: Settings, classes: Sequence[str], renamed: Mapping[str, str]) -> dict[str, Any]:
     """Return the new classes, with every other setting that names a class."""
     new_name = {old: renamed.get(old, old) for old in settings.classes}
-    original = {new for old, new in new_name.items() if old not in settings.later_classes}
     changes: dict[str, Any] = {
         "classes": classes,
         "keys": _keys_for(settings, classes, renamed),
-        "later_classes": [name for name in classes if name not in original],
     }
     if not isinstance(settings.mix, str):
         mix = dict.fromkeys(classes, 0.0)

@@ -130,7 +130,7 @@ class Study:
             turn_repeats: Whether an image comes back mirrored or flipped. By default it does for known skin lesions.
             expert: The first reader's name.
             policy: How answers become labels. Any but the default is for comparisons.
-            checks: Whether random images measure the model where references cannot.
+            checks: Whether to ask checks and to choose images without the references, as fair live figures need.
             synthetic: Whether the images are the practice lesions.
             rescan: Whether to identify the images now. Otherwise the loop does once it is started.
             progress: Hears how far it has come.
@@ -535,8 +535,8 @@ class Study:
         return curve_of(self._state.rounds.summaries)
 
     def outlook(self) -> Outlook:
-        """Judge from the rounds so far whether more labelling still helps."""
-        return outlook(self.rounds())
+        """Judge from the newest round's forecast whether more labelling still helps."""
+        return outlook(self.snapshot(), self._state.rounds.summaries)
 
     def feedback(self) -> list[Feedback]:
         """Return what the present reader has been told about their controls, oldest first."""

@@ -5,15 +5,12 @@ from typing import NamedTuple
 
 from bal_desktop.core.classes import NoClass
 from bal_desktop.core.clinical_metadata import Objection
-from bal_desktop.core.snapshot import Round
 from bal_desktop.diagnoses import full_name
 from bal_desktop.evaluation import MIN_CASES, Estimate
-from bal_desktop.evaluation.diagnostics import Cases
 from bal_desktop.expert.advice import Condition
 from bal_desktop.expert.metrics import MIN_BATCHES
 from bal_desktop.reports.cases import Case
 from bal_desktop.reports.expert import ExpertReport
-from bal_desktop.reports.stopping import Outlook, Verdict
 from bal_desktop.reports.summary import Summary
 from bal_desktop.reports.warnings import recovery_line as recovery_line
 from bal_desktop.scheduling.feedback import MIN_POOLED, Feedback
@@ -22,8 +19,6 @@ from bal_desktop.store.log import Change
 from bal_desktop.store.questions import Reason
 from bal_desktop.store.recovery import Recovery
 
-NAMED_AT_MOST = 4
-"""A longer list of classes is cut short."""
 NOT_MEASURABLE = "Not yet measurable"
 NO_CLASS_TITLES = {NoClass.OTHER: "Other diagnosis", NoClass.UNSURE: "Can't tell", NoClass.UNUSABLE: "Unusable image"}
 _REASONS = {
@@ -48,74 +43,16 @@ def percent(estimate: Estimate) -> str:
     return f"{estimate.value:.0%} ({estimate.low * 100:.0f}–{estimate.high:.0%})"
 
 
-# The model
-
-
-def accuracy_title(on_references: bool) -> str:
-    """Name the model's figure. Without references the truth is unknown, so it is only agreement."""
-    return "Model accuracy" if on_references else "Model agreement"
-
-
-def accuracy_detail(last: Round | None) -> str:
-    """Say what the last round's accuracy was measured on, or what it would take to have one."""
-    if last is None:
-        return "Appears after the model's first round."
-    if last.accuracy is None:
-        return f"{NOT_MEASURABLE}: it needs {MIN_CASES} cases each of two classes."
-    if last.on_references:
-        basis = f"Balanced, on {last.accuracy.cases} references, cross-validated."
-    else:
-        basis = f"Balanced, on {last.accuracy.cases} of your answers, drawn at random."
-    if last.unmeasurable:
-        return f"{basis} {NOT_MEASURABLE}: {_class_list(last.unmeasurable)}."
-    return basis
-
-
-def _class_list(classes: Sequence[str]) -> str:
-    named = ", ".join(full_name(name) for name in classes[:NAMED_AT_MOST])
-    if len(classes) > NAMED_AT_MOST:
-        return f"{named} and {len(classes) - NAMED_AT_MOST} more"
-    return named
-
-
-def results_basis(on_references: bool, cross_validated: bool, cases: Cases) -> str:
-    """Say which images the results were measured on, and how they were kept from training."""
-    images = len(cases.truth)
-    if not images:
-        return "No image measures the model yet."
-    groups = len(set(cases.group.tolist()))
-    what = "references" if on_references else "randomly drawn images, against the expert's answers"
-    how = "cross-validated by group" if cross_validated else "never trained on"
-    return f"Measured on {images:,} {what}, in {groups:,} groups, {how}."
-
-
-def outlook_line(outlook: Outlook) -> str:
-    """Say whether more labelling still helps, with the trend that shows it."""
-    if outlook.verdict == Verdict.TOO_EARLY:
-        return "It is too early to tell whether more labelling helps."
-    low = round(100 * (outlook.gain - outlook.margin))
-    high = round(100 * (outlook.gain + outlook.margin))
-    trend = f"Doubling the answers has changed the figure by {low:+d} to {high:+d} points"
-    if outlook.verdict == Verdict.HELPS:
-        return f"More labelling still helps. {trend}."
-    if outlook.verdict == Verdict.LEVEL:
-        return f"More labelling now adds little to the model. {trend}."
-    return (
-        f"It is too early to tell whether more labelling still helps. {trend}; "
-        f"{outlook.cases} cases cannot say it more closely."
-    )
-
-
-# The expert
-
-
 class Measure(NamedTuple):
-    """One number about an expert, ready to be shown."""
+    """One number about an expert or a model, ready to be shown."""
 
     title: str
     value: str
     basis: str
     """What it was measured on, or what it would take to measure it."""
+
+
+# The expert
 
 
 def expert_title(has_references: bool) -> str:
@@ -238,19 +175,6 @@ def count_lines(summary: Summary) -> list[tuple[str, str]]:
         lines.append(("Imported", f"{summary.imported:,} labels made elsewhere"))
     if summary.same_lesion:
         lines.append(("Same lesion", f"{summary.same_lesion:,} labelled through their lesion id"))
-    return lines
-
-
-def summary_lines(summary: Summary) -> list[tuple[str, str]]:
-    """Word a study's counts, and then the model's and the expert's figures where there are any."""
-    lines = count_lines(summary)
-    last = summary.last_round
-    if last and last.accuracy:
-        lines.append((accuracy_title(last.on_references), f"{percent(last.accuracy)}. {accuracy_detail(last)}"))
-    feedback = summary.last_feedback
-    if feedback:
-        detail = expert_detail(feedback, summary.has_references)
-        lines.append((expert_title(summary.has_references), f"{percent(feedback.overall)}. {detail}"))
     return lines
 
 

@@ -15,6 +15,7 @@ from bal_desktop.learners.learner import Learner, LearnerOptions, frozen_feature
 from bal_desktop.learners.model import CancelCheck, Inputs, Model, TrainingSet
 from bal_desktop.progress import Progress, Stage
 from bal_desktop.training.familiarity_fitter import FamiliarityFitter
+from bal_desktop.training.likeness import ForeignClasses
 from bal_desktop.training.pool_features import PoolFeatures
 
 
@@ -26,6 +27,8 @@ class Fit(NamedTuple):
     training: TrainingSet
     """Its inputs and indices run over the pool."""
     seed: int
+    foreign_classes: frozenset[int] = frozenset()
+    """The classes whose references seem to come from another source than the pool."""
 
     @property
     def images(self) -> Ints:
@@ -50,6 +53,7 @@ class Fitter:
         self.learner = make_learner(family, options, progress)
         self.pool_features = PoolFeatures(self.learner.features)
         self.familiarity = FamiliarityFitter(frozen_features(family, self.learner, options, progress))
+        self._foreign_classes = ForeignClasses(self.learner.features)
         self._last_fit: Fit | None = None
         self._last_key: object = None
 
@@ -73,7 +77,7 @@ class Fitter:
             model = self.learner.fit(training, seed, check_cancelled)
             self._last_fit = Fit(self.learner, model, training, seed)
             self._last_key = key
-        return self._last_fit
+        return self._last_fit._replace(foreign_classes=self._foreign_classes.current(snapshot, ready))
 
 
 def learner_options(snapshot: Snapshot, device: Device) -> LearnerOptions:

@@ -11,9 +11,10 @@ from torch import Tensor
 from bal_desktop.arrays import Floats, Ints
 from bal_desktop.caching import cached_property
 from bal_desktop.core.decision_rule import DecisionRule, OperatingPoint
+from bal_desktop.core.measures import Measures
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.errors import InputError
-from bal_desktop.evaluation import MIN_CASES, Accuracy, balanced_accuracy
+from bal_desktop.evaluation import MIN_CASES
 from bal_desktop.evaluation.diagnostics import Cases, threshold_for
 from bal_desktop.learners.familiarity import Familiarity
 from bal_desktop.learners.learner import Learner
@@ -22,8 +23,9 @@ from bal_desktop.learners.predictor import FineTuned, Predictor
 from bal_desktop.training.class_mix import rule_for_mix
 from bal_desktop.training.classifier import Classifier, classify, log_mix
 from bal_desktop.training.fitting import Fit
+from bal_desktop.training.measuring import Labelled, Yardstick, find_yardstick, measure
 from bal_desktop.training.pool_features import files_of
-from bal_desktop.training.validation import CrossValidation, group_folds, reference_folds
+from bal_desktop.training.validation import CrossValidation, group_folds, measuring_folds
 
 
 class Results(NamedTuple):
@@ -33,9 +35,11 @@ class Results(NamedTuple):
     cases: Cases
     decision: DecisionRule
     on_references: bool
-    """Otherwise the images are checks, and the figures are agreement with the expert."""
+    """Otherwise the images are checks, and the figures on `cases` are agreement with the reader."""
     cross_validated: bool
     """Otherwise the images never trained the model."""
+    measures: Measures
+    """Both accuracy and agreement, under this decision rule."""
 
 
 class PredictorInputs(NamedTuple):
@@ -89,36 +93,49 @@ class Trained:
         return Classifier(self.predictor, self.decision, self.fit_familiarity())
 
     @cached_property
-    def accuracy(self) -> Accuracy:
-        """Measure balanced accuracy under an equal class mix, as rounds plot it and `results` gives it by default."""
-        images, predicted_n = self._classified
-        truth_n = self.snapshot.labels.label[images]
-        group_n = self.snapshot.pool.group[images]
-        return balanced_accuracy(truth_n, predicted_n, group_n, len(self.snapshot.settings.classes))
+    def yardstick(self) -> Yardstick:
+        """Return the references and the checks that measure the model."""
+        return find_yardstick(self.snapshot, self.fit)
+
+    @cached_property
+    def measures(self) -> Measures:
+        """Measure accuracy and agreement under an equal class mix, as rounds plot them and `results` has by default."""
+        return self._measure(DecisionRule.with_equal_mix(self.snapshot.settings.classes))
 
     @cached_property
     def results(self) -> Results:
-        """Measure the model under the settings' decision rule, on images that it neither chose nor trained on."""
-        snapshot = self.snapshot
+        """Measure the model under the settings' decision rule, on images that it neither chose nor trained on.
+
+        The cases are the references if those give an accuracy, and otherwise the checks that were given a class.
+        """
         decision = self.decision
-        images, probs_nc, predicted_n = self._predict_measured(decision)
+        yardstick = self.yardstick
+        measures = self._measure(decision)
+        on_references = measures.accuracy is not None
+        truth_n = self.snapshot.pool.reference.copy()
+        truth_n[yardstick.checks.images] = yardstick.checks.answer
+        images = yardstick.references if on_references else yardstick.checks.images
+        images, probs_nc, predicted_n = self._predict(images[truth_n[images] >= 0], decision)
         return Results(
             images=images,
-            cases=Cases(snapshot.labels.label[images], predicted_n, probs_nc, snapshot.pool.group[images]),
+            cases=Cases(truth_n[images], predicted_n, probs_nc, self.snapshot.pool.group[images]),
             decision=decision,
-            on_references=snapshot.pool.measured_on_references,
-            cross_validated=snapshot.cross_validates,
+            on_references=on_references,
+            cross_validated=self._cross_validates(images),
+            measures=measures,
         )
 
     @cached_property
-    def by_reference_folds(self) -> CrossValidation:
-        """Return the head's cross-validation on the references."""
-        return self._cross_validation(reference_folds(self.snapshot.pool))
+    def by_measuring_folds(self) -> CrossValidation:
+        """Return the head's cross-validation on the references and the checks."""
+        checks = self.yardstick.checks.images
+        fold_n = measuring_folds(self.snapshot.pool, checks)
+        return self._cross_validation(fold_n, np.concatenate([self.yardstick.references, checks]))
 
     @cached_property
     def by_group_folds(self) -> CrossValidation:
         """Return the head's cross-validation on all the labels."""
-        return self._cross_validation(group_folds(self.snapshot.pool))
+        return self._cross_validation(group_folds(self.snapshot.pool), self.fit.images)
 
     def inputs_of(self, images: Ints) -> PredictorInputs:
         """Return the predictor's inputs for images that have features.
@@ -135,37 +152,46 @@ class Trained:
             raise InputError(f"The study's images cannot be read. Check the folder {self.snapshot.image_folder}.")
         return PredictorInputs(images, predictor.inputs(hashes, self.check_cancelled), torch.arange(len(images)))
 
-    def _cross_validation(self, fold_n: Ints) -> CrossValidation:
+    def _cross_validation(self, fold_n: Ints, predicted: Ints) -> CrossValidation:
         return CrossValidation(
+            pool=self.snapshot.pool,
             training=self.fit.training,
             fold_n=fold_n,
+            predicted=predicted,
             posterior=self.snapshot.settings.learner_kind.posterior,
             seed=self.fit.seed,
             check_cancelled=self.check_cancelled,
         )
 
-    @cached_property
-    def _classified(self) -> tuple[Ints, Ints]:
-        """Return the images that measure the model, and their most probable classes under an equal class mix."""
-        if self.snapshot.cross_validates:
-            images = self._measured_images()
-            return images, self.by_reference_folds.best_classes(images)
-        images, _, predicted_n = self._predict_measured(DecisionRule.with_equal_mix(self.snapshot.settings.classes))
-        return images, predicted_n
+    def _measure(self, decision: DecisionRule) -> Measures:
+        yardstick = self.yardstick
+        references = self._label(yardstick.references, decision)
+        checks = self._label(yardstick.checks.images, decision)
+        return measure(self.snapshot, yardstick, references=references, checks=checks)
 
-    def _predict_measured(self, decision: DecisionRule) -> tuple[Ints, Floats, Ints]:
-        """Return the images that measure the model, with their probabilities and labels under a rule."""
-        images = self._measured_images()
+    def _cross_validates(self, images: Ints) -> bool:
+        """Return whether these references or checks need the folds, because they are not kept from training."""
+        return not self.snapshot.held_out[images].all()
+
+    def _label(self, images: Ints, decision: DecisionRule) -> Labelled:
+        """Label references or checks under a rule. The default rule needs no samples, so a round can afford it."""
+        if self._cross_validates(images) and decision.balanced and decision.operating_point is None:
+            return Labelled(images, self.by_measuring_folds.best_classes(images))
+        images, _, label_n = self._predict(images, decision)
+        return Labelled(images, label_n)
+
+    def _predict(self, images: Ints, decision: DecisionRule) -> tuple[Ints, Floats, Ints]:
+        """Return those references or checks that can be read, with their probabilities and labels under a rule."""
         if len(images) == 0:
             return images, np.empty((0, len(decision.classes))), np.empty(0, dtype=np.int64)
-        if self.snapshot.cross_validates:
+        if self._cross_validates(images):
             return images, *self._cross_validated(images, decision)
         images, inputs, rows = self.inputs_of(images)
         classified = classify(self.predictor, decision, inputs, rows, self.check_cancelled)
         return images, classified.scores.mean_nc.cpu().double().numpy(), classified.label_n
 
     def _cross_validated(self, images: Ints, decision: DecisionRule) -> tuple[Floats, Ints]:
-        folds = self.by_reference_folds
+        folds = self.by_measuring_folds
         mix_c = log_mix(decision, self.fit.model.labelled_mix_c)
         probs_nc = folds.probs_as_reported(images, mix_c)
         if decision.balanced and decision.operating_point is None:
@@ -173,16 +199,6 @@ class Trained:
             return probs_nc, folds.best_classes(images)
         equal_nc = folds.probs_as_reported(images, torch.zeros_like(mix_c))
         return probs_nc, decision.labels(probs_nc, equal_nc)
-
-    def _measured_images(self) -> Ints:
-        """Return the references if they suffice, and otherwise the checks that were answered blind."""
-        snapshot = self.snapshot
-        pool = snapshot.pool
-        if pool.measured_on_references:
-            return np.flatnonzero((pool.reference >= 0) & self.fit.ready)
-        history = snapshot.history
-        unblinded = history.images(history.answered & ~history.blind, len(pool))
-        return np.flatnonzero(snapshot.checks & (snapshot.labels.label >= 0) & ~unblinded & self.fit.ready)
 
     def _operating_point(self, name: str, sensitivity: float, decision: DecisionRule) -> OperatingPoint:
         """Find the threshold at which cross-validated training images of a class reach a sensitivity."""
@@ -196,7 +212,7 @@ class Trained:
         index = snapshot.settings.classes.index(name)
         positives = self.fit.images[snapshot.labels.label[self.fit.images] == index]
         if pool.measured_on_references:
-            # The cases that will measure the operating point have no say in it.
+            # The references that will measure the operating point have no say in it.
             measures = pool.same_group(pool.reference >= 0)
             positives = positives[~measures[positives]]
         groups = len(np.unique(pool.group[positives]))

@@ -9,10 +9,12 @@ from torch import Tensor
 
 from bal_desktop.acquisition import Candidates, choose, entropy
 from bal_desktop.arrays import Halves, Ints
+from bal_desktop.core import splits
 from bal_desktop.core.snapshot import Round, RoundResult, Snapshot
 from bal_desktop.learners.model import CancelCheck, PoolScores
 from bal_desktop.registry import Family, find_strategy
 from bal_desktop.training.fitting import Fit
+from bal_desktop.training.forecast import forecast
 from bal_desktop.training.results import Trained
 
 RESERVES = 300
@@ -25,13 +27,12 @@ def run_round(snapshot: Snapshot, fit: Fit, check_cancelled: CancelCheck) -> Rou
     """Score, measure and rank with a fitted model. A round never fine-tunes, so for `combined` it is the head's."""
     trained = Trained(snapshot, fit, check_cancelled)
     scored = _images_to_score(snapshot, fit)
-    model = fit.model
-    pool_scores = model.score_pool(fit.training.inputs, torch.from_numpy(scored), model.labelled_mix_c, check_cancelled)
+    pool_scores = _score(fit, scored, check_cancelled)
     entropy_s = entropy(pool_scores.scores.mean_nc)
     uncertainty_s2 = torch.stack([entropy_s, pool_scores.scores.bald_n], dim=1)
     return RoundResult(
         round=_summarise(trained, float(entropy_s.mean())),
-        ranking=_rank(trained, scored, pool_scores),
+        ranking=_ranking(trained, scored, pool_scores),
         predictions=_predictions(trained, scored, pool_scores.scores.mean_nc),
         uncertainty=_over_pool(snapshot, scored, uncertainty_s2),
     )
@@ -48,16 +49,18 @@ def _images_to_score(snapshot: Snapshot, fit: Fit) -> Ints:
     return np.flatnonzero(scored)
 
 
+def _score(fit: Fit, images: Ints, check_cancelled: CancelCheck) -> PoolScores:
+    model = fit.model
+    return model.score_pool(fit.training.inputs, torch.from_numpy(images), model.labelled_mix_c, check_cancelled)
+
+
 def _summarise(trained: Trained, model_entropy: float) -> Round:
     snapshot = trained.snapshot
-    classes = snapshot.settings.classes
-    accuracy = trained.accuracy
     return Round(
         answers=snapshot.answers,
         trained_on=len(trained.fit.images),
-        accuracy=accuracy.estimate,
-        unmeasurable=tuple(classes[index] for index in accuracy.unmeasurable),
-        on_references=snapshot.pool.measured_on_references,
+        measures=trained.measures,
+        forecast=forecast(snapshot, trained.fit.training, trained.check_cancelled),
         label_entropy=snapshot.labels.mean_entropy,
         model_entropy=model_entropy,
     )
@@ -71,7 +74,7 @@ def _predictions(trained: Trained, scored: Ints, mean_sc: Tensor) -> Halves:
     if snapshot.settings.learner_kind.family == Family.HEAD:
         images = trained.fit.images
         references = images[snapshot.pool.reference[images] >= 0]
-        predictions_nc[references] = trained.by_reference_folds.probs_as_labelled(references)
+        predictions_nc[references] = trained.by_measuring_folds.probs_as_labelled(references)
     return predictions_nc
 
 
@@ -82,21 +85,34 @@ def _over_pool(snapshot: Snapshot, scored: Ints, values: Tensor) -> Halves:
     return rows
 
 
-def _rank(trained: Trained, scored: Ints, pool_scores: PoolScores) -> tuple[int, ...]:
-    """Return the strategy's batch followed by the reserves, as images of the pool."""
+def _ranking(trained: Trained, scored: Ints, pool_scores: PoolScores) -> tuple[int, ...]:
+    """Rank the images to ask, by a model that has not seen the references that measure the fitted one."""
     snapshot = trained.snapshot
-    settings = snapshot.settings
     fit = trained.fit
-    if not find_strategy(settings.strategy).uses_model:
+    check_cancelled = trained.check_cancelled
+    if not find_strategy(snapshot.settings.strategy).uses_model:
         return ()
+    is_hidden_n = splits.hidden_from_choice(snapshot.pool, snapshot.settings)[fit.images]
+    if is_hidden_n.any():
+        training = fit.training.take(torch.from_numpy(~is_hidden_n))
+        fit = fit._replace(training=training, model=fit.learner.fit(training, fit.seed, check_cancelled))
+        pool_scores = _score(fit, scored, check_cancelled)
+    return _rank(snapshot, fit, scored=scored, pool_scores=pool_scores, check_cancelled=check_cancelled)
+
+
+def _rank(
+    snapshot: Snapshot, fit: Fit, *, scored: Ints, pool_scores: PoolScores, check_cancelled: CancelCheck
+) -> tuple[int, ...]:
+    """Return the strategy's batch followed by the reserves, as images of the pool."""
+    settings = snapshot.settings
     candidate_rows = torch.from_numpy(np.flatnonzero(snapshot.candidates[scored]))
-    labelled_rows = torch.from_numpy(np.flatnonzero(snapshot.trains[scored]))
+    labelled_rows = torch.from_numpy(np.flatnonzero(np.isin(scored, fit.images)))
     images = torch.from_numpy(scored)[candidate_rows]
     place = pool_scores.features_nd.device
 
     def samples(indices: Tensor) -> Tensor:
         wanted = images[indices.cpu()]
-        return fit.model.samples(fit.training.inputs, wanted, fit.model.labelled_mix_c, trained.check_cancelled)
+        return fit.model.samples(fit.training.inputs, wanted, fit.model.labelled_mix_c, check_cancelled)
 
     candidates = Candidates(
         scores=pool_scores.scores.take(candidate_rows),

@@ -61,7 +61,7 @@ def test_a_threshold_gives_new_cases_its_sensitivity():
 
 
 @pytest.mark.parametrize("measured_on", ["references", "checks"])
-def test_the_last_round_and_the_results_give_the_same_accuracy(measured_on, create, truth, cache, tmp_path):
+def test_the_last_round_and_the_results_give_the_same_figures(measured_on, create, truth, cache, tmp_path):
     # Half of the labels are wrong, so that many cases are close and two ways of predicting them would disagree.
     noisy = {
         name: wrong_class(own, 1 + index % 3) if index % 2 else own for index, (name, own) in enumerate(truth.items())
@@ -73,9 +73,11 @@ def test_the_last_round_and_the_results_give_the_same_accuracy(measured_on, crea
     while answer_truly(study, noisy, 10):
         last_round = study.retrain()
         results = study.results()
-        assert results.cross_validated == (measured_on == "references")
-        assert last_round.accuracy == results.cases.accuracy().estimate
-        compared += last_round.accuracy is not None
+        assert results.cross_validated
+        assert results.on_references == (measured_on == "references")
+        assert last_round.measures == results.measures
+        assert last_round.accuracy == (results.cases.accuracy().estimate if results.on_references else None)
+        compared += last_round.agreement is not None
     assert compared >= 3
 
 
@@ -113,7 +115,7 @@ def test_the_class_mix_and_the_operating_point_reach_the_predictions(create, ima
 
 def test_references_marked_as_a_test_set_never_train(create, truth, reference, cache):
     study = create(reference=reference, cache=cache)
-    new = sum(question.role == "new" for question in answer_truly(study, truth, 40))
+    new = sum(question.role in ("new", "check") for question in answer_truly(study, truth, 40))
     study.change(test_references=True)
     assert study.retrain().trained_on == new
     results = study.results()

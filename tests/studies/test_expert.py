@@ -33,13 +33,15 @@ def test_a_tired_stretch_brings_advice_and_comes_back_after_the_break(seed, crea
     wrong = [row for row in rows if row["answer"] != truth[row["image"]] and row["role"] == "new"]
     assert min(float(row["lapse_probability"]) for row in wrong) > 0.5
     assert {row["sitting"] for row in rows if row["role"] == "repeat"} == {"2"}
+    last_first_ask = max(place for place, question in enumerate(asked) if question.role in ("new", "check"))
     seen = defaultdict(list)
     for place, question in enumerate(asked):
         seen[question.path].append((place, question.turn))
     for asks in seen.values():
         assert len({turn for _, turn in asks}) == len(asks) <= 3
         assert asks[0][1] == 0
-        assert all(later[0] - earlier[0] >= 30 for earlier, later in pairwise(asks))
+        for (earlier, _), (later, _) in pairwise(asks):
+            assert later - earlier >= (30 if later < last_first_ask else 10)
     report = study.expert_report()
     assert report.sittings[0].tired[:30].max() < 0.5 < report.sittings[0].tired[-1]
     assert "tired" in {repeat.reason for repeat in report.repeats}
@@ -148,7 +150,7 @@ def test_a_second_reader_gets_what_the_first_could_not_tell_but_not_their_notes(
 
 
 def test_counts_for_the_expert_stop_at_the_last_finished_batch(study, truth):
-    new = sum(question.role == "new" for question in answer_truly(study, truth, 20))
+    new = sum(question.role in ("new", "check") for question in answer_truly(study, truth, 20))
     answer_truly(study, truth, 15)
     shown = study.summary(whole_batches=True)
     assert (shown.answers, sum(shown.statuses.values())) == (20, new)

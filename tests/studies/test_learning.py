@@ -31,7 +31,6 @@ def test_the_model_learns_and_predicts_on_a_new_folder(create, truth, reference,
         assert 0 <= float(row["bald"]) <= float(row["entropy"])
     rounds = study.rounds()
     assert [point.answers for point in rounds] == [0, 20, 40]
-    assert rounds[-1].on_references
     assert rounds[-1].accuracy.cases == 24
     assert rounds[-1].model_entropy < rounds[0].model_entropy
     study.close()
@@ -55,17 +54,6 @@ def test_accuracy_is_at_chance_when_only_a_leak_could_raise_it(create, images, t
     assert last.trained_on == 80
     assert last.accuracy.cases == 40
     assert last.accuracy.value < 0.7
-
-
-def test_checks_measure_the_model_and_never_train_it(create, truth, cache):
-    study = create(classes=["nv", "not nv"], cache=cache)
-    two_classes = {name: "nv" if label == "nv" else "not nv" for name, label in truth.items()}
-    asked = answer_truly(study, two_classes, 100, retrain=True)
-    last = study.retrain()
-    assert not last.on_references
-    assert last.accuracy.cases == sum(question.role == "check" for question in asked) >= 20
-    assert last.trained_on == sum(question.role == "new" for question in asked)
-    assert last.accuracy.value > 0.7
 
 
 def test_acquisition_has_no_say_in_which_images_are_checks(create, truth, cache):

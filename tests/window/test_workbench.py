@@ -92,7 +92,7 @@ def test_only_the_tiles_that_were_on_screen_are_no_longer_blind(user, create, re
 
     study = user.space.study
     answer_truly(study, truth, 200)
-    new = [row for row in answers_of(study) if row["role"] == "new"]
+    new = [row for row in answers_of(study) if row["role"] in ("new", "check")]
     references = {case.path.name for case in study.review.references()}
     assert 20 < len(on_screen) < 80
     assert {row["image"] for row in new if row["blind"] == "false"} == on_screen - references
@@ -156,8 +156,9 @@ def test_a_control_is_shown_only_once_that_is_asked_for(user, study, truth):
 
 
 def test_find_the_labels_given_while_tired_and_ask_them_again(user, study, truth):
+    answer_truly(study, truth, 15, retrain=True)  # After fewer good answers, the slips could be modest skill.
     tire(study, truth)
-    new = [row for row in answers_of(study) if row["role"] == "new"]
+    new = [row for row in answers_of(study) if row["role"] in ("new", "check")]
     tired = {row["image"] for row in new if float(row["tired_probability"]) >= 0.5}
     assert len(tired) >= 4
     user.open(study)
@@ -206,7 +207,10 @@ def test_write_the_report_and_predict_from_the_exported_model(user, study, dialo
         dialogs.append(tmp_path / kind)
         user.click(page.exports[kind])
         user.until(lambda kind=kind: f"Saved {tmp_path / kind}" in user.banner)
-    assert page.headline.text() in (tmp_path / "report.html").read_text("utf-8")
+    accuracy, agreement = page.headline.text().splitlines()
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert accuracy in report
+    assert agreement in report
     assert {"roc.png", "roc.svg", "reliability.png"} <= {file.name for file in (tmp_path / "plots").iterdir()}
     assert main(["predict", str(tmp_path / "model"), str(own_images), f"--out={tmp_path}/p.csv"]) == 0
     assert sum(row["label"] == truth[row["image"]] for row in read_rows(tmp_path / "p.csv")) >= 11

@@ -8,9 +8,11 @@ from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import column, row, scrolling, text
 from bal_desktop.gui.widgets.plots import Plots
 from bal_desktop.study import Summary
-from bal_desktop.text import wording
+from bal_desktop.text import measures, wording
 
-ABOUT_PLOTS = "Bands are 95% intervals. Accuracy is balanced: every class counts equally."
+ABOUT_PLOTS = (
+    "Bands are 95% intervals. Accuracy is balanced: every class counts equally. Agreement counts every case equally."
+)
 
 
 class ProgressPage(QWidget):
@@ -22,6 +24,9 @@ class ProgressPage(QWidget):
         self.plots = Plots(len(model.study.classes), large=True)
         self._names = text(look="quiet")
         self.values = text()
+        self._share_names = text(look="quiet")
+        self.shares = text()
+        self._shares_basis = text(look="small", wrap=True)
         self._warnings = text(look="problem", wrap=True)
         self._skipped_title = text(look="heading")
         self.skipped = QStringListModel(self)
@@ -32,8 +37,10 @@ class ProgressPage(QWidget):
         self._skipped_list.setVisible(False)
 
         counts = column(text("Up to the last batch", "heading"), row(self._names, 12, self.values, None), None)
+        share_table = row(self._share_names, 12, self.shares, None)
+        shares = column(text(measures.SHARES_TITLE, "heading"), share_table, self._shares_basis, None)
         skipped = column(self._skipped_title, self._skipped_list, None)
-        below = row(counts, skipped, spacing=24)
+        below = row(counts, shares, skipped, spacing=24)
         below.setStretchFactor(skipped, 1)
         layout = column(self.plots, text(ABOUT_PLOTS, "quiet", wrap=True), 8, below, self._warnings, margin=16)
         layout.setStretchFactor(self.plots, 1)
@@ -55,6 +62,10 @@ class ProgressPage(QWidget):
         lines = wording.count_lines(summary)
         self._names.setText("\n".join(name for name, _ in lines))
         self.values.setText("\n".join(value for _, value in lines))
+        shares = measures.share_lines(summary.class_shares, self._model.study.classes)
+        self._share_names.setText("\n".join(name for name, _ in shares))
+        self.shares.setText("\n".join(share for _, share in shares))
+        self._shares_basis.setText(measures.shares_basis(summary.class_shares))
         self._warnings.setText("\n".join(summary.warnings))
         self._warnings.setVisible(bool(summary.warnings))
         self._skipped_title.setText(f"Skipped files: {len(summary.skipped):,}" if summary.skipped else "")

@@ -80,7 +80,7 @@ class Chart(QWidget):
 
 
 class ShareChart(Chart):
-    """A share from 0 to 100%, inside the band of its interval."""
+    """A plot of shares from 0 to 100%. `band` is its first line."""
 
     def __init__(self, title: str, *, large: bool) -> None:
         super().__init__(title, large=large)
@@ -88,18 +88,29 @@ class ShareChart(Chart):
         step = 25 if large else 50
         ticks = [(share / 100, f"{share}%") for share in range(0, 101, step)]
         self.plot.getAxis("left").setTicks([ticks])
+        self.band = Band(self, theme.ACCENT)
 
-        shade = QColor(theme.ACCENT)
+    def show_estimates(self, points: Sequence[tuple[int, Estimate]]) -> None:
+        """Plot estimates on the first line, and write the last one above."""
+        self.band.show_estimates(points)
+        self.figure.setText(percent(points[-1][1]) if points else "")
+
+
+class Band:
+    """A line in a chart, inside the band of its interval."""
+
+    def __init__(self, chart: Chart, colour: str, *, dashed: bool = False) -> None:
+        shade = QColor(colour)
         shade.setAlpha(55)
         self._low = pg.PlotCurveItem()
         self._high = pg.PlotCurveItem()
-        self.plot.addItem(pg.FillBetweenItem(self._low, self._high, brush=shade))
+        chart.plot.addItem(pg.FillBetweenItem(self._low, self._high, brush=shade))
         # A single point has no band, so its interval is a bar.
-        self._bar = self.plot.plot([], [], pen=pg.mkPen(shade, width=10 * self.devicePixelRatioF()))
-        self.line = self.add_line(theme.ACCENT)
+        self._bar = chart.plot.plot([], [], pen=pg.mkPen(shade, width=10 * chart.devicePixelRatioF()))
+        self.line = chart.add_line(colour, dashed=dashed)
 
     def show_estimates(self, points: Sequence[tuple[int, Estimate]]) -> None:
-        """Plot estimates, each at its count of answers, and write the last one above."""
+        """Plot estimates, each at its count of answers."""
         answers = [count for count, _ in points]
         lows = [estimate.low for _, estimate in points]
         highs = [estimate.high for _, estimate in points]
@@ -110,7 +121,6 @@ class ShareChart(Chart):
         else:
             self._bar.setData([], [])
         set_points(self.line, [(count, estimate.value) for count, estimate in points])
-        self.figure.setText(percent(points[-1][1]) if points else "")
 
 
 def set_points(line: pg.PlotDataItem, points: Sequence[tuple[int, float]]) -> None:

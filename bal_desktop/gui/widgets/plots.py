@@ -1,29 +1,63 @@
 """The three live plots: the model, the labels and the reader."""
 
+import html
 import math
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from bal_desktop.gui import theme
 from bal_desktop.gui.widgets.basics import column, row, text
-from bal_desktop.gui.widgets.chart import Chart, ShareChart, set_points
-from bal_desktop.study import Feedback, Round, Study, outlook
-from bal_desktop.text import wording
+from bal_desktop.gui.widgets.chart import Band, Chart, ShareChart, set_points
+from bal_desktop.study import Feedback, Round, Study, accuracy_curve, agreement_curve
+from bal_desktop.text import measures, wording
 
 MAX_POINTS = 200
 ABOUT_ENTROPY = "How uncertain your labels are (solid), and the model is about the pool (dashed)."
 ENTROPY_UNIT = "In nats: 0 is certain, and 0.69 is an even chance between two classes."
 
 
+class ModelChart(ShareChart):
+    """The model's accuracy and its agreement as two lines, each named in its colour with its newest figure."""
+
+    def __init__(self, *, large: bool) -> None:
+        super().__init__("The model", large=large)
+        self._large = large
+        self.accuracy = self.band
+        self.agreement = Band(self, theme.WARNING, dashed=True)
+        self.detail.setTextFormat(Qt.TextFormat.RichText)
+
+    def show_rounds(self, rounds: Sequence[Round]) -> None:
+        """Plot both figures, and say what each is or what it would take to have it."""
+        self.accuracy.show_estimates(accuracy_curve(rounds))
+        self.agreement.show_estimates(agreement_curve(rounds))
+        if not rounds:
+            self.detail.setText("Its accuracy and agreement appear after its first round.")
+            return
+        newest = rounds[-1].measures
+        accuracy, agreement = measures.model_figures(newest)
+        entries = [
+            _legend_entry(accuracy, "solid", theme.ACCENT, with_basis=self._large or not newest.accuracy),
+            _legend_entry(agreement, "dashed", theme.WARNING, with_basis=self._large or not newest.agreement),
+        ]
+        self.detail.setText("<br>".join(entries))
+
+
+def _legend_entry(figure: wording.Measure, stroke: str, colour: str, *, with_basis: bool) -> str:
+    value = html.escape(figure.value).replace(" (", "&nbsp;(")
+    entry = f'<span style="color: {colour}">{html.escape(figure.title)} ({stroke}): <b>{value}</b>.</span>'
+    return f"{entry} {html.escape(figure.basis)}" if with_basis else entry
+
+
 class Plots(QWidget):
-    """Accuracy, entropy and proficiency against answers: side by side if `large`, and else one above the other."""
+    """The model, entropy and proficiency against answers: side by side if `large`, and else one above the other."""
 
     def __init__(self, classes: int, *, large: bool) -> None:
         super().__init__()
         self._undrawn: Study | None = None
-        self.accuracy = ShareChart("", large=large)
+        self.model = ModelChart(large=large)
         self.proficiency = ShareChart("", large=large)
         self.outlook = text(look="heading" if large else "small", wrap=True)
 
@@ -39,7 +73,7 @@ class Plots(QWidget):
         self._model_figure = text(look="problem")  # That look has the colour of the model's line.
         self.entropy.figures.addWidget(self._model_figure)
 
-        self._charts = [self.accuracy, self.entropy, self.proficiency]
+        self._charts = [self.model, self.entropy, self.proficiency]
         charts = row(*self._charts, spacing=24) if large else column(*self._charts, spacing=12)
         for chart in self._charts:
             charts.setStretchFactor(chart, 1)
@@ -63,20 +97,14 @@ class Plots(QWidget):
         self._undrawn = None
         rounds = study.rounds()
         feedback = study.feedback()
-        self.outlook.setText(wording.outlook_line(outlook(rounds)))
+        self.outlook.setText(measures.outlook_line(study.outlook()))
         plotted = _thinned(rounds)
-        self._draw_accuracy(plotted, has_references=study.has_references)
+        self.model.show_rounds(plotted)
         self._draw_entropy(plotted)
         self._draw_proficiency(feedback, has_references=study.has_references)
         counts = [point.answers for point in plotted] + [step.answers for step in feedback]
         for chart in self._charts:
             chart.show_answers(max(counts, default=0))
-
-    def _draw_accuracy(self, rounds: Sequence[Round], *, has_references: bool) -> None:
-        last = rounds[-1] if rounds else None
-        self.accuracy.title.setText(wording.accuracy_title(last.on_references if last else has_references))
-        self.accuracy.show_estimates([(point.answers, point.accuracy) for point in rounds if point.accuracy])
-        self.accuracy.detail.setText(wording.accuracy_detail(last))
 
     def _draw_entropy(self, rounds: Sequence[Round]) -> None:
         of_labels = [(point.answers, point.label_entropy) for point in rounds if point.label_entropy is not None]

@@ -18,11 +18,11 @@ from bal_desktop.gui.widgets.basics import button, column, holding, row, scrolli
 from bal_desktop.gui.widgets.confusion import ConfusionTable
 from bal_desktop.progress import Progress
 from bal_desktop.study import ResultsReport, Study
-from bal_desktop.text import wording
+from bal_desktop.text import measures
 
 PLOT_DPI = 200
 EXPORT_TITLES = {"report": "Write the report…", "plots": "Save the plots…", "model": "Export the model…"}
-TABLE_LEGEND = "True classes run down, and predicted ones across. Click a count to see its images."
+TABLE_LEGEND = "The cases' classes run down, and the model's across. Click a count to see its images."
 
 
 class _Measured(NamedTuple):
@@ -31,7 +31,7 @@ class _Measured(NamedTuple):
 
 
 class ResultsPage(QWidget):
-    """The accuracy, the confusion matrix and the plots, with the decision rule and the exports."""
+    """Accuracy and agreement, the confusion matrix and the plots, with the decision rule and the exports."""
 
     cases_chosen = Signal(object, int)
     """The images of a cell, and how many of them are controls that showing them would retire."""
@@ -75,10 +75,15 @@ class ResultsPage(QWidget):
         report = measured.report
         results = report.results
         self.report = report
-        accuracy = wording.percent(report.accuracy) if report.accuracy else "not yet measurable"
-        self.headline.setText(f"Balanced accuracy: {accuracy}")
-        basis = wording.results_basis(results.on_references, results.cross_validated, results.cases)
-        self.basis.setText(f"{basis} Intervals are 95%. {results.decision.note()}")
+        headlines = measures.model_figures(results.measures)
+        self.headline.setText("\n".join(f"{title}: {value}" for title, value, _ in headlines))
+        accuracy, agreement = headlines
+        by_class = measures.results_basis(results.on_references, results.cross_validated, results.cases)
+        lines = [
+            f"Accuracy: {accuracy.basis} Agreement: {agreement.basis}",
+            f"{by_class} Intervals are 95%. {results.decision.note()}",
+        ]
+        self.basis.setText("\n".join(lines))
 
         figures = [(str(own.images), own.sensitivity, own.specificity, own.auc) for own in report.by_class]
         self.table.show_counts(report.confusion, figures)
