@@ -29,6 +29,17 @@ class Scored(NamedTuple):
     shown: Estimate
     true: float
 
+    @classmethod
+    def from_saved(cls, saved: Sequence) -> "Scored":
+        """Make a score from its values as JSON has them."""
+        name, shown, true = saved
+        return cls(name, Estimate(*shown), true)
+
+    @property
+    def holds(self) -> bool:
+        """Whether the interval holds the true value."""
+        return self.shown.low - 1e-9 <= self.true <= self.shown.high + 1e-9
+
 
 def score_reader(study: Study, expert: SimulatedExpert, truth: Mapping[str, str]) -> list[Scored]:
     """Hold each share that a finished study shows about its reader against the simulated expert's secrets.
@@ -124,7 +135,7 @@ def print_scores(row: str, runs: Sequence[Sequence[Scored]]) -> None:
         for scored in scores:
             by_name[scored.name].append(scored)
     for name, scores in sorted(by_name.items()):
-        held = sum(scored.shown.low - 1e-9 <= scored.true <= scored.shown.high + 1e-9 for scored in scores)
+        held = sum(scored.holds for scored in scores)
         errors = [scored.shown.value - scored.true for scored in scores]
         bias = mean_and_error(errors) if len(errors) > 1 else ""
         cases = np.mean([scored.shown.cases for scored in scores])
