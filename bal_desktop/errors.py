@@ -26,6 +26,8 @@ class AmbiguousTableError(InputError):
 
     table: PathLike[str] | None = None
     """Which one it is, where several were read."""
+    without_rows: str = ""
+    """Where the message gives away a row's diagnosis, the same question without that."""
 
     @property
     def choices(self) -> set[str]:

@@ -6,7 +6,7 @@ Throughout, ids are `folded`, and go by the path of their image.
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import NamedTuple, Self
 
@@ -17,6 +17,7 @@ _COUNTER = re.compile(r"\D{0,8}\d{1,4}|[a-z]")
 _SMALL_COUNTER = re.compile(r"\D{0,8}0?\d{1,2}|[a-z]")
 _BARE = re.compile(r"\d+|[a-z]")
 _PLACEHOLDER = re.compile(r"0+|9{3,}|-\d+")
+_PHRASE = re.compile(r"[^\W\d]{2,} [^/]* [^\W\d]{2,}")
 # Spreadsheets show long numbers as powers of ten, and keep only 15 digits of them.
 _ROUNDED = re.compile(r"\d([.,]\d+)?e\+\d+|\d{15}0+")
 
@@ -83,7 +84,8 @@ def doubts(lesions: Mapping[str, Lesion], patients: Mapping[str, str]) -> dict[L
     crowded = [lesion for lesion in counters if len(shared[lesion]) > MAX_VIEWS and not _is_placeholder(lesion.id)]
     bare = not count_up and all(_BARE.fullmatch(lesion.id) for lesion in counters)
     scattered = any(_folder_count(shared[lesion]) > 1 for lesion in counters)
-    if len(crowded) > 1 or (all_small and (crowded or bare or scattered)):
+    spread = bool(counters) and all_small and _is_spread(max((shared[lesion] for lesion in counters), key=len), lesions)
+    if len(crowded) > 1 or (all_small and (crowded or bare or scattered or spread)):
         for lesion in counters:
             found.setdefault(lesion, "may be a number that begins again with each patient")
     return found
@@ -99,6 +101,12 @@ def _count_up(lesions: Mapping[str, Lesion]) -> bool:
     numbers = [int(lesions[path].id) for path in sorted(lesions, key=_natural_order)]
     counts = list(Counter(numbers).values())
     return len(counts) >= 3 and counts[0] <= max(counts[1:]) and numbers == sorted(numbers)
+
+
+def _is_spread(views: list[str], paths: Iterable[str]) -> bool:
+    """Tell whether three or more files have others between them, which views taken in a row do not."""
+    first, *_, last = sorted(map(_natural_order, views))
+    return len(views) >= 3 and sum(first <= _natural_order(path) <= last for path in paths) > len(views)
 
 
 def _natural_order(path: str) -> str:
@@ -119,7 +127,8 @@ def _own_doubt(lesion: Lesion, paths: list[str]) -> str:
 
 def _is_placeholder(lesion_id: str) -> bool:
     is_word = len(lesion_id) > 1 and not any(character.isdigit() for character in lesion_id)
-    return is_word or not any(map(str.isalnum, lesion_id)) or bool(_PLACEHOLDER.fullmatch(lesion_id))
+    is_phrase = bool(_PHRASE.fullmatch(lesion_id))
+    return is_word or is_phrase or not any(map(str.isalnum, lesion_id)) or bool(_PLACEHOLDER.fullmatch(lesion_id))
 
 
 def _folder_count(paths: list[str]) -> int:

@@ -16,6 +16,7 @@ from bal_desktop.tables.choices import TableFile
 from bal_desktop.tables.image_files import ImageFiles, file_hash
 
 MAX_BYTES = 200_000_000
+MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_CELLS = 30_000_000
 MAX_COLUMNS = 1000
 DELIMITERS = "\t;,|"
@@ -111,7 +112,7 @@ def _read_workbook(source: TableFile, content: bytes) -> Grids:
     try:
         if content.startswith(_ZIP_SIGNATURE):
             members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-            if sum(member.file_size for member in members) > MAX_BYTES:
+            if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
                 raise _too_large(file)
         book = Workbook(content)
         wanted = [name for name in book.sheets if plain(name) == plain(source.sheet)] if source.sheet else book.visible
@@ -169,8 +170,8 @@ def _padded(file: Path, rows: Iterable[list[str]]) -> list[list[str]]:
 
 def _too_large(file: Path) -> InputError:
     return InputError(
-        f"{file.name} is past the limits of {MAX_BYTES // 10**6} MB, {MAX_COLUMNS:,} columns and "
-        f"{MAX_CELLS // 10**6} million cells. Keep only the columns that are needed."
+        f"{file.name} is past the limits of {MAX_BYTES // 10**6} MB, {MAX_UNPACKED_BYTES // 10**9} GB unpacked, "
+        f"{MAX_COLUMNS:,} columns and {MAX_CELLS // 10**6} million cells. Keep only the columns that are needed."
     )
 
 

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from bal_desktop.diagnoses import are_lesions
 from bal_desktop.errors import AmbiguousTableError, InputError
 from bal_desktop.spelling import plain
 from bal_desktop.tables.choices import TableFile
@@ -27,7 +28,9 @@ LABEL = re.compile(
     r"|(ground)?truth|reference|histo|histology|(histo)?pathology|choice"
 )
 LESION = re.compile(r"lesionid")
-PATIENT = re.compile(r"(patient|subject|participant)(id|no|number)?|mrn|recordid")
+PATIENT = re.compile(
+    r"(pat|patient(en)?|subject|participant)[.-]*(id|no|nr|number|nummer)?\.?|(hospital|nhs)(id|no|number)|mrn|recordid"
+)
 GROUP = re.compile(r"group(id)?")
 CASE = re.compile(r"(case|lesion)(id|no|num|number)?")
 SEX = re.compile(r"sex|gender")
@@ -68,6 +71,19 @@ class Sheet:
             is_own = name and counts[plain(name)] == 1
             titles.append(name if is_own else f"{name} column {number}".strip())
         return titles
+
+    @property
+    def patient_column(self) -> int | None:
+        """The column that the user chose for the patients, or else the first that is named for them."""
+        chosen = self.source.group_column
+        if chosen and self.has_column(chosen):
+            return self.column(chosen)
+        return next(iter(self.named(PATIENT)), None)
+
+    def repeats_columns(self, but: Collection[int]) -> bool:
+        """Tell whether other columns come in a numbered series, as "dx 1" and "dx 2" do."""
+        shapes = [_shape(name) for column, name in enumerate(self.header or ()) if column not in but]
+        return any("0" in shape and count > 1 for shape, count in Counter(shapes).items())
 
     def lines(self) -> Iterator[tuple[int, list[str]]]:
         """Yield the rows below the header that hold anything, each with its number in the file, from 1."""
@@ -144,7 +160,8 @@ def _is_data(row: list[str], names: list[str], is_key: Callable[[str], bool]) ->
 
 def _resembles(row: list[str], sample: list[str]) -> bool:
     """Tell whether a row looks like one of data, as that of an absent image in a table without a header does."""
-    return any(cell and _shape(cell) == _shape(other) for cell, other in zip(row, sample, strict=True))
+    pairs = [(cell, other) for cell, other in zip(row, sample, strict=True) if cell]
+    return any(_shape(cell) == _shape(other) or (are_lesions([cell]) and are_lesions([other])) for cell, other in pairs)
 
 
 def _shape(cell: str) -> str:

@@ -158,11 +158,15 @@ def _values(table: MatchedTable, title: str) -> dict[str, str]:
 
 
 def _contradicted(table: MatchedTable, lesions: Mapping[str, Lesion]) -> dict[Lesion, str]:
-    """Return the lesions whose rows differ in sex, or, if their id is a mere number, in diagnosis."""
+    """Return the lesions whose rows differ in sex, or in anything if their id is a mere number without a patient.
+
+    A column of an unknown name may well be the patient's.
+    """
     sheet = table.sheet
     sexes = sheet.named(headers.SEX)
-    found = {}
-    for column in sexes + sheet.named(headers.LABEL):
+    numbered = {lesion for lesion in set(lesions.values()) if is_counter(lesion.id) and not lesion.scope}
+    found: dict[Lesion, str] = {}
+    for column in table.other_columns if numbered else sexes:
         first_values: dict[Lesion, str] = {}
         for row in table.rows:
             lesion = lesions.get(row.paths[0])
@@ -170,8 +174,8 @@ def _contradicted(table: MatchedTable, lesions: Mapping[str, Lesion]) -> dict[Le
             if lesion is None or first_values.get(lesion) == cell or is_blank(cell):
                 continue
             differs = word_key(first_values.setdefault(lesion, cell)) != word_key(cell)
-            if differs and (column in sexes or (is_counter(lesion.id) and not lesion.scope)):
-                found[lesion] = f"is on rows that differ under {quoted(sheet.titles[column])}"
+            if differs and (column in sexes or lesion in numbered):
+                found.setdefault(lesion, f"is on rows that differ under {quoted(sheet.titles[column])}")
     return found
 
 

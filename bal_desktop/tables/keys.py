@@ -18,6 +18,7 @@ from bal_desktop.tables.names import FileNames, has_extension, is_number
 from bal_desktop.tables.report import quoted
 
 _NOT_A_VIEW = re.compile(r".*(mask|segment|thumb|superpixel).*")
+_ANOTHER_CASE = re.compile(r".*(compar|similar|nearest|example).*")
 _ANY_KEY = re.compile(r"id|name")
 _HINT = "--image-column"
 
@@ -114,12 +115,17 @@ def no_match_error(sheet: Sheet, columns: Sequence[int], targets: Targets) -> In
     cells = [row[column] for row in reversed(sheet.body[-headers.HEADER_WITHIN :]) for column in columns if row[column]]
     example = next(filter(has_extension, cells), cells[0] if cells else "")
     advice = "Check that it is the table for this folder, with a column of file names."
-    if sheet.named(headers.LESION) or sheet.named(headers.CASE):
-        advice += " If its rows are lesions or cases, first add the table or the folders that give their images' ids."
-        advice += " Those must be taken as lesion ids."
+    hint = ""
+    if not has_extension(example):
+        advice += (
+            " If its rows are lesions, cases or specimens, first add the table or the folders that give the images"
+        )
+        advice += " those ids, as lesion ids."
+        hint = "--groups, --lesion-column, --image-column"
     return InputError(
         f"No row of {sheet.source.name} matches an image in the folder. The table has {quoted(example)}; "
-        f"the folder has {quoted(min(targets.paths, default=''))}. {advice}"
+        f"the folder has {quoted(min(targets.paths, default=''))}. {advice}",
+        hint,
     )
 
 
@@ -143,8 +149,15 @@ def _describe(sheet: Sheet, number: int, names: FileNames, *, is_named: bool) ->
 
 
 def _as_views(sheet: Sheet, columns: list[_Column], names: FileNames) -> Keys:
-    """Take several columns of files for the views of one case, unless a file then belongs to two cases."""
+    """Take several columns of files for the views of one case, unless they may show different lesions."""
     numbers = [column.number for column in columns]
+    if len(columns) > 1 and (sheet.repeats_columns(but=numbers) or set(numbers) & set(sheet.named(_ANOTHER_CASE))):
+        titles = " and ".join(quoted(sheet.titles[number]) for number in numbers[:3])
+        raise AmbiguousTableError(
+            f"The columns {titles} of {sheet.source.name} may show different lesions. Say which columns show one, "
+            "and add the table again for the next.",
+            hint=_HINT,
+        )
     case_of: dict[str, set[str]] = {}
     for row in sheet.body if len(columns) > 1 else ():
         found = [names.find(row[number]).paths for number in numbers if row[number]]

@@ -16,6 +16,7 @@ _EXTENSIONS = {extension.removeprefix(".") for extension in IMAGE_EXTENSIONS}
 _ADDRESS = re.compile(r"\w{2,}://|/data/(upload/|local-files/)")
 _UPLOAD_PREFIX = re.compile(r"(?<=/)[0-9a-f]{8}-(?=[^/]+$)")
 """What Label Studio puts before the name of a file that was uploaded to it."""
+_LEADING_ID = re.compile(r"[^\W\d_]*\d{2,}(?=[ _,]+[^\W\d])")
 
 
 class Name(NamedTuple):
@@ -49,6 +50,11 @@ def split_name(text: str) -> Name:
 def has_extension(cell: str) -> bool:
     """Tell whether a cell ends like the name of an image file."""
     return "." in cell and bool(split_name(_decoded(cell)).extension)
+
+
+def names_a_folder(cell: str) -> bool:
+    """Tell whether a cell is a path, and not just the name of a file."""
+    return "/" in cell or "\\" in cell
 
 
 def is_number(cell: str) -> bool:
@@ -97,8 +103,9 @@ class FileNames:
         name, candidates = self._namesakes(cell)
         if len(candidates) == 1:
             root, _ = self._files.place_of(candidates[0])
-            names = [*self.folders_of(candidates[0]), root.name]
-            return candidates if _folder_key(folder) in map(_folder_key, names) else []
+            return (
+                candidates if _folder_key(folder) in _folder_keys([*self.folders_of(candidates[0]), root.name]) else []
+            )
         return self._folder_index(name.stem, candidates).get("/" + _folder_key(folder), [])
 
     def folders_of(self, path: str) -> list[str]:
@@ -132,7 +139,7 @@ class FileNames:
             for path in candidates:
                 folders = self.folders_of(path)
                 index[folders[-1] if folders else ""].append(path)
-                for folder in {*map(_folder_key, folders), _folder_key(self._files.place_of(path)[0].name)}:
+                for folder in _folder_keys([*folders, self._files.place_of(path)[0].name]):
                     index["/" + folder].append(path)
             self._by_folder[key] = index
         return self._by_folder[key]
@@ -160,6 +167,15 @@ def _parts_of(root: Path) -> list[str]:
 def _folder_key(name: str) -> str:
     key = without_decimals(folded(name))
     return key.lstrip("0") if key.isdecimal() else key
+
+
+def _folder_keys(names: Iterable[str]) -> set[str]:
+    """Return the keys by which some folders go. "1001 Smith" also goes by its number."""
+    keys: set[str] = set()
+    for name in names:
+        number = _LEADING_ID.match(name)
+        keys.update(map(_folder_key, [name, number[0]] if number else [name]))
+    return keys
 
 
 def _decoded(cell: str) -> str:

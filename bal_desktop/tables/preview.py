@@ -12,7 +12,7 @@ from bal_desktop.diagnoses import is_diagnosis
 from bal_desktop.errors import AmbiguousTableError, InputError
 from bal_desktop.tables import headers
 from bal_desktop.tables.choices import TableFile
-from bal_desktop.tables.classes.layouts import find_layout, layouts_of, likely_layouts
+from bal_desktop.tables.classes.layouts import find_layout, layouts_of, likely_layouts, rival_columns
 from bal_desktop.tables.classes.meanings import Meanings
 from bal_desktop.tables.classes.values import Value, values_in
 from bal_desktop.tables.grids import FOLDER_COLUMNS
@@ -116,7 +116,7 @@ def _add_ids(preview: Preview, reader: TableReader) -> None:
 def _add_classes(preview: Preview, reader: TableReader) -> None:
     table = reader.table
     likely = likely_layouts(table, reader.meanings)
-    preview.has_classes = bool(likely)
+    preview.has_classes = bool(likely or rival_columns(table, reader.meanings, likely))
     preview.class_options = [layout.title for layout in layouts_of(table, reader.meanings)]
     with suppress(InputError):  # Reading raises it again if the classes are wanted, but after any earlier problem.
         layout = find_layout(table, reader.meanings)
@@ -125,7 +125,7 @@ def _add_classes(preview: Preview, reader: TableReader) -> None:
         preview.values = values_in(table, layout, reader.meanings)
 
     telling = {column for layout in likely for column in layout.columns}
-    telling.update(reader.sheet.named(headers.LABEL))
+    telling.update(reader.sheet.named(headers.LABEL), rival_columns(table, reader.meanings, likely))
     for row in preview.rows:
         telling.update(column for column, cell in enumerate(row.cells) if _names_a_class(cell, reader.meanings))
     preview.telling_columns = telling

@@ -47,12 +47,12 @@ def write_long_table(file):
     os.truncate(file, 10**10)
 
 
-def write_workbook_that_unpacks_to_210_mb(file):
+def write_workbook_that_unpacks_to_over_1_gb(file):
     with (
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
         book.open("sheet.xml", "w") as sheet,
     ):
-        for _ in range(210):
+        for _ in range(1001):
             sheet.write(b" " * 10**6)
 
 
@@ -66,7 +66,7 @@ def test_images_past_the_limits_are_skipped_unread(own_images, tmp_path):
     assert result.stderr == ""
 
 
-@pytest.mark.parametrize("write", [write_long_table, write_wide_table, write_workbook_that_unpacks_to_210_mb])
+@pytest.mark.parametrize("write", [write_long_table, write_wide_table, write_workbook_that_unpacks_to_over_1_gb])
 def test_tables_past_the_limits_are_refused(write, own_images, tmp_path):
     table = tmp_path / "table"
     write(table)

@@ -42,7 +42,15 @@ def shown(study, *names):
 
 @pytest.mark.parametrize(
     "ids",
-    [["0"] * 3, ["n.a."] * 2, ["keine Angabe"] * 2, ["2.02601E+11"] * 2, ["1", "2", "3"] * 4, ["HAM_0000118"] * 12],
+    [
+        ["0"] * 3,
+        ["n.a."] * 2,
+        ["keine Angabe"] * 2,
+        ["see 2023 log"] * 2,
+        ["2.02601E+11"] * 2,
+        ["1", "2", "3"] * 4,
+        ["HAM_0000118"] * 12,
+    ],
 )
 def test_ids_that_may_join_strangers_are_asked_about(create, photos, table, ids):
     file = table(lesion_id=ids)
@@ -56,6 +64,22 @@ def test_numbers_that_rise_with_the_file_names_are_lesions(create, photos, table
     assert len(lesions_of(create(photos, groups=table(lesion_id="001122334455")))) == 6
     with pytest.raises(AmbiguousTableError, match="placeholder"):
         create(photos, groups=table(lesion_id="000112233445"))
+
+
+def test_small_ids_are_asked_about_where_an_unknown_column_may_be_the_patient(create, photos, table):
+    with pytest.raises(AmbiguousTableError, match="differ under “Akte”"):
+        create(photos, groups=table(Akte=["Smith", "Jones"], lesion_id=["L1", "L1"]))
+    with pytest.raises(AmbiguousTableError, match="begins again"):
+        create(photos, groups=table(lesion_id=["L1", "L2"] * 3))
+
+
+def test_a_lesions_number_needs_its_patient(create, photos, table, tmp_path):
+    ids = table(patient_id=["P1", "P1"], lesion_id="12")
+    rows = [("P1", 1, "nv"), ("P7", 2, "mel")]
+    histology = write_table(tmp_path / "histology.csv", rows, ["Akte", "lesion", "histology"])
+    with pytest.raises(AmbiguousTableError, match="--group-column"):
+        create(photos, groups=ids, reference=histology)
+    assert list(labels_of(create(photos, groups=ids, reference=TableFile(histology, group_column="Akte")))) == NAMES[:1]
 
 
 def test_lesion_1_of_one_table_is_not_that_of_another(create, photos, table):

@@ -56,7 +56,7 @@ def test_photos_in_one_row_are_views_of_one_case(create, pool, table):
 
 
 def test_columns_of_photos_that_are_no_views_are_asked_about(create, pool, table):
-    file = table("image,nearest,dx\na.jpg,b.jpg,mel\nb.jpg,c.jpg,nv\n")
+    file = table("image,other,dx\na.jpg,b.jpg,mel\nb.jpg,c.jpg,nv\n")
     images = pool("a.jpg", "b.jpg", "c.jpg")
     with pytest.raises(AmbiguousTableError, match="name different images"):
         create(images, reference=file)
@@ -97,6 +97,73 @@ def test_a_patient_column_tells_camera_names_apart(create, pool, table):
     assert classes_of(study) == {"007/IMG_1.jpg": "mel", "008/IMG_1.jpg": "nv"}
 
 
+@pytest.mark.parametrize("header", ["Pat.-Nr.;Visit", "Hospital number;Visit", "Who;When"])
+def test_a_row_keeps_to_the_folders_of_its_patient_and_visit(create, pool, table, header):
+    images = pool("1001 Smith/May/IMG_1.jpg", "1001 Smith/June/IMG_1.jpg", "1002 Jones/May/IMG_1.jpg")
+    file = table(f"{header};photo;dx\n1001;May;IMG_1;nv\n1001;June;IMG_1;mel\n1002;June;IMG_1;bcc\n")
+    expected = {"1001 Smith/May/IMG_1.jpg": "nv", "1001 Smith/June/IMG_1.jpg": "mel"}
+    assert classes_of(create(images, reference=file)) == expected
+
+
+def test_an_absent_patients_row_does_not_label_a_namesake(create, pool, table):
+    images = pool("P01/IMG_1.jpg", "P01/IMG_2.jpg")
+    file = table("who,photo,dx\nP01,IMG_1,nv\nP02,IMG_2,mel\n")
+    with pytest.raises(AmbiguousTableError, match="--folder-column"):
+        create(images, reference=file)
+    assert classes_of(create(images, reference=TableFile(file, folder_column="who"))) == {"P01/IMG_1.jpg": "nv"}
+    with pytest.raises(AmbiguousTableError, match="has nothing under “patient”"):
+        create(images, reference=table("patient,photo,dx\nP01,IMG_1,nv\n,IMG_2,mel\n"))
+
+
+def test_a_photo_that_the_second_folder_lacks_is_not_sought_in_the_first(create, pool, table):
+    study = create(pool("IMG_1.jpg"))
+    study.edit.add_images(pool("IMG_2.jpg", folder="more", seed=5))
+    with pytest.raises(AmbiguousTableError, match="--within"):
+        study.edit.add_references(table("image,dx\nIMG_1.jpg,mel\nIMG_2.jpg,nv\n"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('photo,clinical diagnosis,report\na.jpg,nevus,"Melanoma, Breslow 0.6 mm"\n', "both hold diagnoses"),
+        ("Fichier;Diagnostic;Conclusion\na.jpg;nevus;mélanome\n", "both hold diagnoses"),
+        ("photo,dx,histo_code\na.jpg,nv,8720\n", "both hold diagnoses"),
+        (
+            "photo,Earlier (choice=Melanoma),Earlier (choice=BCC),Now (choice=Melanoma),Now (choice=Nevus)\n"
+            "a.jpg,Checked,Unchecked,Unchecked,Unchecked\n",
+            "“Earlier” and “Now” both hold diagnoses",
+        ),
+        ("photo_1,dx_1,photo_2,dx_2\na.jpg,mel,b.jpg,\n", "may show different lesions"),
+        ("image,dx\na.jpg,melanoma, ruled out\nb.jpg,nv\n", "goes on with “ruled out”"),
+        ("image,dx\n1.1,mel\n", "may have made of “1.10”"),
+    ],
+)
+def test_a_second_reading_is_asked_about(create, pool, table, text, cause):
+    with pytest.raises(AmbiguousTableError, match=cause):
+        create(pool("a.jpg", "b.jpg", "1.1.jpg", "1.10.jpg"), reference=table(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("image,label,status,source\na,mel,final,lab\n", 1),
+        ("image,p_id,p_age,label\na,7,50,mel\n", 1),
+        ("DSC_99,nevus\na,melanoma\n", 2),
+    ],
+)
+def test_a_plain_table_is_not_mistaken_for_something_else(create, pool, table, text, rows):
+    study = create(pool("a.jpg"), reference=table(text))
+    assert (classes_of(study), study.imports[0].rows) == ({"a.jpg": "mel"}, rows)
+
+
+def test_a_subfolder_with_words_is_not_taken_for_the_class_above_it(create, pool):
+    images = pool("Melanoma/2024/a.jpg", "Melanoma/to check/b.jpg")
+    with pytest.raises(AmbiguousTableError, match="“to check”"):
+        create(images, reference=images)
+    study = create(images, reference=TableFile(images, mapping={"to check": ""}))
+    assert classes_of(study) == {"Melanoma/2024/a.jpg": "mel"}
+
+
 def test_label_studio_names_are_decoded(create, pool, table):
     file = table("annotation_id,choice,id,image\n2,Melanoma,1,/data/upload/3/0a1b2c3d-left%20arm.jpg\n")
     assert classes_of(create(pool("left arm.jpg", "1.jpg", "2.jpg"), labels=file)) == {"left arm.jpg": "mel"}
@@ -106,6 +173,12 @@ def test_an_unclosed_quote_is_named(create, pool, table):
     file = table('image,dx,note\na.jpg,mel,"odd\nb.jpg,nv,\n')
     with pytest.raises(BalError, match=r"Row 2 .* not closed"):
         create(pool("a.jpg", "b.jpg"), reference=file)
+
+
+def test_a_second_table_with_its_columns_in_another_order_is_named(create, pool, table):
+    file = table("photo,clinical,histology\na.jpg,nv,mel\n\nphoto,histology,clinical\nb.jpg,mel,nv\n")
+    with pytest.raises(BalError, match=r"Row 4 .* begins another table"):
+        create(pool("a.jpg", "b.jpg"), reference=TableFile(file, label_column="histology"))
 
 
 def test_an_encoding_can_be_named(create, pool, table):

@@ -106,12 +106,13 @@ class ChoicesForm(QWidget):
             self._add_image_columns()
         if preview.folder_column or self._is_at_issue("folder_column"):
             options = {"": "none", **_same(preview.titles)}
-            self._add_list("Folder is in", options, preview.folder_column, self._setter("folder_column"))
+            chosen = preview.folder_column or source.folder_column
+            self._add_list("Column of folders", options, chosen, self._setter("folder_column"))
         if self._is_at_issue("within"):
             title = absolute(source.within).name if source.within else "Choose a folder…"
-            self._add_row(text("It is about"), button(title.replace("&", "&&"), self._choose_within))
+            self._add_row(text("Folder that it covers"), button(title.replace("&", "&&"), self._choose_within))
         if self._is_at_issue("match_names"):
-            self._add_box("Go by names, though the content differs", source.match_names, self._setter("match_names"))
+            self._add_box("Go by the names alone", source.match_names, self._setter("match_names"))
         if self._is_at_issue("skip_ambiguous"):
             self._add_box("Leave out the rows in doubt", source.skip_ambiguous, self._setter("skip_ambiguous"))
 
@@ -213,7 +214,7 @@ class ChoicesForm(QWidget):
     def _is_at_issue(self, field: str) -> bool:
         """Return whether a choice that most tables do not need has been made, or would settle the problem."""
         problem = self._preview.problem
-        return bool(getattr(self._source, field)) or (
+        return getattr(self._source, field) not in (None, False) or (
             isinstance(problem, AmbiguousTableError) and field in problem.choices
         )
 

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QScrollArea, QWidget
 
+from bal_desktop.errors import AmbiguousTableError, InputError
 from bal_desktop.gui.importing.choices_form import ChoicesForm
 from bal_desktop.gui.importing.first_rows import FirstRows
 from bal_desktop.gui.problems import explain
@@ -140,7 +141,7 @@ class ImportDialog(QDialog):
         self._show_rows()
 
         if preview.problem:
-            problem = explain(preview.problem)
+            problem = self._worded(preview.problem)
         elif self._class_use is None:
             problem = SAY_WHAT_THEY_ARE
         else:
@@ -155,6 +156,11 @@ class ImportDialog(QDialog):
         if self._is_outside and preview.has_classes:
             uses.append(Use.REFERENCES)
         return [Use.COLUMNS] if self._is_outside and not uses else uses
+
+    def _worded(self, problem: InputError) -> str:
+        if isinstance(problem, AmbiguousTableError) and problem.without_rows and not self.show_diagnoses.isChecked():
+            return problem.without_rows
+        return explain(problem)
 
     def _show_account(self, problem: str, report: str) -> None:
         self.problem.setText(problem)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem
 from bal_desktop.gui import theme
 from bal_desktop.gui.image_loader import ImageLoader, Picture, Wanted, to_qt
 from bal_desktop.images import load
-from bal_desktop.tables import Preview, PreviewRow
+from bal_desktop.tables import Preview
 
 THUMBNAIL_SIZE = (80, 60)
 VIEWS_SHOWN = 3
@@ -38,7 +38,12 @@ class FirstRows(QTableWidget):
     def show_preview(self, preview: Preview, *, with_diagnoses: bool) -> None:
         """Show the rows. Without diagnoses, no picture stands beside a cell that may give its class away."""
         views = min(VIEWS_SHOWN, max((len(row.paths) for row in preview.rows), default=1) or 1)
-        titles = preview.titles[:COLUMNS_SHOWN]
+        # The names stand next to their pictures.
+        columns = sorted(
+            range(len(preview.titles)), key=lambda column: preview.titles[column] not in preview.image_columns
+        )
+        columns = columns[:COLUMNS_SHOWN]
+        titles = [preview.titles[column] for column in columns]
         self.clear()
         self.setRowCount(len(preview.rows))
         self.setColumnCount(views + len(titles))
@@ -49,9 +54,11 @@ class FirstRows(QTableWidget):
             for view, path in enumerate(row.paths[:views]):
                 self._wanted[number, view] = Wanted(preview.root / path, sha256="")
             if preview.is_matched and not row.paths:
-                self.setItem(number, 0, _item("no match", theme.WARNING))
+                self.setItem(number, 0, _item("unmatched", theme.WARNING))
             hidden = set() if with_diagnoses or not row.paths else preview.telling_columns
-            self._show_cells(number, row, hidden, first_column=views)
+            for place, column in enumerate(columns, start=views):
+                cell = _item(HIDDEN, theme.DISABLED) if column in hidden else _item(row.cells[column], theme.TEXT)
+                self.setItem(number, place, cell)
 
         self.resizeColumnsToContents()
         for column in range(self.columnCount()):
@@ -63,11 +70,6 @@ class FirstRows(QTableWidget):
     def close_loader(self) -> None:
         """End the thread that decodes the pictures."""
         self._loader.close()
-
-    def _show_cells(self, number: int, row: PreviewRow, hidden: set[int], first_column: int) -> None:
-        for column, cell in enumerate(row.cells[:COLUMNS_SHOWN]):
-            item = _item(HIDDEN, theme.DISABLED) if column in hidden else _item(cell[:CHARACTERS_SHOWN], theme.TEXT)
-            self.setItem(number, first_column + column, item)
 
     def _show_pictures(self) -> None:
         for (number, view), wanted in self._wanted.items():
@@ -82,7 +84,7 @@ class FirstRows(QTableWidget):
 
 
 def _item(content: str, colour: str) -> QTableWidgetItem:
-    item = QTableWidgetItem(content)
+    item = QTableWidgetItem(content[:CHARACTERS_SHOWN])
     item.setForeground(QColor(colour))
     return item
 

@@ -10,7 +10,8 @@ from bal_desktop.errors import AmbiguousTableError, InputError
 from bal_desktop.spelling import folded, is_blank, plain
 from bal_desktop.tables import headers
 from bal_desktop.tables.classes import own_exports
-from bal_desktop.tables.classes.meanings import Meanings
+from bal_desktop.tables.classes.meanings import REDCAP_CHOICE, Meanings
+from bal_desktop.tables.classes.rivals import possible_diagnoses
 from bal_desktop.tables.grids import FOLDER_COLUMNS
 from bal_desktop.tables.matched import MatchedTable, Row
 from bal_desktop.tables.report import quoted
@@ -30,15 +31,14 @@ class Layout(NamedTuple):
     """One way to take the value that stands for a class from each row."""
 
     title: str
-    """ONE_HOT, LEVELS or the title of a column. The user chooses a layout by it."""
+    """ONE_HOT, LEVELS, or the title of a column or of a field of check boxes. The user chooses a layout by it."""
     columns: list[int]
     value_of: Callable[[Row], str]
 
 
 def layouts_of(table: MatchedTable, meanings: Meanings) -> list[Layout]:
     """List every way in which the table could be read."""
-    of_several = [layout for layout in (_one_hot(table, meanings), _levels(table, meanings)) if layout]
-    return of_several + [_single_column(table, column) for column in _usable_columns(table)]
+    return _of_several_columns(table, meanings) + [_single_column(table, column) for column in _usable_columns(table)]
 
 
 def likely_layouts(table: MatchedTable, meanings: Meanings) -> list[Layout]:
@@ -46,11 +46,10 @@ def likely_layouts(table: MatchedTable, meanings: Meanings) -> list[Layout]:
     answers = own_exports.answer_column(table.sheet)
     if answers is not None:
         return [_single_column(table, answers)]
-    one_hot = _one_hot(table, meanings)
     levels = _levels(table, meanings)
     likely = [levels] if levels else []
-    if one_hot and len(_columns_named_for_classes(table, meanings)) >= 2:
-        likely.append(one_hot)
+    if len(_columns_named_for_classes(table, meanings)) >= 2:
+        likely += _one_hots(table, meanings)
     taken = {column for layout in likely for column in layout.columns}
 
     named = table.sheet.named(headers.LABEL)
@@ -78,25 +77,62 @@ def find_layout(table: MatchedTable, meanings: Meanings) -> Layout:
         return _chosen_layout(table, meanings, table.source.label_column)
     first, *others = likely_layouts(table, meanings) or [_only_possible_layout(table, meanings)]
     for other in others:
-        for row in table.rows:
-            values = (first.value_of(row), other.value_of(row))
-            if meanings.of(values[0]) != meanings.of(values[1]):
-                raise AmbiguousTableError(
-                    f"In {table.source.name}, {quoted(first.title)} and {quoted(other.title)} both hold diagnoses, "
-                    f"and they differ: row {row.line} has {quoted(values[0])} and {quoted(values[1])}. "
-                    "Say which column counts.",
-                    hint=_HINT,
-                )
+        _check_agreement(table, meanings, first, other, table.rows)
+    for column, cells in rival_columns(table, meanings, [first, *others]).items():
+        rows = [row for row in table.rows if row.cells[column] in cells]
+        _check_agreement(table, meanings, first, _single_column(table, column), rows)
+    _check_whole_cells(table, first)
     return first
 
 
+def rival_columns(table: MatchedTable, meanings: Meanings, likely: list[Layout]) -> dict[int, set[str]]:
+    """Return the columns beside those of the likely layouts that may hold diagnoses too, each with those cells."""
+    taken = {column for layout in likely for column in layout.columns}
+    others = [column for column in _usable_columns(table) if column not in taken]
+    possible = {column: possible_diagnoses(table, column, meanings) for column in others}
+    return {column: cells for column, cells in possible.items() if cells}
+
+
+def _check_agreement(table: MatchedTable, meanings: Meanings, first: Layout, other: Layout, rows: list[Row]) -> None:
+    for row in rows:
+        values = (first.value_of(row), other.value_of(row))
+        if meanings.of(values[0]) != meanings.of(values[1]):
+            both = f"In {table.source.name}, {quoted(first.title)} and {quoted(other.title)} both hold diagnoses"
+            error = AmbiguousTableError(
+                f"{both}, and they differ: row {row.line} has {quoted(values[0])} and {quoted(values[1])}. "
+                "Say which column counts.",
+                hint=_HINT,
+            )
+            error.without_rows = f"{both}, and they differ. Say which column counts."
+            raise error
+
+
+def _check_whole_cells(table: MatchedTable, layout: Layout) -> None:
+    """Ask where a diagnosis goes on in a column without a name, as one does that has a comma and no quotes."""
+    header = table.sheet.header
+    after = layout.columns[-1] + 1
+    if table.sheet.grid.sheet or header is None or after not in table.other_columns or any(header[after:]):
+        return
+    row = next(row for row in table.rows if row.cells[after])
+    raise AmbiguousTableError(
+        f"Row {row.line} of {table.source.name} goes on with {quoted(row.cells[after])} after its last column, "
+        "which may be a part of its diagnosis. Put such cells in quotation marks, "
+        f"or say that {quoted(layout.title)} alone counts.",
+        hint=_HINT,
+    )
+
+
+def _of_several_columns(table: MatchedTable, meanings: Meanings) -> list[Layout]:
+    levels = _levels(table, meanings)
+    return _one_hots(table, meanings) + ([levels] if levels else [])
+
+
 def _chosen_layout(table: MatchedTable, meanings: Meanings, title: str) -> Layout:
-    for name, find in ((ONE_HOT, _one_hot), (LEVELS, _levels)):
-        if plain(title) == plain(name):
-            layout = find(table, meanings)
-            if layout is None:
-                raise InputError(f"{table.source.name} has no two columns that could be {name}. Name one column.")
+    for layout in _of_several_columns(table, meanings):
+        if plain(title) == plain(layout.title):
             return layout
+    if plain(title) in (plain(ONE_HOT), plain(LEVELS)):
+        raise InputError(f"{table.source.name} has no one set of columns that could be {title}. Name a column.")
     column = table.sheet.column(title)
     if column in own_exports.predicted_columns(table.sheet):
         raise _predictions_error(table)
@@ -111,9 +147,9 @@ def _only_possible_layout(table: MatchedTable, meanings: Meanings) -> Layout:
     columns = named or table.other_columns
     if len(columns) == 1:
         return _single_column(table, columns[0])
-    one_hot = _one_hot(table, meanings)
-    if one_hot and (one_hot.columns == table.other_columns or _columns_named_for_classes(table, meanings)):
-        return one_hot
+    for one_hot in _one_hots(table, meanings):
+        if one_hot.columns == table.other_columns or _columns_named_for_classes(table, meanings):
+            return one_hot
     raise AmbiguousTableError(
         f"No column of {table.source.name} plainly holds the classes. Say which does.",
         hint=_HINT,
@@ -156,13 +192,37 @@ def _levels(table: MatchedTable, meanings: Meanings) -> Layout | None:
     return Layout(LEVELS, columns, lambda row: finest(tuple(row.cells[column] for column in columns)))
 
 
-def _one_hot(table: MatchedTable, meanings: Meanings) -> Layout | None:
-    """Return the layout that takes the names of a row's marked columns, if the table has two such columns."""
+def _one_hots(table: MatchedTable, meanings: Meanings) -> list[Layout]:
+    """Return the layout of a table's columns of marks, or one for each field of check boxes that names classes."""
     header = table.sheet.header
     class_columns = _columns_named_for_classes(table, meanings)
     other_columns = [column for column in _columns_of_marks(table) if column not in class_columns]
     if header is None or len(class_columns) + len(other_columns) < 2:
-        return None
+        return []
+    fields = dict.fromkeys(_field_of(header[column]) for column in class_columns)
+    if not any(fields):
+        return [_one_hot(table, header, ONE_HOT, class_columns, other_columns)]
+
+    def within(field: str, columns: list[int]) -> list[int]:
+        return [column for column in columns if _field_of(header[column]) == field]
+
+    titles = {field: field if field and len(fields) > 1 else ONE_HOT for field in fields}
+    return [
+        _one_hot(table, header, title, within(field, class_columns), within(field, other_columns))
+        for field, title in titles.items()
+    ]
+
+
+def _field_of(name: str) -> str:
+    """Return the REDCap field of a check box's column, or "" for any other column."""
+    redcap = REDCAP_CHOICE.fullmatch(name)
+    return (redcap["title"] or redcap["name"] or "") if redcap else ""
+
+
+def _one_hot(
+    table: MatchedTable, header: list[str], title: str, class_columns: list[int], other_columns: list[int]
+) -> Layout:
+    """Return the layout that takes the names of a row's marked columns."""
 
     def marked_names(row: Row, columns: list[int]) -> list[str]:
         return [header[column] for column in columns if _as_mark(row.cells[column])]
@@ -178,7 +238,7 @@ def _one_hot(table: MatchedTable, meanings: Meanings) -> Layout | None:
         names = marked_names(row, class_columns) or marked_names(row, other_columns)
         return " + ".join(names) or NO_MARK
 
-    return Layout(ONE_HOT, sorted(class_columns + other_columns), value_of)
+    return Layout(title, sorted(class_columns + other_columns), value_of)
 
 
 def _columns_named_for_classes(table: MatchedTable, meanings: Meanings) -> list[int]:

@@ -7,7 +7,8 @@ from bal_desktop.diagnoses import ClassMatcher, is_diagnosis
 from bal_desktop.errors import InputError
 from bal_desktop.spelling import is_blank, word_key
 
-_REDCAP_CHOICE = re.compile(r".*\(choice=(?P<choice>.*)\)|\w+?___(?P<code>[^\W\d]\w*)")
+REDCAP_CHOICE = re.compile(r"(?P<title>.*?) ?\(choice=(?P<choice>.*)\)|(?P<name>\w+?)___(?P<code>\w+)")
+"""The column of one box of a field of check boxes, by its title and its choice, or by its name and its code."""
 
 
 class Meanings:
@@ -31,10 +32,15 @@ class Meanings:
             self._known[value] = self._look_up(value)
         return self._known[value]
 
+    def is_class_name(self, value: str) -> bool:
+        """Tell whether a value is the very name of a class, and more than a code that any column may have."""
+        return value in self.classes and len(value) > 1 and not value.isdecimal()
+
     def deciding_level(self, levels: Sequence[str]) -> str:
         """Return the one of a row's levels, given from coarse to fine, that decides its class.
 
-        A coarser level stands in only where no class could lie between it and the finest.
+        A coarser level stands in only where no class could lie between it and the finest, and where the finer ones are
+        dates or numbers: a folder such as "to check" may take back what the one above it says.
         """
         finest_first = [level for level in reversed(levels) if not is_blank(level)]
         with_meaning = [level for level in finest_first if self.of(level) is not None]
@@ -45,7 +51,8 @@ class Meanings:
         finer = finest_first[: finest_first.index(level)]
         name = self.of(level)
         if finer and name and word_key(level) not in self._mapped:
-            doubtful = [other for other in finer if is_diagnosis(other) or self._matcher.has_finer_class(name)]
+            worded = [other for other in finer if is_diagnosis(other) or not re.search(r"\d", other)]
+            doubtful = finer if self._matcher.has_finer_class(name) else worded
             if doubtful:
                 return doubtful[0]
         for other in coarser:
@@ -65,5 +72,7 @@ class Meanings:
             return name
         if is_blank(value):
             return ""
-        redcap = _REDCAP_CHOICE.fullmatch(value)
-        return self._look_up(redcap["choice"] or redcap["code"] or "") if redcap else None
+        redcap = REDCAP_CHOICE.fullmatch(value)
+        if not redcap or (redcap["code"] or "").isdecimal():
+            return None
+        return self._look_up(redcap["choice"] or redcap["code"] or "")

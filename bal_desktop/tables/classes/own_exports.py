@@ -1,5 +1,6 @@
 """Recognising this program's own exports, in which not everything that looks like a label is one."""
 
+import math
 from collections.abc import Callable
 
 from bal_desktop.spelling import folded
@@ -14,7 +15,8 @@ _TRUE = ("true", "1", "wahr", "vrai", "verdadero", "vero")
 
 def predicted_columns(sheet: Sheet) -> list[int]:
     """Return the columns that a model filled, if the sheet is an export of scores or predictions."""
-    probabilities = [column for column, name in enumerate(sheet.header or ()) if name.startswith("p_")]
+    named = [column for column, name in enumerate(sheet.header or ()) if name.startswith("p_")]
+    probabilities = [column for column in named if all(_as_probability(row[column]) <= 1 for row in sheet.body)]
     if len(probabilities) < 2 or not sheet.has_column("label"):
         return []
     return [sheet.column("label"), *probabilities]
@@ -33,7 +35,9 @@ def row_filter(sheet: Sheet, is_class: Callable[[str], bool]) -> Callable[[Row],
         lapse = sheet.column("lapse_probability") if sheet.has_column("lapse_probability") else None
 
         def of_answer(row: Row) -> Fate | None:
-            if folded(row.cells[withdrawn]) in _TRUE or (lapse is not None and _is_likely(row.cells[lapse])):
+            if folded(row.cells[withdrawn]) in _TRUE or (
+                lapse is not None and _as_probability(row.cells[lapse]) >= 0.5
+            ):
                 return Fate.WITHDRAWN
             return Fate.NO_VALUE if row.cells[answer] in _NO_CLASS and not is_class(row.cells[answer]) else None
 
@@ -42,13 +46,14 @@ def row_filter(sheet: Sheet, is_class: Callable[[str], bool]) -> Callable[[Row],
     if sheet.has_column("status") and sheet.has_column("label"):
         status = sheet.column("status")
         statuses = {folded(row[status]) for row in sheet.body}
-        if sheet.has_column("source") or statuses & {"settled", "disputed", "predicted"}:
+        if sheet.has_column("sha256") or statuses & {"settled", "disputed", "predicted"}:
             return lambda row: None if folded(row.cells[status]) == "settled" else Fate.NOT_SETTLED
     return lambda row: None
 
 
-def _is_likely(probability: str) -> bool:
+def _as_probability(cell: str) -> float:
+    """Read a number, with 0 for an empty cell and NaN for a word."""
     try:
-        return float(probability.replace(",", ".")) >= 0.5
+        return float(cell.replace(",", ".") or 0)
     except ValueError:
-        return False
+        return math.nan

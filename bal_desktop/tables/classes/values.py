@@ -107,9 +107,11 @@ def _unknown_values_error(
         places.append(f"{quoted(value.text)} in row {value.first_line}{more}")
     if len(unknown) > MAX_VALUES_NAMED:
         places.append("and more")
-    return AmbiguousTableError(
-        f"Under {quoted(layout.title)}, {table.source.name} has values that are not plainly one of the classes "
-        f"({', '.join(meanings.classes)}): {', '.join(places)}. "
-        "Say which class each is, or that it is left out, or choose another column.",
+    unclear = f"Under {quoted(layout.title)}, {table.source.name} has values that are not plainly one of the classes"
+    remedy = "Say which class each is, or that it is left out, or choose another column."
+    error = AmbiguousTableError(
+        f"{unclear} ({', '.join(meanings.classes)}): {', '.join(places)}. {remedy}",
         hint='--map "VALUE=CLASS", --map "VALUE=" or --label-column',
     )
+    error.without_rows = f"{unclear}. {remedy}"
+    return error
