@@ -124,12 +124,12 @@ def evaluate(options: Namespace) -> None:
             other_clinic=options.other_clinic,
             progress=resources.enter_context(progress_bar()),
         )
+    if options.cases:
+        evaluation.write_cases(options.cases, by=options.by, overwrite=options.overwrite)
     if options.json:
         print_evaluation_json(evaluation)
     else:
         print_evaluation(evaluation)
-    if options.cases:
-        evaluation.write_cases(options.cases, by=options.by, overwrite=options.overwrite)
 
 
 def share(options: Namespace) -> None:

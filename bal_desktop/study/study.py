@@ -687,7 +687,7 @@ class Study:
             progress: Hears how far it has come.
         """
         model = Model(
-            title=f"the study's model of {self.answers:,} answers",
+            title=f"the study's model, with {self.snapshot().trains.sum():,} training images,",
             classes=self.classes,
             pool=KnownPool.of(self._state.catalogue),
             predict=self.probabilities,

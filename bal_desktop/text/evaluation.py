@@ -13,7 +13,7 @@ MALIGNANT = "Any malignant"
 OVERALL_TITLES = ("Balanced accuracy", "Accuracy", "Unfamiliar")
 DETECTION_TITLES = ("Sensitivity", "Specificity", "PPV", "NPV", "AUC")
 LEGEND = (
-    f"Figures are in percent, with 95% intervals. One needs {MIN_CASES} unrelated cases. "
+    f"Intervals are 95%. A figure needs {MIN_CASES} unrelated cases. "
     "PPV and NPV hold only where the classes are as common as here. "
     "An unfamiliar case gets no label, and counts against accuracy, sensitivity and specificity."
 )
@@ -61,9 +61,10 @@ def left_out_line(evaluation: Evaluation) -> str:
         return " ".join([*sentences, "Overlap with the pool was not looked for, as the model has no record of it."])
     if not any(isinstance(reason, Overlap) for reason in left_out.values()):
         sentences.append("No overlap with the pool was found.")
-    if not sought.patients:
-        unknown = "patients" if sought.lesions else "lesions and patients"
-        sentences.append(f"Other photographs of the pool's {unknown} can only be found by ids, and none were compared.")
+    if sought.lesions and not sought.patients:
+        sentences.append("No patient ids could be compared, so other lesions of pool patients would go unnoticed.")
+    elif not sought.patients:
+        sentences.append("No ids could be compared, so other photographs of the pool's lesions would go unnoticed.")
     return " ".join(sentences)
 
 
@@ -97,7 +98,9 @@ def _detection_row(subject: str, subgroup: str, detection: Detection) -> Row:
 
 def _balanced_cell(performance: Performance) -> Cell:
     cell = _cell(performance.balanced_accuracy)
-    if cell.figure.estimate and performance.unmeasurable:
+    if cell.figure.estimate is None:
+        return cell._replace(basis=f"needs {MIN_CASES} each of two classes")
+    if performance.unmeasurable:
         return cell._replace(basis=f"{cell.basis}, without {', '.join(performance.unmeasurable)}")
     return cell
 
@@ -108,7 +111,7 @@ def _cell(figure: Figure) -> Cell:
     if estimate is None:
         is_share = figure.hits is not None
         return Cell("too few", cases if is_share else f"needs {MIN_CASES} of each kind", figure)
-    value = f"{100 * estimate.value:.1f} ({100 * estimate.low:.1f}–{100 * estimate.high:.1f})"
+    value = f"{estimate.value:.1%} ({100 * estimate.low:.1f}–{100 * estimate.high:.1f})"
     return Cell(value, cases if figure.hits is None else f"{figure.hits:,} of {len(figure.rows):,}", figure)
 
 

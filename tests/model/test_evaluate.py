@@ -189,7 +189,7 @@ def test_the_command_takes_the_tables_choices_and_prints_counts_and_intervals(st
     printed = evaluate("--map=SCC=", "--by=age").out
     assert "78 of 80 rows used" in printed
     assert "2 because they have no diagnosis" in printed
-    assert f"{100 * found['value']:.1f} ({100 * found['low']:.1f}–{100 * found['high']:.1f})" in printed
+    assert f"{found['value']:.1%} ({100 * found['low']:.1f}–{100 * found['high']:.1f})" in printed
     assert f"{found['hits']} of {found['cases']}" in printed
 
 

@@ -11,11 +11,11 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from helpers import ROOT, read_rows
+from helpers import ROOT, read_rows, write_table
 
 from bal_desktop import BalError
 from bal_desktop.learners.device import Device
-from bal_desktop.study.saved_model import predict_with
+from bal_desktop.study.saved_model import evaluate_with, predict_with
 from bal_desktop.training.model_io import FORMAT
 
 MODELS = ROOT / "tests" / "formats" / "models"
@@ -53,6 +53,13 @@ def test_an_old_model_keeps_its_class_mix_and_its_operating_point(tmp_path):
         assert row["unfamiliar"] == ""
         assert row["label_rule"].endswith("else most probable")
     assert "cannot tell which images are unfamiliar" in note
+
+
+@pytest.mark.parametrize("version", range(2, FORMAT + 1))
+def test_a_model_of_every_later_format_still_knows_its_pool(version, tmp_path):
+    table = write_table(tmp_path / "truth.csv", [(file.name, "nv") for file in IMAGES.iterdir()])
+    with pytest.raises(BalError, match="8 because they are near-duplicates"):
+        evaluate_with(MODELS / str(version) / "head", IMAGES, table)
 
 
 def test_a_model_of_a_newer_format_is_refused_as_such(tmp_path):

@@ -51,10 +51,10 @@ class OutsidePanel(QWidget):
             column(
                 self.basis,
                 self.account,
-                row(text("Divide the cases by"), self.by, None, self.save),
+                row(text("Divide the cases by"), self.by, 12, text(CLICK, "quiet"), None, self.save),
                 self.overall,
                 self.detection,
-                text(f"{words.LEGEND} {CLICK}", "small", wrap=True),
+                text(words.LEGEND, "small", wrap=True),
                 self.confusion,
                 text(CONFUSION_LEGEND, "small"),
             )
@@ -83,6 +83,7 @@ class OutsidePanel(QWidget):
 
     def _stop(self) -> None:
         self._model.study.cancel(self)
+        self._model.study.loop.wake()  # The job's progress stays on screen until the loop says what the model is doing.
         self._show_status("")
 
     def _show_problem(self, error: Exception) -> None:
