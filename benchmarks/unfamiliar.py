@@ -15,12 +15,10 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from bal_desktop.evaluation import proportion
 
 ANSWERS = 500
-TEST_IMAGES = 1000
 DRAWN = 30
 """This many documents are drawn, and as many blanks."""
 TUNING_IMAGES = 200
-REPORTED_IMAGES = 400
-"""Of MILK10k's dermoscopy in a fixed random order, the first served to design the rule, and the next are reported."""
+"""Of MILK10k's dermoscopy in a fixed random order, the first served to design the rule, and the rest are reported."""
 
 
 def draw_document(rng: random.Random) -> Image.Image:
@@ -68,15 +66,8 @@ def copy_dermoscopy(milk: Path, folder: Path) -> None:
         names = sorted(row["isic_id"] for row in csv.DictReader(rows) if row["image_type"] == "dermoscopic")
     random.Random(0).shuffle(names)
     folder.mkdir()
-    for name in names[TUNING_IMAGES : TUNING_IMAGES + REPORTED_IMAGES]:
+    for name in names[TUNING_IMAGES:]:
         shutil.copy(milk / "images" / f"{name}.jpg", folder)
-
-
-def copy_first_images(source: Path, folder: Path) -> None:
-    """Copy a folder's first images by name."""
-    folder.mkdir()
-    for file in sorted(source.iterdir())[:TEST_IMAGES]:
-        shutil.copy(file, folder)
 
 
 def main(options: argparse.Namespace) -> None:
@@ -84,13 +75,12 @@ def main(options: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as scratch, answered_pool(options.data, options.cache, ANSWERS) as study:
         write_drawn(Path(scratch), seed=0)
         copy_dermoscopy(options.milk, Path(scratch, "milk"))
-        copy_first_images(options.data / "test", Path(scratch, "test"))
         folders = {
             "Photographs": options.photographs,
             "Documents": Path(scratch, "documents"),
             "Blanks": Path(scratch, "blanks"),
             "HAM10000, the pool": options.data / "pool",
-            "HAM10000, other lesions": Path(scratch, "test"),
+            "HAM10000, other lesions": options.data / "test",
             "MILK10k, dermoscopy": Path(scratch, "milk"),
         }
         print_header(["Pictures", "Images", "Unfamiliar", "Share, in percent"])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bal_desktop.arrays import Floats, Ints
+from bal_desktop.arrays import Floats, Ints, tally
 from bal_desktop.evaluation.intervals import Estimate, count_groups, interval_of_mean, share_of
 
 MIN_CASES = 5
@@ -51,4 +51,14 @@ def balanced_accuracy(truth: Ints, predicted: Ints, group: Ints, classes: int) -
 
     measurable = ~np.isin(truth, unmeasurable)
     value = balanced_accuracy_score(truth[measurable], predicted[measurable])
-    return Accuracy(interval_of_mean(value, recalls), tuple(unmeasurable))
+    correlation = _correlation_of_recalls(truth[measurable], group[measurable])
+    return Accuracy(interval_of_mean(value, recalls, correlation), tuple(unmeasurable))
+
+
+def _correlation_of_recalls(truth_n: Ints, group_n: Ints) -> Floats:
+    """Return how the classes' recalls would correlate if a group's images were always right or wrong together."""
+    classes, class_n = np.unique(truth_n, return_inverse=True)
+    groups, owner_n = np.unique(group_n, return_inverse=True)
+    counts_gc = tally(owner_n, class_n, (len(groups), len(classes)))
+    unit_gc = counts_gc / np.linalg.norm(counts_gc, axis=0)
+    return np.asarray(unit_gc.T @ unit_gc)

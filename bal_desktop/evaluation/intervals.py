@@ -60,10 +60,14 @@ def effective_groups(group: Ints, weight: Floats | None = None) -> float:
     return float(sizes.sum() ** 2 / (sizes**2).sum())
 
 
-def interval_of_mean(mean: float, parts: Sequence[Estimate]) -> Estimate:
-    """Give the `mean` of independent shares an interval, recovered from theirs by the MOVER method."""
-    below = math.hypot(*(part.value - part.low for part in parts)) / len(parts)
-    above = math.hypot(*(part.high - part.value for part in parts)) / len(parts)
+def interval_of_mean(mean: float, parts: Sequence[Estimate], correlation: Floats) -> Estimate:
+    """Give the `mean` of shares an interval, recovered by the MOVER method from theirs and from their correlation."""
+
+    def reach(distances: list[float]) -> float:
+        return math.sqrt(np.array(distances) @ correlation @ distances) / len(parts)
+
+    below = reach([part.value - part.low for part in parts])
+    above = reach([part.high - part.value for part in parts])
     cases = sum(part.cases for part in parts)
     return Estimate(mean, mean - below, mean + above, cases)
 

@@ -67,6 +67,17 @@ def test_more_images_of_one_group_add_no_certainty():
     assert thrice.estimate == pytest.approx(once.estimate)
 
 
+def test_the_interval_of_balanced_accuracy_holds_when_patients_have_lesions_of_several_classes():
+    random = np.random.default_rng(0)
+    patient, truth = np.divmod(np.arange(120), 4)
+    covered = []
+    for _ in range(400):
+        right = (random.random(30) < 0.7)[patient]
+        estimate = balanced_accuracy(truth, np.where(right, truth, 3 - truth), patient, classes=4).estimate
+        covered.append(estimate.low <= 0.7 <= estimate.high)
+    assert 0.9 <= np.mean(covered) <= 0.99
+
+
 def test_a_class_with_too_few_groups_is_named_and_left_out():
     truth = np.repeat([0, 1, 2], [6, 5, 4])
     predicted = np.repeat([0, 1, 0], [6, 5, 4])
