@@ -110,7 +110,8 @@ def status_lines(summary: Summary, outlook: Outlook, classes: Sequence[str]) -> 
     lines = wording.count_lines(summary)
     if summary.last_round:
         figures = model_figures(summary.last_round.measures)
-        lines += [(title, f"{value}. {basis}") for title, value, basis in figures]
+        sentences = [f"{title}: {value}. {basis}" for title, value, basis in figures]
+        lines += zip(("Model", ""), sentences, strict=True)
     if feedback := summary.last_feedback:
         detail = wording.expert_detail(feedback, summary.has_references)
         lines.append((wording.expert_title(summary.has_references), f"{percent(feedback.overall)}. {detail}"))
@@ -127,7 +128,7 @@ def outlook_line(outlook: Outlook) -> str:
     high = _points(outlook.gain + outlook.margin)
     return (
         f"{_VERDICTS[outlook.verdict]} Forecast for twice the answers: {_points(outlook.gain)} points "
-        f"({low} to {high}) in the share of each class that the model finds."
+        f"({low} to {high}) in the model's mean sensitivity."
     )
 
 

@@ -26,7 +26,7 @@ class Chart(QWidget):
         detail_lines: How many lines a large chart keeps free for the text below it.
     """
 
-    def __init__(self, title: str, *, large: bool, along: str = "Answers", detail_lines: int = 3) -> None:
+    def __init__(self, title: str, *, large: bool, along: str = "Answers", detail_lines: int = 5) -> None:
         super().__init__()
         self.title = text(title, "heading")
         self.figure = text(look="figure")

@@ -43,6 +43,7 @@ class ModelChart(ShareChart):
             _legend_entry(agreement, "dashed", theme.WARNING, with_basis=self._large or not newest.agreement),
         ]
         self.detail.setText("<br>".join(entries))
+        self.setToolTip(f"<p>{html.escape(accuracy.basis)}</p><p>{html.escape(agreement.basis)}</p>")
 
 
 def _legend_entry(figure: wording.Measure, stroke: str, colour: str, *, with_basis: bool) -> str:

@@ -80,7 +80,8 @@ class ResultsPage(QWidget):
         accuracy, agreement = headlines
         by_class = measures.results_basis(results.on_references, results.cross_validated, results.cases)
         lines = [
-            f"Accuracy: {accuracy.basis} Agreement: {agreement.basis}",
+            f"Accuracy: {accuracy.basis}",
+            f"Agreement: {agreement.basis}",
             f"{by_class} Intervals are 95%. {results.decision.note()}",
         ]
         self.basis.setText("\n".join(lines))
