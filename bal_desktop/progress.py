@@ -17,6 +17,7 @@ class Stage(StrEnum):
     TRAINING = "Retraining"
     FINE_TUNING = "Fine-tuning"
     PREDICTING = "Predicting"
+    COMPARING = "Comparing with the pool"
     SIMULATING = "Simulating answers"
     UNPACKING = "Unpacking images"
     COPYING = "Copying images"

@@ -1,6 +1,7 @@
 """How often the 95% intervals of `evaluate` hold what they name, on test sets drawn from real lesions."""
 
 import argparse
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,10 +9,15 @@ from pathlib import Path
 
 import numpy as np
 from common import answered_pool, arguments, print_header, print_row
+from unfamiliar import copy_dermoscopy
 
+from bal_desktop import TableFile
 from bal_desktop.evaluation.performance import Detection, Figure, Outcomes, Performance
+from bal_desktop.text.evaluation import left_out_line
+from bal_desktop.text.wording import percent
 
 ANSWERS = 500
+OTHER_MILK_CLASSES = ("SCCKA", "INF", "BEN_OTH", "MAL_OTH")
 DRAWS = 1000
 SIZES = (100, 300, 1000)
 LESIONS_A_PATIENT = 3
@@ -82,15 +88,21 @@ def print_coverage(outcomes: Outcomes, malignant: list[str]) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
-    """Evaluate a study of HAM10000's pool on the test lesions, and draw smaller test sets from their outcomes."""
+    """Evaluate a study of HAM10000's pool on two other sets, and draw test sets from the outcomes of the first."""
     data = options.data
-    with answered_pool(data, options.cache, ANSWERS) as study:
+    with tempfile.TemporaryDirectory() as scratch, answered_pool(data, options.cache, ANSWERS) as study:
         evaluation = study.evaluate(data / "test", data / "test_truth.csv", groups=options.metadata)
-    print(f"{evaluation.overall.cases:,} cases, and {len(evaluation.left_out)} images left out")
+        copy_dermoscopy(options.milk, Path(scratch, "milk"))
+        truth = TableFile(options.milk / "truth.csv", mapping=dict.fromkeys(OTHER_MILK_CLASSES, ""))
+        milk = study.evaluate(Path(scratch, "milk"), truth, groups=options.milk / "metadata.csv")
+    for title, own in (("HAM10000's test images", evaluation), ("MILK10k", milk)):
+        accuracy = percent(own.overall.balanced_accuracy.estimate)
+        print(f"{title}: {accuracy} on {own.overall.cases:,} cases. {left_out_line(own)}")
     print_coverage(evaluation.outcomes, evaluation.malignant)
 
 
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("metadata", type=Path, help="HAM10000_metadata.csv, for the lesion ids")
+    parser.add_argument("milk", type=Path, help="MILK10k, with images/, truth.csv and metadata.csv")
     main(parser.parse_args())

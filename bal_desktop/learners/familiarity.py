@@ -78,13 +78,16 @@ class Familiarity:
         """Mark the images that lie beyond the limit. Their features must have been extracted."""
         return self._distances(hashes, check_cancelled) > self.limit
 
+    def standardised(self, hashes: Sequence[str]) -> Tensor:
+        """Return the features of these images as [N, B], in spreads from the pool's mean."""
+        return (self.features.load(hashes) - self.mean_b) / self.spread_b
+
     def _distances(self, hashes: Sequence[str], check_cancelled: CancelCheck) -> Floats:
         distance_n = np.empty(len(hashes))
         for start in range(0, len(hashes), CHUNK):
             check_cancelled()
             rows = slice(start, start + CHUNK)
-            standard_nb = (self.features.load(hashes[rows]) - self.mean_b) / self.spread_b
-            distance_n[rows] = _off_subspace(standard_nb, self.basis_bd)
+            distance_n[rows] = _off_subspace(self.standardised(hashes[rows]), self.basis_bd)
         return distance_n
 
 

@@ -691,6 +691,7 @@ class Study:
             classes=self.classes,
             pool=KnownPool.of(self._state.catalogue),
             predict=self.probabilities,
+            find_views=self._views_of_pool,
         )
         return evaluate(
             model,
@@ -702,6 +703,13 @@ class Study:
             malignant=malignant,
             other_clinic=other_clinic,
             progress=progress,
+        )
+
+    def _views_of_pool(self, images: scanning.Folder, progress: Progress) -> list[str] | None:
+        from bal_desktop.training.pool_views import views_of_pool  # Loads torch.
+
+        return self.trainer.with_model(
+            self.snapshot(), progress, lambda trained: views_of_pool(trained, images, progress)
         )
 
     def _blinded_images(self) -> Bools:

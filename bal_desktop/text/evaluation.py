@@ -64,7 +64,8 @@ def left_out_line(evaluation: Evaluation) -> str:
     if sought.lesions and not sought.patients:
         sentences.append("No patient ids could be compared, so other lesions of pool patients would go unnoticed.")
     elif not sought.patients:
-        sentences.append("No ids could be compared, so other photographs of the pool's lesions would go unnoticed.")
+        which = "some other photographs" if sought.views else "crops and other photographs"
+        sentences.append(f"No ids could be compared, so {which} of the pool's lesions would go unnoticed.")
     return " ".join(sentences)
 
 

@@ -148,6 +148,15 @@ def test_overlap_is_left_out_however_it_is_disguised(study, images, outside, nam
     np.testing.assert_allclose(exported.outcomes.probs_nc, same.outcomes.probs_nc, atol=0.05)
 
 
+def test_a_study_recognises_a_cropped_copy(study, images, outside, names, truth, tmp_path):
+    with Image.open(images / next(iter(truth))) as image:
+        image.crop((image.width // 12, 0, image.width, image.height * 19 // 20)).save(outside / "cropped.png")
+    table = write_table(tmp_path / "truth.csv", [*((name, truth[name]) for name in names), ("cropped.png", "nv")])
+    evaluation = study.evaluate(outside, table)
+    assert reasons_of(evaluation) == {"cropped.png": "likely_view"}
+    assert evaluation.overall.cases == len(names)
+
+
 def test_a_dicom_patient_of_the_pool_is_left_out(create, own_images, images, names, truth, tiny_backbone, tmp_path):
     def save(folder, name, patient):
         folder.mkdir(exist_ok=True)

@@ -3,7 +3,7 @@
 Axes: N cases, C classes.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -15,9 +15,10 @@ from bal_desktop.evaluation.performance import NO_LABEL, Outcomes
 from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress
 from bal_desktop.reports.external.evaluation import Evaluation
-from bal_desktop.reports.external.folder_tables import image_files, read_folder_tables
-from bal_desktop.reports.external.outside_cases import OutsideCase, form_cases, reasons_in_words
+from bal_desktop.reports.external.folder_tables import FolderTables, image_files, read_folder_tables
+from bal_desktop.reports.external.outside_cases import OutsideCase, Unusable, form_cases, reasons_in_words
 from bal_desktop.reports.external.overlap import KnownPool, Overlap
+from bal_desktop.store.catalogue import FileRecord
 from bal_desktop.tables import TableFile, tables_for
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ class Model(NamedTuple):
     classes: Sequence[str]
     pool: KnownPool
     predict: Callable[[Folder, Progress], "Predictions"]
+    find_views: Callable[[Folder, Progress], list[str] | None] = lambda folder, progress: None
+    """Returns the paths that look like lesions of the pool, or None if it cannot tell."""
 
 
 def evaluate(
@@ -61,15 +64,14 @@ def evaluate(
     others = [*tables_for(groups=groups, reference=None, labels=None), *tables]
     known = read_folder_tables(image_files(root, files, progress), model.classes, truth, others, by)
     pool = model.pool._replace(ids=None) if other_clinic else model.pool
-    cases, left_out = form_cases(files, known, pool.overlap(files, known, progress))
-    if not cases:
-        message = f"No image of {root} can measure the model. Left out: {reasons_in_words(left_out)}."
-        if {Overlap.LESION_IN_POOL, Overlap.PATIENT_IN_POOL} & set(left_out.values()):
-            raise InputError(f"{message} If the ids are another clinic's, say so.", hint=OTHER_CLINIC)
-        raise InputError(message)
+    overlap = pool.overlap(files, known, progress)
+    cases, left_out = _usable_cases(files, known, overlap)
 
-    hashes = {file.path: file.sha256 for case in cases for file in case.views if file.sha256}
-    predictions = model.predict(Folder(root, hashes, skipped=[]), progress)
+    images = Folder(root, {file.path: file.sha256 for case in cases for file in case.views if file.sha256}, skipped=[])
+    views = model.find_views(images, progress)
+    if views:
+        cases, left_out = _usable_cases(files, known, overlap | dict.fromkeys(views, Overlap.LIKELY_VIEW))
+    predictions = model.predict(images, progress)
     if predictions.skipped:
         raise InputError(f"{predictions.skipped[0].path} changed while it was being read. Try again.")
     outcomes = _outcomes(cases, predictions)
@@ -82,7 +84,7 @@ def evaluate(
         malignant=malignant,
         overall=outcomes.performance(malignant),
         left_out=left_out,
-        sought=pool.sought(files, known),
+        sought=pool.sought(files, known, views=views is not None),
         has_ids=bool(known.lesions or known.groups or any(file.patient for file in files)),
         skipped=sorted(skipped),
         tables=known.reports,
@@ -101,6 +103,19 @@ def malignant_classes(classes: Sequence[str], named: Sequence[str] | None = None
     if None in chosen or len(chosen) == len(classes):
         raise InputError(f"The malignant classes must be some of these, and not all: {', '.join(classes)}.")
     return [name for name in classes if name in chosen]
+
+
+def _usable_cases(
+    files: Sequence[FileRecord], known: FolderTables, overlap: Mapping[str, Overlap]
+) -> tuple[list[OutsideCase], dict[str, Overlap | Unusable]]:
+    """Do what `form_cases` does, but raise `InputError` if no case is left."""
+    cases, left_out = form_cases(files, known, overlap)
+    if cases:
+        return cases, left_out
+    message = f"None of these images can measure the model. Left out: {reasons_in_words(left_out)}."
+    if {Overlap.LESION_IN_POOL, Overlap.PATIENT_IN_POOL} & set(left_out.values()):
+        raise InputError(f"{message} If the ids are another clinic's, say so.", hint=OTHER_CLINIC)
+    raise InputError(message)
 
 
 def _outcomes(cases: Sequence[OutsideCase], predictions: "Predictions") -> Outcomes:

@@ -17,6 +17,7 @@ class Overlap(StrEnum):
 
     IN_POOL = "they are in the model's pool"
     NEAR_DUPLICATE = "they are near-duplicates of images in the pool"
+    LIKELY_VIEW = "they look like crops or other photographs of the pool's lesions"
     LESION_IN_POOL = "their lesion id is in the pool"
     PATIENT_IN_POOL = "their patient or group id is in the pool"
     RELATED_TO_POOL = "their lesion or patient has another image that overlaps with the pool"
@@ -26,6 +27,7 @@ class Sought(NamedTuple):
     """Which kinds of overlap could be looked for. Ids of a kind must be known on both sides."""
 
     pictures: bool
+    views: bool
     lesions: bool
     patients: bool
 
@@ -57,12 +59,13 @@ class KnownPool(NamedTuple):
         by_picture = _by_picture(files, self.record, progress) if self.record else {}
         return by_id | by_picture
 
-    def sought(self, files: Sequence[FileRecord], tables: FolderTables) -> Sought:
-        """Say which kinds of overlap `overlap` can find among these files."""
+    def sought(self, files: Sequence[FileRecord], tables: FolderTables, *, views: bool) -> Sought:
+        """Say which kinds of overlap can be found among these files. `views` are sought elsewhere, by the model."""
         ids = self.ids or PoolIds(set(), set(), set())
         by_dicom = ids.dicom_patients and any(file.patient for file in files)
         return Sought(
             pictures=self.record is not None,
+            views=views,
             lesions=bool(ids.lesions and tables.lesions),
             patients=bool((ids.groups and tables.groups) or by_dicom),
         )

@@ -66,7 +66,7 @@ class PoolRecord(NamedTuple):
         found_n = np.zeros(len(spectra_nff), dtype=bool)
         chunk = max(1, CHUNK_VALUES // max(BITS, len(signs_mb)))
         for start in range(0, len(spectra_nff), chunk):
-            progress(Stage.IDENTIFYING, start, len(spectra_nff))
+            progress(Stage.COMPARING, start, len(spectra_nff))
             rows = slice(start, start + chunk)
             for turned_nff in _orientations(spectra_nff[rows]):
                 mixtures_nb = _mixtures(turned_nff)
