@@ -22,7 +22,7 @@ from bal_desktop.registry import Family
 COMPARED_IMAGES = 5000
 # These three were fitted to simulated studies of HAM10000, with two and with seven classes.
 GAIN_PER_CHANGE = 1.1
-FIXED_MARGIN = 0.015
+FIXED_MARGIN = 0.02
 MARGIN_PER_GAIN = 0.7
 
 
