@@ -35,7 +35,9 @@ def score(study: Study, folder: Path, truth: dict[str, str]) -> float:
     return balanced_accuracy_score(true_n, predictions.label_n)
 
 
-def run(data: Path, cache: Path, test_folders: list[Path], *, given: str, strategy: str, seed: int) -> list[float]:
+def run(
+    data: Path, cache: Path, test_folders: list[Path], sizes: tuple, *, given: str, strategy: str, seed: int
+) -> list[float]:
     """Answer one study, and return its score at each size on each test folder."""
     truth = column(data / "pool_truth.csv")
     test_truth = column(data / "test_truth.csv")
@@ -56,7 +58,7 @@ def run(data: Path, cache: Path, test_folders: list[Path], *, given: str, strate
         ) as study,
     ):
         driver = LoopDriver(study)
-        for size in SIZES:
+        for size in sizes:
             while study.answers < size:
                 question = driver.next_question()
                 study.answer(question, truth[question.path.name])
@@ -68,26 +70,27 @@ def main() -> None:
     """Run each strategy with and without the tables, and print the means over the seeds."""
     parser = arguments(__doc__)
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--quick", action="store_true", help="only the default strategy at 500 answers, and no recrop")
     options = parser.parse_args()
-    original = options.data / "test"
-    recropped = options.out / "recropped"
-    recrop(original, recropped)
-    shared = (options.data, options.cache, [original, recropped])
+    sizes = SIZES[:1] if options.quick else SIZES
+    strategies = STRATEGIES[:1] if options.quick else STRATEGIES
+    test_folders = {"": options.data / "test"}
+    if not options.quick:
+        test_folders[", recropped"] = options.out / "recropped"
+        recrop(*test_folders.values())
+    shared = (options.data, options.cache, list(test_folders.values()), sizes)
 
     rows = []
     with one_run_a_core() as workers:
         jobs = {}
-        for given, strategy in product((WITH_TABLES, WITHOUT_TABLES), STRATEGIES):
+        for given, strategy in product((WITH_TABLES, WITHOUT_TABLES), strategies):
             jobs[given, strategy] = [
                 workers.submit(run, *shared, given=given, strategy=strategy, seed=seed) for seed in range(options.seeds)
             ]
         for (given, strategy), seed_jobs in jobs.items():
             scores = [job.result() for job in seed_jobs]
             rows.append([given, strategy, *column_means(scores)])
-    header = ["Given", "Strategy"]
-    for size in SIZES:
-        header += [size, f"{size}, recropped"]
-    print_table(header, rows)
+    print_table(["Given", "Strategy", *(f"{size}{kind}" for size, kind in product(sizes, test_folders))], rows)
 
 
 if __name__ == "__main__":
