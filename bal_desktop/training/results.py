@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from bal_desktop.learners.predictor import FineTuned, Predictor
 from bal_desktop.training.class_mix import rule_for_mix
 from bal_desktop.training.classifier import Classifier, classify, log_mix
 from bal_desktop.training.fitting import Fit
+from bal_desktop.training.likeness import likely_views
 from bal_desktop.training.measuring import Labelled, Yardstick, find_yardstick, measure
 from bal_desktop.training.pool_features import files_of
 from bal_desktop.training.validation import CrossValidation, group_folds, measuring_folds
@@ -154,13 +156,12 @@ class Trained:
 
     def _cross_validation(self, fold_n: Ints, predicted: Ints) -> CrossValidation:
         return CrossValidation(
-            pool=self.snapshot.pool,
             training=self.fit.training,
             fold_n=fold_n,
-            predicted=predicted,
             posterior=self.snapshot.settings.learner_kind.posterior,
             seed=self.fit.seed,
             check_cancelled=self.check_cancelled,
+            find_views=partial(likely_views, self.snapshot.pool, self.fit.training, predicted, self.check_cancelled),
         )
 
     def _measure(self, decision: DecisionRule) -> Measures:

@@ -3,6 +3,7 @@
 Axes: N images, K posterior samples, C classes, F folds.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,7 +16,6 @@ from bal_desktop.core.pool import Pool, scrambled
 from bal_desktop.learners.head import Head, Modes, fit_subsets, sample_head
 from bal_desktop.learners.model import CancelCheck, TrainingSet
 from bal_desktop.registry import PosteriorKind
-from bal_desktop.training.likeness import likely_views
 
 FOLDS = 10
 """With five, each fit lacks so many of the references that accuracy comes out too low."""
@@ -30,15 +30,14 @@ class CrossValidation:
     `probs_as_reported` goes on to draw samples around them.
     """
 
-    pool: Pool
     training: TrainingSet
     fold_n: Ints
     """The fold of each image of the pool. Images of `NO_FOLD` always train, and cannot be predicted."""
-    predicted: Ints
-    """The images that will be predicted, whose likely views are looked for."""
     posterior: PosteriorKind
     seed: int
     check_cancelled: CancelCheck
+    find_views: Callable[[], Ints] = lambda: np.empty((0, 2), dtype=np.int64)
+    """Returns pairs of an image that will be predicted and a likely view of its lesion."""
     _heads: dict[int, Head] = field(default_factory=dict)
 
     def best_classes(self, images: Ints) -> Ints:
@@ -74,7 +73,7 @@ class CrossValidation:
         trains = self.training.images_n.numpy()
         left_out_nf = self.fold_n[:, None] == np.arange(FOLDS)
         # Joining likely views into groups instead would chain a family of similar lesions into one huge fold.
-        image_p, view_p = likely_views(self.pool, self.training, self.predicted, self.check_cancelled).T
+        image_p, view_p = self.find_views().T
         left_out_nf[view_p, self.fold_n[image_p]] = True
         return np.asarray(~left_out_nf[trains])
 

@@ -1,5 +1,6 @@
 """Taking each image's class from a table."""
 
+import re
 import unicodedata
 from collections import Counter
 from typing import NamedTuple
@@ -109,9 +110,11 @@ def _unknown_values_error(
         places.append("and more")
     unclear = f"Under {quoted(layout.title)}, {table.source.name} has values that are not plainly one of the classes"
     remedy = "Say which class each is, or that it is left out, or choose another column."
+    # The hint may be pasted into a shell.
+    example = unknown[0].text if re.fullmatch(r"[\w .,+]{1,60}", unknown[0].text) else "VALUE"
     error = AmbiguousTableError(
         f"{unclear} ({', '.join(meanings.classes)}): {', '.join(places)}. {remedy}",
-        hint='--map "VALUE=CLASS", --map "VALUE=" or --label-column',
+        hint=f'--map "{example}=CLASS", --map "{example}=" or --label-column',
     )
     error.without_rows = f"{unclear}. {remedy}"
     return error
