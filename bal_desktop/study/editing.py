@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from bal_desktop.core.classes import NoClass, checked_classes
@@ -91,12 +92,10 @@ class Editing:
 
         `images` is a folder that is added with them, and whose files they may name.
         """
-        self._state.database.check_writable()
         folder = absolute(images) if images else None
         if folder:
             list_images(folder, progress)
-        files = image_files(self._state, folder, progress)
-        readings = read_tables([used_for(table) for table in tables], files, self._state.settings.classes)
+        readings = self._read([used_for(table) for table in tables], folder, progress)
         if readings:
             self.add_readings(readings)
         if images:
@@ -128,10 +127,16 @@ class Editing:
             self._loop.scanner.scan()
 
     def _add(self, table: PathLike, use: Use) -> Reading:
-        files = image_files(self._state, None, silent)
-        readings = read_tables([used_for(table, use)], files, self._state.settings.classes)
+        readings = self._read([used_for(table, use)], None, silent)
         self.add_readings(readings)
         return readings[0]
+
+    def _read(self, tables: Sequence[TableFile], new_folder: Path | None, progress: Progress) -> list[Reading]:
+        self._state.database.check_writable()
+        if not tables:
+            return []
+        self._loop.scanner.scan(progress)  # A table goes by the names that the files have now.
+        return read_tables(tables, image_files(self._state, new_folder, progress), self._state.settings.classes)
 
     def _count_images(self, paths: Iterable[str]) -> int:
         image_of = self._state.catalogue.image_by_path()

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from bal_desktop.core.scanning import list_pool
 from bal_desktop.core.state import State
+from bal_desktop.errors import InputError
+from bal_desktop.images import signature
 from bal_desktop.lesion_ids import Lesion
 from bal_desktop.progress import Progress
 from bal_desktop.store.catalogue import Catalogue, FactKind
@@ -16,12 +18,21 @@ _CLASS_FACTS = {Use.REFERENCES: FactKind.REFERENCE, Use.LABELS: FactKind.IMPORTE
 
 
 def image_files(state: State, new_folder: Path | None, progress: Progress) -> ImageFiles:
-    """Return the study's files, with those that no scan has reached yet and those of a folder that is to be added."""
+    """Return the study's files, with those that no scan has reached yet and those of a folder that is to be added.
+
+    Raises `InputError` if a file has changed since the last scan, as its name may now be another picture's.
+    """
     catalogue = state.catalogue
     more_folders = state.settings.more_folders(state.image_folder)
     if new_folder and not state.is_among_images(new_folder):
         more_folders = [*more_folders, new_folder]
     image_by_path = catalogue.image_by_path()
+    for path in image_by_path:
+        known = catalogue.files[path].signature
+        if known and signature(state.image_folder / path) not in (known, ""):
+            raise InputError(
+                f"{path} has changed since it was last read. Look for new images, and add the table again."
+            )
     listed = list_pool(state.image_folder, more_folders, progress)
     lesions = catalogue.facts_by_path(FactKind.LESION)
     groups = catalogue.facts_by_path(FactKind.PATIENT) | catalogue.facts_by_path(FactKind.GROUP)

@@ -29,10 +29,6 @@ class Ids(NamedTuple):
     """Images with the same value only belong together."""
 
 
-class DoubtfulIdsError(AmbiguousTableError):
-    """Some ids would copy labels, and may not be lesions."""
-
-
 def id_columns(table: MatchedTable) -> IdColumns:
     """Return the columns of ids that the user chose, or else those whose names say so."""
     sheet = table.sheet
@@ -181,11 +177,11 @@ def _contradicted(table: MatchedTable, lesions: Mapping[str, Lesion]) -> dict[Le
 
 def _doubts_error(
     table: MatchedTable, reasons: Mapping[Lesion, str], paths_of: Mapping[Lesion, list[str]]
-) -> DoubtfulIdsError:
+) -> AmbiguousTableError:
     worst = max(reasons, key=lambda lesion: len(paths_of[lesion]))
     paths = paths_of[worst]
     others = f" There are {len(reasons) - 1:,} more ids in doubt." if len(reasons) > 1 else ""
-    return DoubtfulIdsError(
+    return AmbiguousTableError(
         f"In {table.source.name}, the lesion id {quoted(worst.id)} {reasons[worst]}. It would give {len(paths):,} "
         f"images one label, such as {paths[0]} and {paths[-1]}.{others} Say which column holds the patients, "
         "or whether the images of such ids are kept apart or joined.",

@@ -84,6 +84,16 @@ def test_an_export_follows_its_pictures_and_not_their_names(create, pool, table,
         create(pool("a.jpg", "b.jpg", folder="strangers", seed=7), labels=tmp_path / "export.csv")
 
 
+def test_a_table_goes_by_the_names_that_the_files_have_now(create, pool, table):
+    study = create(pool("a.jpg", "b.jpg"))
+    list_files = study.edit.file_lister()
+    pool("b.jpg", "a.jpg")
+    with pytest.raises(BalError, match="has changed"):
+        list_files(lambda *_: None)
+    study.edit.add_references(table("image,dx\na.jpg,mel\n"))
+    assert classes_of(study) == {"a.jpg": "mel"}
+
+
 def test_copies_in_two_folders_are_one_image(create, pool, table):
     images = pool("x/a.jpg", "x/b.jpg")
     shutil.copytree(images / "x", images / "y")

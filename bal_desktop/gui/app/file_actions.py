@@ -1,6 +1,7 @@
 """The commands that begin by asking for a file, a folder or a name."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
@@ -87,11 +88,11 @@ class FileActions:
 
     def add_table(self) -> None:
         """Ask for a table of ids, diagnoses or columns to show, preview it, and add it."""
-        self._import(ask_for_table(self._parent))
+        self._import(ask_for_table)
 
     def use_folder_names(self) -> None:
         """Ask for a folder whose subfolders name classes, lesions or patients, and take it as a table."""
-        self._import(ask_for_folders(self._parent, self._study.settings.images))
+        self._import(partial(ask_for_folders, start_in=self._study.settings.images))
 
     def share(self) -> None:
         """Ask for a group of logins, and let them open the study."""
@@ -112,7 +113,9 @@ class FileActions:
         if folder:
             self._model.submit(object(), lambda _, progress: list_images(folder, progress), lambda _: take(folder))
 
-    def _import(self, table: TableFile | None) -> None:
+    def _import(self, ask: Callable[[QWidget], TableFile | None]) -> None:
+        self._study.loop.rescan()  # It runs while the user chooses, as a table goes by the names that files have now.
+        table = ask(self._parent)
         if table is None:
             return
         study = self._study
