@@ -20,10 +20,11 @@ from bal_desktop.learners.model import CancelCheck, TrainingSet, softmax
 from bal_desktop.registry import Family
 
 COMPARED_IMAGES = 5000
-# These three were fitted to simulated studies of HAM10000, with two and with seven classes.
+# These four were fitted to simulated studies of HAM10000, with two and with seven classes.
 GAIN_PER_CHANGE = 1.1
-FIXED_MARGIN = 0.02
+FIXED_MARGIN = 0.01
 MARGIN_PER_GAIN = 0.7
+MARGIN_PER_SCARCITY = 0.25
 
 
 def forecast(snapshot: Snapshot, training: TrainingSet, check_cancelled: CancelCheck) -> Forecast | None:
@@ -37,7 +38,9 @@ def forecast(snapshot: Snapshot, training: TrainingSet, check_cancelled: CancelC
     is_recent_n = ~_known_at_half(snapshot)[training.images_n.numpy()]
     changed = _share_changed(training, is_recent_n, check_cancelled)
     gain = GAIN_PER_CHANGE * changed / math.sqrt(float(counts_c.mean()))
-    return Forecast(gain, margin=FIXED_MARGIN + MARGIN_PER_GAIN * gain)
+    # The fewer labels a class has, the more its sensitivity moves by chance with the next ones.
+    scarcity = math.sqrt(float((1 / counts_c).sum())) / len(counts_c)
+    return Forecast(gain, margin=FIXED_MARGIN + MARGIN_PER_GAIN * gain + MARGIN_PER_SCARCITY * scarcity)
 
 
 def _known_at_half(snapshot: Snapshot) -> Bools:
