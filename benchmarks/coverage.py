@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from common import arguments, mean_and_error, one_run_a_core, print_table
 from readers import Scored, score_reader
-from splits import SETTINGS, Collection, Split, read_collection, with_rare_melanoma
+from splits import SETTINGS, Collection, Split, read_collection
 from true_figures import TrueFigures
 
 from bal_desktop.core.scanning import identify_folder
@@ -74,8 +74,10 @@ def run_split(options: Any, seed: int) -> None:
 
         @cache
         def split_for(has_rare_melanoma: bool) -> Split:
-            own = with_rare_melanoma(collection, seed) if has_rare_melanoma else collection
-            return Split(own, seed, scratch=Path(scratch, str(has_rare_melanoma)), cache=options.cache.absolute())
+            folder = Path(scratch, str(has_rare_melanoma))
+            return Split(
+                collection, seed, has_rare_melanoma=has_rare_melanoma, scratch=folder, cache=options.cache.absolute()
+            )
 
         for setting, expert in product(options.settings, options.experts):
             file = _file_of(options, setting, expert, seed)
@@ -231,12 +233,14 @@ def main() -> None:
     for setting, expert, seed in product(options.settings, options.experts, seeds):
         if (file := _file_of(options, setting, expert, seed)).exists():
             by_row[setting, expert].append(json.loads(file.read_text()))
-    for answers in options.stops:
-        print_live_figures(by_row, answers)
-    print_all_intervals(by_row)
-    print_forecasts(by_row)
-    print_counts(by_row)
     print_cost_of_checks(by_row, FULL_STOP)
+    by_row = {row: runs for row, runs in by_row.items() if SETTINGS[row[0]].has_checks}
+    with_total = by_row | {("all", "both"): [run for runs in by_row.values() for run in runs]}
+    for answers in options.stops:
+        print_live_figures(with_total, answers)
+    print_all_intervals(by_row)
+    print_forecasts(with_total)
+    print_counts(by_row)
 
 
 if __name__ == "__main__":

@@ -75,15 +75,10 @@ def read_collection(data: Path, metadata: Path, votes: Path) -> Collection:
     return Collection(data / "pool", CLASSES, truth, lesion, biopsied, counts)
 
 
-def with_rare_melanoma(collection: Collection, seed: int) -> Collection:
-    """Merge all other classes into one, and keep so few melanomas that they are `MELANOMA_SHARE` of the images."""
+def with_two_classes(collection: Collection) -> Collection:
+    """Merge all classes but melanoma into one."""
     melanoma, rest = TWO_CLASSES
-    truth = {image: rest for image, name in collection.truth.items() if name != melanoma}
-    lesions = collection.lesions([image for image in collection.truth if image not in truth])
-    wanted = len(truth) / (1 - MELANOMA_SHARE)
-    for index in np.random.default_rng([seed, 0]).permutation(len(lesions)):
-        if len(truth) < wanted:
-            truth |= dict.fromkeys(lesions[index], melanoma)
+    truth = {image: name if name == melanoma else rest for image, name in collection.truth.items()}
     votes = {
         image: Counter({melanoma: counts[melanoma], rest: counts.total() - counts[melanoma]})
         for image, counts in collection.votes.items()
@@ -97,7 +92,10 @@ class Split:
     The pool's files are identified once, in `scratch`, and each study starts from a copy of that work.
     """
 
-    def __init__(self, collection: Collection, seed: int, *, scratch: Path, cache: Path) -> None:
+    def __init__(
+        self, collection: Collection, seed: int, *, has_rare_melanoma: bool, scratch: Path, cache: Path
+    ) -> None:
+        collection = with_two_classes(collection) if has_rare_melanoma else collection
         self.collection = collection
         self.seed = seed
         self._scratch = scratch
@@ -110,6 +108,10 @@ class Split:
         is_fresh = set(self.fresh)
         self.pool = [image for views in lesions for image in views if image not in is_fresh]
         """In random order."""
+        self.fresh_weight = np.ones(len(self.fresh))
+        """Under these weights, the fresh images have the pool's mix of classes."""
+        if has_rare_melanoma:
+            self._make_melanoma_rare()
         self.fresh_inputs: Inputs | None = None
         """What the head takes for the fresh images. It depends on the pool alone, so the first study leaves it here."""
 
@@ -137,6 +139,16 @@ class Split:
             if setting.references:
                 study.edit.add_references(self._table("label", self.collection.truth, self._references(setting)))
             yield study
+
+    def _make_melanoma_rare(self) -> None:
+        """Drop melanomas from the pool. The fresh ones only lose weight, as few would measure the model badly."""
+        truth = self.collection.truth
+        melanomas = [image for image in self.pool if truth[image] == TWO_CLASSES[0]]
+        odds = MELANOMA_SHARE / (1 - MELANOMA_SHARE)
+        dropped = set(melanomas[round(odds * (len(self.pool) - len(melanomas))) :])
+        self.pool = [image for image in self.pool if image not in dropped]
+        is_melanoma = np.array([truth[image] == TWO_CLASSES[0] for image in self.fresh])
+        self.fresh_weight[is_melanoma] = odds * (~is_melanoma).sum() / is_melanoma.sum()
 
     def _references(self, setting: Setting) -> list[str]:
         """Draw lesions of each class, and one view of each."""

@@ -44,7 +44,8 @@ class TrueFigures:
         self._answer_n = self._codes(expert.perceived, split.fresh)
         self._per_lesion_n = self._one_per_lesion(split.fresh)
         self._like_references_n = self._per_lesion_n * np.isin(split.fresh, split.like_references(setting, split.fresh))
-        self._like_checks_n = (self._answer_n >= 0) * (self._per_lesion_n if setting.has_ids else 1)
+        per_case_n = self._per_lesion_n if setting.has_ids else 1
+        self._like_checks_n = (self._answer_n >= 0) * per_case_n * split.fresh_weight
 
     def score(self, trained: Trained, *, in_full: bool) -> dict[str, Any]:
         """Score a model's live figures, and `in_full` those of the Results page and its probabilities too."""
@@ -64,6 +65,7 @@ class TrueFigures:
             "balanced_accuracy": balanced_accuracy_score(self._true_n, label_n, self._per_lesion_n),
             "forecast": predicted if outlook.margin else None,
             "verdict": outlook.verdict.name,
+            "labels": trained.fit.training.counts_c.tolist(),
             "gaps": trained.measures.gaps,
             "scored": [*self._live(trained.measures, label_n), *self._shares(snapshot)],
         }
@@ -71,9 +73,10 @@ class TrueFigures:
             found["scored"] += self._by_class(trained.results, probs_nc, label_n)
             pool_probs_nc, _ = _predict(trained, decision, trained.fit.training.inputs)
             pool_true_n = self._codes(self._split.collection.truth, snapshot.pool.paths)
+            weight_n = self._split.fresh_weight
             found["counts"] = {
                 "pool": (pool_probs_nc.sum(0) / np.bincount(pool_true_n)).tolist(),
-                "fresh": (probs_nc.sum(0) / np.bincount(self._true_n)).tolist(),
+                "fresh": (weight_n @ probs_nc / np.bincount(self._true_n, weight_n)).tolist(),
             }
         return found
 
