@@ -14,11 +14,20 @@ from bal_desktop.images import load
 REFERENCES = 24
 
 
+def exhaust(study, truth):
+    """Go well past the first advice, so that the fresh assessment of the reopened study gives it too."""
+    tire(study, truth)
+    assert study.break_advised
+    for _ in range(10):
+        question = study.next_question()
+        study.answer(question, wrong_class(truth[question.path.name], 2), seconds=2)
+
+
 @pytest.fixture
 def advised(user, create, truth, reference, cache):
     study = create(reference=reference, cache=cache)
     answer_truly(study, truth, 50, retrain=True)
-    tire(study, truth)
+    exhaust(study, truth)
     user.open(study)
     user.until(lambda: "good moment for a break" in user.banner)
     return user
@@ -28,10 +37,7 @@ def test_break_advice_does_not_hide_that_answers_were_brought_back(user, create,
     study = create(reference=reference, cache=cache)
     older = (study.path / "study.sqlite").read_bytes()
     answer_truly(study, truth, 50, retrain=True)
-    tire(study, truth)
-    for _ in range(10):  # So that the advice holds for the fresh assessment too.
-        question = study.next_question()
-        study.answer(question, wrong_class(truth[question.path.name], 2), seconds=2)
+    exhaust(study, truth)
     study.close()
     (study.path / "study.sqlite").write_bytes(older)
 
