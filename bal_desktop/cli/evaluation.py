@@ -79,8 +79,7 @@ def _print_confusion(performance: Performance) -> None:
 
 
 def _print_table(lines: Sequence[Sequence[str]]) -> None:
-    # A cell of the user's table can hold codes that a terminal would act on.
-    lines = [[cell if cell.isprintable() else repr(cell) for cell in line] for line in lines]
+    lines = [[printing.printable(cell) for cell in line] for line in lines]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     print()
     for line in lines:

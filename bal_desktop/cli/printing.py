@@ -13,6 +13,11 @@ from bal_desktop.text.tables import report_lines
 SKIPPED_SHOWN = 20
 
 
+def printable(text: str) -> str:
+    """Return a file's name or a table's cell with any codes that a terminal would act on spelled out."""
+    return text if text.isprintable() else repr(text)
+
+
 def print_recovery(study: Study) -> None:
     """Say on standard error what opening the study had to bring back or leave out, if anything."""
     if study.recovery:
@@ -81,8 +86,6 @@ def _as_json(estimate: Estimate | None) -> dict[str, float] | None:
 def print_skipped(skipped: Sequence[Skipped]) -> None:
     """Print the first few skipped files with their reasons, and the count of the rest."""
     for path, reason in skipped[:SKIPPED_SHOWN]:
-        # A file's name can hold codes that a terminal would act on.
-        name = path if path.isprintable() else repr(path)
-        print(f"Skipped {name}: {reason}")
+        print(f"Skipped {printable(path)}: {reason}")
     if len(skipped) > SKIPPED_SHOWN:
         print(f"Skipped {len(skipped) - SKIPPED_SHOWN:,} more.")

@@ -23,7 +23,7 @@ from bal_desktop.simulation.experts import EXPERTS, SITTING_ANSWERS, Reply, Simu
 from bal_desktop.simulation.outcome import Outcome, Point, Record, judge, measure_point
 from bal_desktop.simulation.votes import read_votes
 from bal_desktop.study import POLICIES, Study, is_study
-from bal_desktop.tables import ImageFiles, TableReport, read_tables, tables_for, write_csv
+from bal_desktop.tables import ImageFiles, TableReport, read_tables, reports_of, tables_for, write_csv
 
 STUDY_FOLDER = "study"
 CURVE_FILE = "curve.json"
@@ -100,9 +100,7 @@ def account_of_tables(experiment: Experiment) -> list[TableReport]:
     if experiment.test_images and experiment.test_truth and absolute(experiment.test_images).is_dir():
         reports += load_dataset(experiment.test_images, experiment.test_truth, Path(), classes=pool.classes).reports
     tables = tables_for(groups=experiment.groups, reference=experiment.reference, labels=None)
-    for reading in read_tables(tables, ImageFiles(pool.folder, pool.truth), pool.classes):
-        reports += reading.reports
-    return reports
+    return reports + reports_of(read_tables(tables, ImageFiles(pool.folder, pool.truth), pool.classes))
 
 
 class _TestSet(NamedTuple):

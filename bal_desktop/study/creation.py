@@ -21,7 +21,7 @@ from bal_desktop.store.database import Database, is_study
 from bal_desktop.store.schema import FILE_NAME
 from bal_desktop.store.settings import write_settings
 from bal_desktop.study.importing import FactChanges, shown_columns
-from bal_desktop.tables import ImageFiles, TableFile, TableReport, read_tables
+from bal_desktop.tables import ImageFiles, TableFile, TableReport, read_tables, reports_of
 
 
 def first_settings(
@@ -61,7 +61,7 @@ def write_study(folder: Path, settings: Settings, tables: Sequence[TableFile], p
             write_whole(folder / FILE_NAME, database.to_bytes())
     except OSError as error:
         raise StorageError(f"Could not create {folder}: {error.strerror}. Choose another place.") from error
-    return [report for reading in readings for report in reading.reports]
+    return reports_of(readings)
 
 
 def _check_free(folder: Path) -> None:

@@ -17,7 +17,7 @@ from bal_desktop.store.catalogue import FactKind
 from bal_desktop.store.events import TableAdded
 from bal_desktop.study.importing import FactChanges, image_files, shown_columns
 from bal_desktop.study.loop import Loop
-from bal_desktop.tables import ImageFiles, Reading, TableFile, TableReport, Use, read_tables, used_for
+from bal_desktop.tables import ImageFiles, Reading, TableFile, TableReport, Use, read_tables, reports_of, used_for
 
 
 class Editing:
@@ -100,7 +100,7 @@ class Editing:
             self.add_readings(readings)
         if images:
             self.add_images(images, check=False)
-        return [report for reading in readings for report in reading.reports]
+        return reports_of(readings)
 
     def file_lister(self) -> Callable[[Progress], ImageFiles]:
         """Return a function that lists what a table can name. Any thread can call it, while the study goes on."""
@@ -121,7 +121,7 @@ class Editing:
             state.log.record(TableAdded(", ".join(changes.kinds)))
         state.change_settings({"shown_columns": shown_columns(state.settings.shown_columns, readings)})
         state.database.back_up_now()  # The journal does not hold the facts.
-        self.imports += [report for reading in readings for report in reading.reports]
+        self.imports += reports_of(readings)
         self._loop.revise()
         if state.catalogue.waiting_facts:
             self._loop.scanner.scan()

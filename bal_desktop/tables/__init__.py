@@ -12,7 +12,7 @@ from bal_desktop.tables.choices import DoubtfulIds, TableFile, Use, tables_for, 
 from bal_desktop.tables.classes.layouts import LEVELS, ONE_HOT
 from bal_desktop.tables.image_files import ImageFiles
 from bal_desktop.tables.preview import Preview, PreviewRow, preview_table
-from bal_desktop.tables.reading import Reading, read_classes, read_table, read_tables, with_ids
+from bal_desktop.tables.reading import Reading, read_classes, read_table, read_tables, reports_of, with_ids
 from bal_desktop.tables.report import Fate, Rows, TableReport
 from bal_desktop.tables.writing import write_csv
 
@@ -33,6 +33,7 @@ __all__ = [
     "read_classes",
     "read_table",
     "read_tables",
+    "reports_of",
     "tables_for",
     "used_for",
     "with_ids",

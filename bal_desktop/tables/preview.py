@@ -43,7 +43,7 @@ class Preview:
     encoding: str = ""
     titles: list[str] = field(default_factory=list)
     rows: list[PreviewRow] = field(default_factory=list)
-    """The first rows. If few of those match an image, the first that do follow."""
+    """The first rows. Once they are matched, it is the first that have files, and a few that have none."""
     is_matched: bool = False
     """Whether the rows have been matched to files."""
     image_columns: list[str] = field(default_factory=list)
@@ -116,7 +116,8 @@ def _add_ids(preview: Preview, reader: TableReader) -> None:
 def _add_classes(preview: Preview, reader: TableReader) -> None:
     table = reader.table
     likely = likely_layouts(table, reader.meanings)
-    preview.has_classes = bool(likely or rival_columns(table, reader.meanings, likely))
+    rivals = rival_columns(table, reader.meanings, likely)
+    preview.has_classes = bool(likely or rivals)
     preview.class_options = [layout.title for layout in layouts_of(table, reader.meanings)]
     with suppress(InputError):  # Reading raises it again if the classes are wanted, but after any earlier problem.
         layout = find_layout(table, reader.meanings)
@@ -125,7 +126,7 @@ def _add_classes(preview: Preview, reader: TableReader) -> None:
         preview.values = values_in(table, layout, reader.meanings)
 
     telling = {column for layout in likely for column in layout.columns}
-    telling.update(reader.sheet.named(headers.LABEL), rival_columns(table, reader.meanings, likely))
+    telling.update(reader.sheet.named(headers.LABEL), rivals)
     for row in preview.rows:
         telling.update(column for column, cell in enumerate(row.cells) if _names_a_class(cell, reader.meanings))
     preview.telling_columns = telling

@@ -141,6 +141,11 @@ def read_tables(sources: Sequence[TableFile], files: ImageFiles, classes: Sequen
     return readings
 
 
+def reports_of(readings: Sequence[Reading]) -> list[TableReport]:
+    """Return the accounts of all these tables, in their order."""
+    return [report for reading in readings for report in reading.reports]
+
+
 def read_classes(source: PathLike, files: ImageFiles) -> list[str]:
     """Read the classes that a table of labels uses, where none are known beforehand."""
     table = TableReader(used_for(source), files, classes=()).table

@@ -8,6 +8,7 @@ from bal_desktop.evaluation.performance import Detection, Figure, Performance
 from bal_desktop.reports.external.evaluation import Evaluation
 from bal_desktop.reports.external.outside_cases import reasons_in_words
 from bal_desktop.reports.external.overlap import Overlap
+from bal_desktop.text.wording import counted
 
 MALIGNANT = "Any malignant"
 OVERALL_TITLES = ("Balanced accuracy", "Accuracy", "Unfamiliar")
@@ -43,8 +44,8 @@ def basis(evaluation: Evaluation) -> str:
     images = sum(len(case.files) for case in evaluation.cases)
     truth = next(report.table for report in evaluation.tables if "classes" in report.columns)
     sentences = [
-        f"Measured {evaluation.model} on {_counted(overall.cases, 'case')} ({_counted(images, 'image')}, "
-        f"{_counted(overall.groups, 'unrelated group')}) in {evaluation.folder}, against {truth}.",
+        f"Measured {evaluation.model} on {counted(overall.cases, 'case')} ({counted(images, 'image')}, "
+        f"{counted(overall.groups, 'unrelated group')}) in {evaluation.folder}, against {truth}.",
         f"The rule for a case's label is “{evaluation.decision.label_rule()}”.",
     ]
     if not evaluation.has_ids:
@@ -108,13 +109,9 @@ def _balanced_cell(performance: Performance) -> Cell:
 
 def _cell(figure: Figure) -> Cell:
     estimate = figure.estimate
-    cases = _counted(len(figure.rows), "case")
+    cases = counted(len(figure.rows), "case")
     if estimate is None:
         is_share = figure.hits is not None
         return Cell("too few", cases if is_share else f"needs {MIN_CASES} of each kind", figure)
     value = f"{estimate.value:.1%} ({100 * estimate.low:.1f}–{100 * estimate.high:.1f})"
     return Cell(value, cases if figure.hits is None else f"{figure.hits:,} of {len(figure.rows):,}", figure)
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}" if count == 1 else f"{count:,} {thing}s"

@@ -1,6 +1,7 @@
 """The account of an imported table, in words."""
 
 from bal_desktop.tables import Rows, TableReport, Use
+from bal_desktop.text.wording import counted
 
 USE_TITLES = {
     Use.IDS: "lesion and patient ids",
@@ -24,7 +25,7 @@ def report_lines(report: TableReport) -> list[str]:
 
 def report_line(report: TableReport) -> str:
     """Say in one sentence how many rows were used, and for how many files."""
-    files = "1 file" if report.images == 1 else f"{report.images:,} files"
+    files = counted(report.images, "file")
     return f"{report.table}, as {USE_TITLES[report.use]}: {report.matched:,} of {report.rows:,} rows used, for {files}."
 
 

@@ -136,6 +136,11 @@ def answer_title(answer: str, classes: Sequence[str]) -> str:
     return full_name(answer) if answer in classes else NO_CLASS_TITLES[NoClass(answer)]
 
 
+def counted(count: int, thing: str) -> str:
+    """Write a count with its noun, such as "1 file" or "1,200 files"."""
+    return f"{count:,} {thing}" if count == 1 else f"{count:,} {thing}s"
+
+
 def answers_so_far(case: Case, classes: Sequence[str]) -> str:
     """Say what each reader has answered about an image."""
     by_expert: dict[str, list[str]] = {}

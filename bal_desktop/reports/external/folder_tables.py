@@ -15,7 +15,7 @@ from bal_desktop.store.catalogue import FileRecord
 from bal_desktop.tables.choices import TableFile, Use, used_for
 from bal_desktop.tables.ids import id_columns
 from bal_desktop.tables.image_files import ImageFiles
-from bal_desktop.tables.reading import Reading, TableReader, read_table, read_tables, with_ids
+from bal_desktop.tables.reading import Reading, TableReader, read_table, read_tables, reports_of, with_ids
 from bal_desktop.tables.report import TableReport
 
 Columns = dict[str, dict[str, str]]
@@ -64,8 +64,7 @@ def read_folder_tables(
     for reading in readings:
         for path, name in reading.classes.items():
             diagnoses[path].add(name)
-    reports = [report for reading in readings for report in reading.reports]
-    return FolderTables(diagnoses, files.lesions, files.groups, _columns(readings, files, by), reports)
+    return FolderTables(diagnoses, files.lesions, files.groups, _columns(readings, files, by), reports_of(readings))
 
 
 def find_column(name: str, columns: Mapping[str, object]) -> str:
@@ -87,6 +86,6 @@ def _columns(readings: Sequence[Reading], files: ImageFiles, by: Sequence[str] |
             found |= reading.columns or read_table(lenient, files, (), Use.COLUMNS).columns
     if by is not None:
         return {title: found[title] for title in (find_column(name, found) for name in by)}
-    reports = [report for reading in readings for report in reading.reports if report.use != Use.COLUMNS]
+    reports = [report for report in reports_of(readings) if report.use != Use.COLUMNS]
     used = {title for report in reports for titles in report.columns.values() for title in titles.split(", ")}
     return {title: cells for title, cells in found.items() if title not in used}
