@@ -1,5 +1,6 @@
 """Find, identify and decode images. The user's files are only ever read."""
 
+from bal_desktop.images.anonymous import write_anonymous
 from bal_desktop.images.decoding import load
 from bal_desktop.images.finding import list_files
 from bal_desktop.images.formats import IMAGE_EXTENSIONS
@@ -24,4 +25,5 @@ __all__ = [
     "load_identified",
     "scan",
     "signature",
+    "write_anonymous",
 ]

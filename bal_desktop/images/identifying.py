@@ -1,7 +1,6 @@
 """Identifying files by their bytes and by their picture, and noticing the ones that changed."""
 
 import hashlib
-import io
 import os
 import stat
 import time
@@ -18,6 +17,7 @@ from bal_desktop.images.formats import MAX_BYTES, TOO_MANY_BYTES, Format, format
 from bal_desktop.images.jpeg import Jpeg
 from bal_desktop.images.near_duplicates import SMALLEST, fingerprint_of
 from bal_desktop.images.picture_hash import picture_hash
+from bal_desktop.images.png import as_png
 from bal_desktop.store.catalogue import FileRecord
 
 STEP_SECONDS = 0.3
@@ -75,17 +75,25 @@ def identify(root: Path, path: str) -> FileRecord:
         return FileRecord(path, before, reason=str(error))
 
 
+def identified_content(file: Path, sha256: str) -> bytes:
+    """Return a file's content, or raise `UnreadableImageError` if it no longer has that hash."""
+    content = file.read_bytes()
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise UnreadableImageError("changed since it was found")
+    return content
+
+
 def load_identified(file: Path, sha256: str, at_least: int | None = None) -> Image.Image:
     """Load an image like `load`, but never another picture that has taken the file's name."""
     with explained():
-        return decode(_content(file, sha256), at_least)
+        return decode(identified_content(file, sha256), at_least)
 
 
 def is_shown_as_before(file: Path, sha256: str) -> bool:
     """Tell whether version 0.1.0 surely decoded a file to the same picture, so that its features still hold."""
     try:
         with explained():
-            content = _content(file, sha256)
+            content = identified_content(file, sha256)
             file_format = format_of(content)
             if file_format in (Format.DICOM, Format.TIFF):
                 return False
@@ -101,12 +109,10 @@ def is_shown_as_before(file: Path, sha256: str) -> bool:
 def copy_plainly(file: Path, sha256: str, folder: Path, stem: str) -> None:
     """Copy an image so that any library shows the same picture: an upright JPEG or PNG as it is, all else as PNG."""
     with explained():
-        content = _content(file, sha256)
+        content = identified_content(file, sha256)
         suffix = plain_suffix(content)
         if suffix is None:
-            converted = io.BytesIO()
-            decode(content).save(converted, "PNG", compress_level=1)
-            content = converted.getvalue()
+            content = as_png(decode(content))
             suffix = ".png"
     (folder / f"{stem}{suffix}").write_bytes(content)
 
@@ -144,13 +150,6 @@ def _check_ordinary(file: Path) -> None:
     # A folder that cannot be listed is left to fail with the system's own reason.
     if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
         raise UnreadableImageError("not an ordinary file")
-
-
-def _content(file: Path, sha256: str) -> bytes:
-    content = file.read_bytes()
-    if hashlib.sha256(content).hexdigest() != sha256:
-        raise UnreadableImageError("changed since it was found")
-    return content
 
 
 def _unchanged(file: str, record: FileRecord | None) -> bool:

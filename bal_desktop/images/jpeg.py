@@ -17,6 +17,9 @@ from bal_desktop.images.stored import Stored
 START_OF_IMAGE = b"\xff\xd8"
 _END_OF_IMAGE = re.compile(b"\xff\xd9")
 _START_OF_SCAN = 0xDA
+_LAST_MARKER = 0xD9
+_MARKER = re.compile(b"\xff[^\x00\xd0-\xd7\xff]")
+"""A marker that ends a scan's coded data, as a stuffed zero, a restart and padding do not."""
 _METADATA = {*range(0xE0, 0xF0), 0xFE}
 # The markers that start a frame, by how it is coded.
 _HUFFMAN = {0xC0, 0xC1, 0xC2}
@@ -25,6 +28,8 @@ _LOSSLESS = 0xC3
 _JPEG_LS = 0xF7
 _RARE = {0xC5, 0xC6, 0xC7, 0xCB, 0xCD, 0xCE, 0xCF, 0xDE}
 _FRAMES = {*_HUFFMAN, *_ARITHMETIC, _LOSSLESS, _JPEG_LS, *_RARE}
+_NEEDED_TO_DECODE = {*_HUFFMAN, 0xC4, 0xDB, 0xDD}
+"""An ordinary JPEG's frame, its Huffman and quantisation tables, and its restart interval."""
 # What the contents of metadata segments start with.
 _JFIF = b"JFIF\0"
 _ADOBE = b"Adobe"
@@ -32,6 +37,8 @@ _EXIF = b"Exif\0\0"
 _XMP = b"http://ns.adobe.com/xap/1.0/\0"
 _ICC = b"ICC_PROFILE\0"
 _HP_TRANSFORM = b"mrfx"
+_EMPTY_JFIF = b"\xff\xe0\x00\x10JFIF\0\x01\x01\x00\x00\x01\x00\x01\x00\x00"
+"""The segment by which programs know a JPEG file, with square pixels and no thumbnail."""
 
 
 class Jpeg:
@@ -112,6 +119,26 @@ class Jpeg:
         digest = hashlib.sha256(b"".join(self._tables))
         digest.update(self._scans[: end.start()] if end else self._scans)
         return digest.hexdigest()
+
+    def bare(self) -> bytes | None:
+        """Return an ordinary JPEG with nothing but its tables and scans, or None if it has no proper end.
+
+        Metadata can also stand between the scans and after the image, and is left out there too.
+        """
+        parts = [START_OF_IMAGE, _EMPTY_JFIF, *(table for table in self._tables if table[1] in _NEEDED_TO_DECODE)]
+        start = 0
+        while self._scans[start + 1] != _LAST_MARKER:
+            marker = self._scans[start + 1]
+            end = start + 2 + int.from_bytes(self._scans[start + 2 : start + 4], "big")
+            following = _MARKER.search(self._scans, end)
+            if following is None:
+                return None
+            if marker == _START_OF_SCAN:
+                parts.append(bytes(self._scans[start : following.start()]))
+            elif marker in _NEEDED_TO_DECODE:
+                parts.append(bytes(self._scans[start:end]))
+            start = following.start()
+        return b"".join([*parts, _END_OF_IMAGE.pattern])
 
     def _is_ycbcr(self, presumed: bool) -> bool:
         for adobe in self._contents(_ADOBE):

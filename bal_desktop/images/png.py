@@ -40,6 +40,13 @@ def read_png(content: bytes) -> Stored:
     return stored
 
 
+def as_png(image: Image.Image) -> bytes:
+    """Encode an image as a PNG file, sooner quickly than small."""
+    buffer = io.BytesIO()
+    image.save(buffer, "PNG", compress_level=1)
+    return buffer.getvalue()
+
+
 def _decode(content: bytes) -> Stored:
     image = Image.open(io.BytesIO(content), formats=["PNG"])
     check_size(*image.size)
