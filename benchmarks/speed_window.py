@@ -18,6 +18,7 @@ from PIL import Image
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from bal_desktop import Study
+from bal_desktop.gui.app.page_table import page_titled
 from bal_desktop.gui.app.startup import open_window
 from bal_desktop.progress import Progress
 
@@ -113,7 +114,7 @@ def time_answer(workspace: "Workspace", send: Callable[[str], None], key: int) -
 def time_scrolling(workspace: "Workspace") -> list[float]:
     """Return the seconds that each frame takes while the Inspect page scrolls, far down its grid."""
     page = workspace.inspect
-    workspace.show_page(page)
+    workspace.navigation.turn_to(page_titled("Inspect"))
     until(lambda: page.source.inspection is not None and page.inspection.has_scores)
     scroll_bar = page.grid.verticalScrollBar()
     middle = scroll_bar.maximum() // 2

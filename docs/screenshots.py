@@ -9,6 +9,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 
 from bal_desktop import Study
 from bal_desktop.demo.practice import CLASSES, practice_truth, prepare_demo
+from bal_desktop.gui.app.page_table import page_titled
 from bal_desktop.gui.app.startup import open_window
 from bal_desktop.gui.app.window import Window
 from bal_desktop.simulation.experts import EXPERTS, SimulatedExpert
@@ -65,7 +66,7 @@ def save_label_page(window: Window) -> None:
 def save_expert_page(window: Window) -> None:
     """Save the Expert page, on the first sitting."""
     page = window.workspace.expert
-    window.workspace.show_page(page)
+    window.workspace.navigation.turn_to(page_titled("Expert"))
     wait_until(page.sittings.sitting.count)
     page.sittings.sitting.setCurrentIndex(0)
     save(window, "expert.png")
@@ -74,7 +75,7 @@ def save_expert_page(window: Window) -> None:
 def save_inspect_page(window: Window) -> None:
     """Save the Inspect page, with the map and one image's heat map."""
     page = window.workspace.inspect
-    window.workspace.show_page(page)
+    window.workspace.navigation.turn_to(page_titled("Inspect"))
     page.show_map.setChecked(True)
     wait_until(lambda: page.source.inspection is not None and page.inspection.has_scores)
     page.grid.choose(1)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
 from bal_desktop.gui.app.startup import open_window
+from bal_desktop.gui.widgets.confirmation import Confirmation
 
 PATIENCE_MS = 90_000
 
@@ -69,11 +70,28 @@ class Driver:
         self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, pos=place or widget.rect().center())
 
     def visit(self, title):
-        """Turn to a tab, and return its page."""
-        tabs = self.space.tabs
-        titles = [tabs.tabText(index) for index in range(tabs.count())]
-        tabs.setCurrentIndex(titles.index(title))
+        """Click through to a page, by way of the other side if need be, and return the page."""
+        bar = self.space.bar
+        if bar.buttons[title].isHidden():
+            self.click(bar.switch)
+            if bar.buttons[title].isHidden():
+                self.confirm()
+        self.click(bar.buttons[title])
         return self.space.pages.currentWidget()
+
+    @property
+    def question(self):
+        """The dialog that asks whether to go on, if there is one."""
+        return next((dialog for dialog in self.window.findChildren(Confirmation) if dialog.isVisible()), None)
+
+    def confirm(self):
+        """Go on with the step that a dialog asks about."""
+        self.click(self.question.go_on)
+        self.activate()
+
+    def activate(self):
+        with self.qtbot.waitActive(self.window):
+            self.window.activateWindow()
 
     def remedy(self, title):
         """Click one of the banner's buttons."""

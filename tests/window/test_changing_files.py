@@ -80,7 +80,7 @@ def test_an_image_that_still_cannot_be_shown_after_a_scan_can_only_be_called_unu
 
 
 def test_editing_every_files_metadata_loses_no_answer_and_no_question(user, batch, own_images, truth):
-    user.space.pause.click()
+    user.space.bar.pause.click()
     user.answer(truth, 2)
     for file in own_images.iterdir():
         content = file.read_bytes()

@@ -90,6 +90,8 @@ def test_the_expert_page_shades_a_tired_stretch_and_discards_it(user, create, tr
     assert end > 95
 
     panel.discard.click()
+    assert not study.review.is_discarded(sitting=1)
+    user.confirm()
     assert panel.discard.text() == "Restore this sitting"
     assert "The answers of sitting 1 no longer count" in user.banner
     assert {row["source"] for row in labels_of(study).values()} == {"reference"}
@@ -109,6 +111,7 @@ def test_one_batch_is_discarded_and_stays_chosen(user, create, truth, reference,
     user.until(panel.discard.isVisible)
     panel.batch.setCurrentText("Batch 2")
     panel.discard.click()
+    user.confirm()
     user.until(lambda: panel.batch.currentText() == "Batch 2 (discarded)")
     assert panel.discard.text() == "Restore this batch"
     assert {row["batch"] for row in answers_of(user.space.study) if row["discarded"] == "true"} == {"2"}

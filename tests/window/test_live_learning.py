@@ -61,20 +61,20 @@ def test_answers_go_on_during_a_round_and_closing_stops_it(user, create, truth, 
 def test_learning_can_be_paused(user, create, truth, cache):
     user.open(create(cache=cache))
     wait_for_round(user, 0)
-    user.space.pause.click()
+    user.space.bar.pause.click()
     user.answer(truth, 10)
     user.until(lambda: "paused" in user.space.activity.label.text())
     assert user.space.study.rounds()[-1].answers == 0
-    user.space.pause.click()
+    user.space.bar.pause.click()
     wait_for_round(user, 10)
 
 
 def test_the_batch_on_screen_survives_a_round(user, create, truth, reference, cache):
     first = user.open(create(reference=reference, cache=cache))
     batch = user.space.study.batch_of(first)
-    user.space.pause.click()
+    user.space.bar.pause.click()
     user.answer(truth, 10)
-    user.space.pause.click()
+    user.space.bar.pause.click()
     wait_for_round(user, 10)
     asked = []
     for _ in batch[10:]:
@@ -86,11 +86,11 @@ def test_the_batch_on_screen_survives_a_round(user, create, truth, reference, ca
 def test_a_next_batch_that_a_round_chose_again_is_loaded_before_it_is_shown(user, create, truth, reference, cache):
     user.open(create(reference=reference, cache=cache))
     study = user.space.study
-    user.space.pause.click()
+    user.space.bar.pause.click()
     user.answer(truth, 19)
     user.until(lambda: len(study.upcoming()) > 1)
     planned = study.batch_of(study.upcoming()[1])
-    user.space.pause.click()
+    user.space.bar.pause.click()
     wait_for_round(user, 19)
     chosen = study.batch_of(study.upcoming()[1])
     assert chosen != planned
@@ -104,7 +104,7 @@ def test_rounds_and_scans_leave_a_reopened_question_its_zoom_and_its_note_alone(
 ):
     user.open(create(own_images, cache=cache))
     user.settle()
-    user.space.pause.click()
+    user.space.bar.pause.click()
     user.answer(truth, 6)
     user.press(Qt.Key_Left)
     reopened = user.seen()
@@ -117,7 +117,7 @@ def test_rounds_and_scans_leave_a_reopened_question_its_zoom_and_its_note_alone(
 
     shutil.copy(images / list(truth)[-1], own_images)
     user.choose("Look for new images")
-    user.space.pause.click()
+    user.space.bar.pause.click()
     wait_for_round(user, 6)
     assert len(user.space.study.files()) == 13
     assert user.page.question == reopened

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
+from bal_desktop.gui.app.page_table import SWITCH_SIDE_SHORTCUT, Page, Side, pages_of
 from bal_desktop.gui.pages.start.welcome import DISCLAIMER
 from bal_desktop.study import EXPORTS, Settings, answer_keys
 from bal_desktop.text.wording import answer_title
@@ -46,6 +47,7 @@ class Menus:
         self._fill_file(bar.addMenu("&File"))
         self._fill_edit(bar.addMenu("&Edit"))
         self._fill_view(bar.addMenu("&View"))
+        self._fill_go(bar.addMenu("&Go"))
         self._fill_study(bar.addMenu("&Study"))
         self._fill_help(bar.addMenu("&Help"))
         self.update_enabled()
@@ -80,14 +82,23 @@ class Menus:
     def _fill_edit(self, menu: QMenu) -> None:
         self._add_for_label_page(menu, "&Undo answer", lambda space: space.label.undo(), "Ctrl+Z")
         self._add_for_label_page(menu, "&Redo answer", lambda space: space.label.redo(), "Ctrl+Y", "Ctrl+Shift+Z")
-        menu.addSeparator()
-        self._add_for_study(menu, "&Settings", lambda space: space.show_page(space.settings), "Ctrl+,")
 
     def _fill_view(self, menu: QMenu) -> None:
-        self._add_for_study(menu, "&Next page", lambda space: space.next_page(), "Ctrl+Tab")
         self._add_for_label_page(menu, "&Fit image", lambda space: space.label.viewer.fit(), "Ctrl+0")
         self._add_for_label_page(menu, "&Original pixels", lambda space: space.label.viewer.zoom_to(1), "Ctrl+1")
         self._add_for_label_page(menu, "Show or hide &plots", lambda space: space.label.toggle_plots())
+
+    def _fill_go(self, menu: QMenu) -> None:
+        for page in pages_of(Side.CLINICIAN):
+            self._add_for_study(menu, page.title, partial(_go_to, page), page.shortcut)
+        researchers = menu.addMenu("&Researcher’s side")
+        for page in pages_of(Side.RESEARCHER):
+            self._add_for_study(researchers, page.title, partial(_go_to, page), page.shortcut)
+        menu.addSeparator()
+        self._add_for_study(menu, "&Next page", lambda space: space.navigation.step(1), "Ctrl+Tab")
+        self._add_for_study(menu, "&Previous page", lambda space: space.navigation.step(-1), "Ctrl+Shift+Tab")
+        self._add_for_study(menu, "The &other side", lambda space: space.navigation.switch_side(), SWITCH_SIDE_SHORTCUT)
+        _add(menu, "The &message’s buttons", self._window.banner.take_keyboard, "F6")
 
     def _fill_study(self, menu: QMenu) -> None:
         self._add_for_study(menu, "Take a &break", lambda space: space.reader.take_break(), "Ctrl+B")
@@ -129,6 +140,10 @@ def _add(menu: QMenu, title: str, command: Callable[[], object], *shortcuts: str
     action.setAutoRepeat(False)
     action.triggered.connect(lambda: command())  # Without the argument that Qt would pass.
     return action
+
+
+def _go_to(page: Page, space: "Workspace") -> None:
+    space.navigation.go_to(page)
 
 
 def _export(kind: str, space: "Workspace") -> None:

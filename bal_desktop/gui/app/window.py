@@ -16,6 +16,7 @@ from bal_desktop.errors import AmbiguousTableError, BalError, OpenElsewhereError
 from bal_desktop.gui.app import layout_memory
 from bal_desktop.gui.app.checkup import CheckupDialog
 from bal_desktop.gui.app.menus import Menus
+from bal_desktop.gui.app.page_table import page_titled
 from bal_desktop.gui.pages.start.new_study import NewStudyPage
 from bal_desktop.gui.pages.start.welcome import WelcomePage
 from bal_desktop.gui.preloading import preload_study_libraries
@@ -41,23 +42,22 @@ AfterOpening = Callable[["Workspace"], object]
 
 
 class Window(QMainWindow):
-    """Shows the welcome page, the form for a new study or an open study, under one banner."""
+    """Shows the welcome page, the form for a new study or an open study, with one banner floating over them."""
 
     def __init__(self) -> None:
         super().__init__()
         self.workspace: Workspace | None = None
         # With one thread, a cancelled opening has given up the study's lock before the next one asks for it.
         self._runner = JobRunner(self, threads=1)
-        self.banner = Banner()
         self.welcome = WelcomePage()
         self.new_study = NewStudyPage()
         self.pages = QStackedWidget()
         self.pages.addWidget(self.welcome)
         self.pages.addWidget(self.new_study)
+        centre = holding(column(self.pages))
+        self.setCentralWidget(centre)
+        self.banner = Banner(centre)
 
-        layout = column(self.banner, self.pages, spacing=0)
-        layout.setStretchFactor(self.pages, 1)
-        self.setCentralWidget(holding(layout))
         self._menus = Menus(self)
         self.setWindowTitle(TITLE)
         self.resize(self.screen().availableSize().boundedTo(LARGEST_FIRST_SIZE))
@@ -205,7 +205,7 @@ class Window(QMainWindow):
         was_paused = self.workspace.study.loop.is_paused
 
         def put_as_it_was(workspace: "Workspace") -> None:
-            workspace.show_page(workspace.settings)
+            workspace.navigation.turn_to(page_titled("Settings"))
             workspace.settings.tabs.setCurrentIndex(tab)
             self.banner.show_notice("The change is saved.")
             if was_paused:

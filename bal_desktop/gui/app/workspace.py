@@ -1,16 +1,18 @@
-"""The pages of an open study, above a line with their tabs and what the model is doing."""
+"""The pages of an open study, below the top bar."""
 
+from collections.abc import Callable
 from functools import cached_property
 from html import escape
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from bal_desktop.arrays import Ints
 from bal_desktop.errors import ImagesMissingError, StudyDamagedError, WeightsMissingError
 from bal_desktop.gui.app import layout_memory
 from bal_desktop.gui.app.file_actions import FileActions
+from bal_desktop.gui.app.navigation import Navigation
+from bal_desktop.gui.app.page_table import PAGES
 from bal_desktop.gui.app.reader_actions import ReaderActions
 from bal_desktop.gui.image_loader import ImageLoader
 from bal_desktop.gui.pages.controls import ControlsPage
@@ -24,28 +26,14 @@ from bal_desktop.gui.pages.review import ReviewPage
 from bal_desktop.gui.pages.settings.page import SettingsPage
 from bal_desktop.gui.problems import explain
 from bal_desktop.gui.study_model import StudyModel
-from bal_desktop.gui.widgets.activity import Activity
 from bal_desktop.gui.widgets.banner import Banner
-from bal_desktop.gui.widgets.basics import button, column, row, text
+from bal_desktop.gui.widgets.basics import column
 from bal_desktop.study import Study, Summary
 
-TAB_TITLES = {
-    "desk": "Label",
-    "progress": "Progress",
-    "expert": "Expert",
-    "review": "Review",
-    "controls": "Controls",
-    "inspect": "Inspect",
-    "results": "Results",
-    "settings": "Settings",
-}
-"""Each tab's title, by the attribute of `Workspace` that holds its page."""
 PLOT_AFTER_MS = 50
 """The plots wait this long, so that the next image is painted first."""
 LOOK_AGAIN_MS = 2000
 """How often a missing image folder is looked for."""
-ROOMY_WIDTH = 1180
-"""Below it, the line at the bottom leaves out what the menus also offer."""
 PAUSED = "Learning is paused."
 
 
@@ -65,39 +53,35 @@ class Workspace(QWidget):
         self._banner = banner
         self._is_first_scan = not study.answers
         self._missing_message = ""
+        self._device = ""
 
         self.label = LabelPage(self.model)
         self.rest = RestPage()
         self.desk = QStackedWidget()
-        """The first tab's page: the Label page, or during a break the page that stands in for it."""
+        """The first page: the Label page, or during a break the page that stands in for it."""
         self.desk.addWidget(self.label)
         self.desk.addWidget(self.rest)
-        self.pages = QStackedWidget()
-        self.pages.addWidget(self.desk)
 
-        self.tabs = QTabBar(drawBase=False, expanding=False)
-        for title in TAB_TITLES.values():
-            self.tabs.addTab(title)
-        self.activity = Activity()
-        self.device = text(look="quiet")
-        self.pause = button("Pause learning", self.toggle_pause, "flat")
+        self.navigation = Navigation(self.model, lambda page: getattr(self, page.attribute), self)
+        self.bar = self.navigation.bar
+        self.pages = self.navigation.pages
+        self.pages.addWidget(self.desk)
+        self.activity = self.bar.activity
         self.reader = ReaderActions(self, banner)
-        for part in (self.tabs, self.pause, self.reader.button):
-            part.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        bottom = row(4, self.tabs, 12, self.activity, self.device, self.pause, self.reader.button, 4)
-        bottom.setStretchFactor(self.activity, 1)
-        self.setLayout(column(self.pages, bottom, spacing=0))
+        self.bar.add_reader(self.reader.button)
+        self.setLayout(column(self.bar, self.pages, spacing=0))
 
         self._plot_soon = QTimer(self, singleShot=True, interval=PLOT_AFTER_MS)
         self._look_again = QTimer(self, interval=LOOK_AGAIN_MS)
         self._connect()
 
     def _connect(self) -> None:
-        self.tabs.currentChanged.connect(self._turn_to)
-        self.pages.currentChanged.connect(self.page_changed)
+        self.bar.pause_asked.connect(self.toggle_pause)
+        self.navigation.page_changed.connect(self.page_changed)
         self.desk.currentChanged.connect(self.page_changed)
-        # The plots follow whole batches: a count that stood still after one answer would mark a control.
+        # The plots and the counts follow whole batches: one that stood still after one answer would mark a control.
         self.label.batch_changed.connect(self._plot_soon.start)
+        self.label.batch_changed.connect(self.navigation.count_soon)
         self._plot_soon.timeout.connect(self._show_plots)
         self._look_again.timeout.connect(self._look_for_images)
 
@@ -156,6 +140,7 @@ class Workspace(QWidget):
         """Start the study's loop, and show the first question."""
         self.model.start()
         self.label.advance()
+        self.navigation.count_soon()
         self._show_plots()
 
     def shut(self) -> None:
@@ -170,37 +155,21 @@ class Workspace(QWidget):
             loader.close()
         self.model.close()
 
-    def show_page(self, page: QWidget) -> None:
-        """Turn to one of the pages."""
+    def show_page(self, page: QWidget, then: Callable[[], object] | None = None) -> None:
+        """Turn to one of the pages and call `then`, as `Navigation.go_to` does."""
         # `vars` holds only the pages that are built, and so builds no other.
-        pages = [vars(self).get(name) for name in TAB_TITLES]
-        self.tabs.setCurrentIndex(pages.index(page))
+        self.navigation.go_to(next(entry for entry in PAGES if vars(self).get(entry.attribute) is page), then)
 
     def show_on_desk(self, page: QWidget) -> None:
-        """Turn to the first tab, with the Label page or the break's page on it."""
+        """Turn to the first page, with the Label page or the break's page on it."""
         self.desk.setCurrentWidget(page)
         self.show_page(self.desk)
-
-    def next_page(self) -> None:
-        """Turn to the next page, or from the last to the first."""
-        self.tabs.setCurrentIndex((self.tabs.currentIndex() + 1) % self.tabs.count())
 
     def toggle_pause(self) -> None:
         """Pause learning, or let it go on."""
         paused = not self.study.loop.is_paused
         self.study.loop.set_paused(paused)
-        self.pause.setText("Resume learning" if paused else "Pause learning")
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """Show the device and the pause button only where there is room."""
-        for extra in (self.device, self.pause):
-            extra.setVisible(self.width() >= ROOMY_WIDTH)
-
-    def _turn_to(self, index: int) -> None:
-        page = getattr(self, list(TAB_TITLES)[index])
-        if self.pages.indexOf(page) < 0:
-            self.pages.addWidget(page)
-        self.pages.setCurrentWidget(page)
+        self.bar.show_paused(paused)
 
     def _show_plots(self) -> None:
         self.label.plots.show_study(self.study)
@@ -217,16 +186,15 @@ class Workspace(QWidget):
     def _show_cases(self, images: Ints, controls: int) -> None:
         """Show images of the Results page on the Inspect page. If that retires controls, ask first."""
 
-        def show() -> None:
-            self.show_page(self.inspect)
+        def unblind() -> None:
             self.inspect.unblind(images.tolist())
             self.inspect.show_only(images)
 
         if controls:
             warning = f"Seeing these with their class retires them as controls: {controls:,}."
-            self._banner.show_notice(warning, {"Show them": show})
+            self._banner.show_notice(warning, {"Show them": lambda: self.show_page(self.inspect, unblind)})
         else:
-            show()
+            self.show_page(self.inspect, unblind)
 
     # Problems
 
@@ -261,12 +229,11 @@ class Workspace(QWidget):
             self._look_again.stop()
             self._banner.withdraw(self._missing_message)
 
-    # The line at the bottom
+    # What the model is doing
 
     def _show_device(self, name: str, reason: str) -> None:
-        line = f"{name}: {reason}" if reason else name
-        self.device.setText(self.fontMetrics().elidedText(line, Qt.TextElideMode.ElideRight, self.width() // 3))
-        self.device.setToolTip(escape(line))
+        self._device = name
+        self.activity.setToolTip(escape(f"The model runs on: {name}. {reason}".strip()))
 
     def _show_idle(self) -> None:
         loop = self.study.loop
@@ -275,7 +242,7 @@ class Workspace(QWidget):
         elif loop.images_are_missing:
             self.activity.rest("The image folder is missing.")
         else:
-            self.activity.rest(PAUSED if loop.is_paused else "The model is ready.")
+            self.activity.rest(PAUSED if loop.is_paused else f"The model is ready ({self._device}).")
 
     def _end_scan(self) -> None:
         self._stop_looking()

@@ -4,9 +4,10 @@ import math
 import time
 from typing import NamedTuple
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from bal_desktop.gui.widgets.basics import row, text
+from bal_desktop.gui.widgets.basics import ElidedLabel, column
 from bal_desktop.progress import Stage
 
 ESTIMATE_AFTER_SECONDS = 2.0
@@ -23,16 +24,23 @@ class _FirstReport(NamedTuple):
 
 
 class Activity(QWidget):
-    """A progress bar with a line of text, or only the text."""
+    """A line of text, above a progress bar while a job runs. Neither changes the widget's size."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, slim: bool = False) -> None:
         super().__init__()
-        self.label = text(look="quiet")
-        self.label.setMinimumWidth(1)
+        self.label = ElidedLabel("quiet")
         self._bar = QProgressBar(textVisible=False, maximum=BAR_STEPS)
-        self._bar.setFixedWidth(120)
+        self._bar.setAccessibleName("Progress of the work in the background")
+        self._bar.setFixedHeight(2 if slim else 4)
+        keeping_room = self._bar.sizePolicy()
+        keeping_room.setRetainSizeWhenHidden(True)
+        self._bar.setSizePolicy(keeping_room)
         self._first: _FirstReport | None = None
-        self.setLayout(row(4, self._bar, self.label, None))
+        layout = column(self.label, self._bar, spacing=0 if slim else 4)
+        if slim:
+            self.label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            layout.setContentsMargins(0, 2, 10, 0)
+        self.setLayout(layout)
         self.rest()
 
     def report(self, stage: Stage, done: int, total: int) -> None:

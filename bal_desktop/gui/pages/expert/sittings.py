@@ -1,6 +1,6 @@
 """Choosing a sitting or one of its batches, to look at it and to discard it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from PySide6.QtCore import Signal
@@ -9,9 +9,15 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from bal_desktop.gui.pages.expert.timeline import TimelineChart
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import button, column, row, set_options
+from bal_desktop.gui.widgets.confirmation import Confirmation
 from bal_desktop.study import Sitting
+from bal_desktop.text.wording import counted
 
-DISCARDED = "no longer count towards the labels, though its controls still measure you. The same button restores them"
+WHAT_DISCARDING_DOES = (
+    "Its answers will no longer count towards the labels, and their images can be asked again. "
+    "Its controls still measure the reader.",
+    "The answers stay in the log, and can be restored.",
+)
 
 
 class SittingsPanel(QWidget):
@@ -44,7 +50,7 @@ class SittingsPanel(QWidget):
 
     def _sitting_title(self, sitting: Sitting) -> str:
         began = datetime.fromisoformat(sitting.began)
-        title = f"Sitting {sitting.number}, {began.day} {began:%b %H:%M}, {sitting.answers:,} answers"
+        title = f"Sitting {sitting.number}, {began.day} {began:%b %H:%M}, {counted(sitting.answers, 'answer')}"
         return f"{title} (discarded)" if self._review.is_discarded(sitting=sitting.number) else title
 
     def _batch_title(self, batch: int) -> str:
@@ -73,17 +79,23 @@ class SittingsPanel(QWidget):
         batch = self.batch.currentData()
         self.timeline.show_sitting(sitting, batch)
         if sitting is not None:
-            verb = "Restore" if self._review.is_discarded(**self._chosen_part()) else "Discard"
+            is_discarded = self._review.is_discarded(**self._chosen_part())
             part = "sitting" if batch is None else "batch"
-            self.discard.setText(f"{verb} this {part}")
+            self.discard.setText(f"Restore this {part}" if is_discarded else f"Discard this {part}…")
 
     def _toggle_discard(self) -> None:
         part = self._chosen_part()
-        restores = self._review.is_discarded(**part)
-        change = self._review.restore if restores else self._review.discard
-        if self._model.try_action(lambda: change(**part)):
-            ((unit, number),) = part.items()
-            outcome = "count again" if restores else DISCARDED
-            self._model.notice.emit(f"The answers of {unit} {number} {outcome}.")
+        ((unit, number),) = part.items()
+        name = f"{unit} {number}"
+        if self._review.is_discarded(**part):
+            self._change(lambda: self._review.restore(**part), f"The answers of {name} count again.")
+            return
+        question = Confirmation(f"Discard {name}?", WHAT_DISCARDING_DOES, go_on="&Discard", stay="Keep", parent=self)
+        outcome = f"The answers of {name} no longer count towards the labels. The same button restores them."
+        question.ask(lambda: self._change(lambda: self._review.discard(**part), outcome))
+
+    def _change(self, change: Callable[[], None], outcome: str) -> None:
+        if self._model.try_action(change):
+            self._model.notice.emit(outcome)
             self._show_timeline()  # The button says at once what another click would do.
             self.discards_changed.emit()
