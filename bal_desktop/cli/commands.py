@@ -81,7 +81,14 @@ def export(options: Namespace) -> None:
     targets = _export_targets(options)
     with _open_study(options.study, read_only=True) as study, progress_bar() as progress:
         for kind, target in targets.items():
-            note = study.export(kind, target, overwrite=options.overwrite, rescan=False, progress=progress)
+            note = study.export(
+                kind,
+                target,
+                overwrite=options.overwrite,
+                min_confidence=options.min_confidence,
+                rescan=False,
+                progress=progress,
+            )
             print(f"Wrote {target}. {note}" if note else f"Wrote {target}")
         for warning in printing.other_warnings(study, study.summary()):
             print(warning, file=sys.stderr)

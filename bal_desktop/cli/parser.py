@@ -69,6 +69,9 @@ def _export_options(parser: ArgumentParser) -> None:
     for kind, export in EXPORTS.items():
         metavar = export.suffix.removeprefix(".").upper() or "DIR"
         parser.add_argument(f"--{kind}", type=Path, metavar=metavar, help=export.title)
+    parser.add_argument(
+        "--min-confidence", type=float, metavar="P", help="leave out the labels with a lower confidence, such as 0.8"
+    )
     _add_overwrite(parser)
     _add_weights(parser)
 
@@ -149,7 +152,7 @@ COMMANDS = {
     "new": Command("start a study", _new_options, commands.new),
     "add": Command("add images or tables to a study", _add_options, commands.add),
     "status": Command("show how far a study has come", _status_options, commands.status),
-    "export": Command("write labels, scores, the model or a report", _export_options, commands.export),
+    "export": Command("write labels, scores, the model, a report or a package", _export_options, commands.export),
     "predict": Command("apply a study's or an exported model to a folder", _predict_options, commands.predict),
     "evaluate": Command("measure a model on other images with known diagnoses", _evaluate_options, commands.evaluate),
     "simulate": Command("compare methods with a simulated expert", _simulate_options, simulation.simulate),

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Sequence
 from typing import TextIO
 
-from bal_desktop.study import Estimate, Measures, Skipped, Study, Summary
+from bal_desktop.study import Estimate, Measures, PairAgreement, Skipped, Study, Summary
 from bal_desktop.tables import TableReport
-from bal_desktop.text import measures, wording
+from bal_desktop.text import measures, readers, wording
 from bal_desktop.text.tables import report_lines
 
 SKIPPED_SHOWN = 20
@@ -40,6 +40,7 @@ def print_status(study: Study) -> None:
     """Print the study's counts and figures, then its warnings and the files that it skipped."""
     summary = study.summary()
     lines = measures.status_lines(summary, study.outlook(), study.classes)
+    lines += readers.agreement_lines(study.agreement())
     width = max(len(title) for title, _ in lines)
     for title, text in lines:
         print(f"{title:<{width}}  {text}")
@@ -55,6 +56,8 @@ def print_status_json(study: Study) -> None:
     measured = last_round.measures if last_round else Measures()
     outlook = study.outlook()
     feedback = summary.last_feedback
+    agreement = study.agreement()
+    wrong = study.label_quality().wrong
     expert_measure = "proficiency" if summary.has_references else "consistency"
     status = {
         "classes": study.classes,
@@ -68,6 +71,9 @@ def print_status_json(study: Study) -> None:
         "accuracy": _as_json(measured.accuracy),
         "left_out": [gap._asdict() for gap in measured.gaps],
         "model_agreement": _as_json(measured.agreement),
+        "agreement": [_pair_as_json(pair) for pair in agreement.pairs],
+        "alpha": _as_json(agreement.alpha),
+        "wrong_share": wrong._asdict() if wrong else None,
         "class_shares": {name: _as_json(share) for name, share in summary.class_shares.items()},
         expert_measure: feedback.overall._asdict() if feedback else None,
         "missed": feedback.missed if feedback else 0,
@@ -81,6 +87,18 @@ def print_status_json(study: Study) -> None:
 
 def _as_json(estimate: Estimate | None) -> dict[str, float] | None:
     return estimate._asdict() if estimate else None
+
+
+def _pair_as_json(pair: PairAgreement) -> dict[str, object]:
+    kappa, low, high = pair.kappa[:3] if pair.kappa else (None, None, None)
+    return {
+        "readers": pair.readers,
+        "cases": pair.cases,
+        "kappa": kappa,
+        "low": low,
+        "high": high,
+        "samples": pair.samples,
+    }
 
 
 def print_skipped(skipped: Sequence[Skipped]) -> None:

@@ -24,6 +24,8 @@ class Job(NamedTuple):
     target: Path
     overwrite: bool
     progress: Progress
+    min_confidence: float | None = None
+    """The cut for an export of labels."""
 
     def check_file(self, suffix: str, signature: bytes) -> None:
         """Raise `InputError` unless the target may be written as a file.

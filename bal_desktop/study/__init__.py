@@ -38,6 +38,10 @@ from bal_desktop.reports.inspection import (
     sort_values,
     usual_order,
 )
+from bal_desktop.reports.label_quality import LabelQuality
+from bal_desktop.reports.readers.agreement import Agreement, PairAgreement, SharedCase
+from bal_desktop.reports.readers.first_answers import Sample
+from bal_desktop.reports.readers.on_references import OnReferences
 from bal_desktop.reports.results import ResultsReport
 from bal_desktop.reports.summary import Summary
 from bal_desktop.scheduling.feedback import Feedback
@@ -62,6 +66,7 @@ __all__ = [
     "MIN_CASES",
     "NOTE_KEY",
     "POLICIES",
+    "Agreement",
     "Case",
     "Confusion",
     "DeferredRunner",
@@ -73,12 +78,15 @@ __all__ = [
     "Figure",
     "Inspection",
     "Job",
+    "LabelQuality",
     "Listener",
     "Measures",
     "NoClass",
     "Objection",
+    "OnReferences",
     "Order",
     "Overlap",
+    "PairAgreement",
     "Performance",
     "ProbabilityOf",
     "Query",
@@ -88,8 +96,10 @@ __all__ = [
     "Role",
     "Round",
     "Runner",
+    "Sample",
     "Score",
     "Settings",
+    "SharedCase",
     "Sitting",
     "Skipped",
     "SortKey",

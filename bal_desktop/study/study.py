@@ -28,6 +28,9 @@ from bal_desktop.reports.external.evaluating import Model, evaluate
 from bal_desktop.reports.external.evaluation import Evaluation
 from bal_desktop.reports.external.overlap import KnownPool
 from bal_desktop.reports.inspection import Inspection
+from bal_desktop.reports.label_quality import LabelQuality, label_quality
+from bal_desktop.reports.readers.agreement import Agreement, ReaderComparison
+from bal_desktop.reports.readers.on_references import OnReferences, readers_on_references
 from bal_desktop.reports.results import ResultsReport, report_results
 from bal_desktop.reports.stopping import Outlook, outlook
 from bal_desktop.reports.summary import Summary, summarise
@@ -552,6 +555,27 @@ class Study:
             raise InputError(f"Nobody called “{expert}” has signed in to this study.")
         return report_on(self._state, expert or self.expert)
 
+    def agreement(
+        self, field: str | None = None, *, sample: str | None = None, whole_batches: bool = False
+    ) -> Agreement:
+        """Compare the readers' first blind answers: kappa for each pair, and alpha for all.
+
+        Args:
+            field: One of the result's `fields`. Without it, they are compared on the class.
+            sample: Only the cases that were "random", "chosen", "disputed" or "controls".
+            whole_batches: Leave out the batch on screen and the controls that await feedback, to give none away.
+        """
+        snapshot = blinding.disclosed(self._state) if whole_batches else self.snapshot()
+        return ReaderComparison(self._state, snapshot).agreement(field, sample)
+
+    def on_references(self, results: "Results | None" = None) -> list[OnReferences]:
+        """Score each reader on their references, and with its `results` the model on the same cases."""
+        return readers_on_references(self._state, results)
+
+    def label_quality(self, min_confidence: float | None = None) -> LabelQuality:
+        """Count the settled labels with at least that confidence, and say what share is expected to be wrong."""
+        return label_quality(self.snapshot(), min_confidence)
+
     def results(self, progress: Progress = silent) -> "Results":
         """Measure the model of every answer so far, on the references or else on the checks."""
         return self.trainer.with_model(self.snapshot(), progress, lambda trained: trained.results)
@@ -614,7 +638,14 @@ class Study:
     # Taking it away
 
     def export(
-        self, kind: str, target: PathLike, *, overwrite: bool = False, rescan: bool = True, progress: Progress = silent
+        self,
+        kind: str,
+        target: PathLike,
+        *,
+        overwrite: bool = False,
+        min_confidence: float | None = None,
+        rescan: bool = True,
+        progress: Progress = silent,
     ) -> str:
         """Write an export, and return anything that the user should know about it.
 
@@ -622,6 +653,7 @@ class Study:
             kind: One of `EXPORTS`, such as "labels" or "report".
             target: The file or folder to write. An earlier export of the same kind is replaced.
             overwrite: Whether another file of the same type is replaced too.
+            min_confidence: For an export of labels: leave out those with a lower confidence, or with none.
             rescan: Whether to look for changed files first, so that no label goes under another picture's name.
             progress: Hears how far it has come.
         """
@@ -629,7 +661,7 @@ class Study:
             raise InputError(f"There is no export “{kind}”. Choose from: {', '.join(exports.EXPORTS)}.")
         if rescan and not self._is_frozen:
             self.loop.scanner.scan(progress=progress)
-        job = exports.Job(self._state, self._trainer.get, absolute(target), overwrite=overwrite, progress=progress)
+        job = exports.Job(self._state, self._trainer.get, absolute(target), overwrite, progress, min_confidence)
         return exports.writer(kind)(job)
 
     def export_labels(self, target: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> str:

@@ -1,0 +1,1 @@
+"""The package: one folder for a paper or a repository, which names nobody."""
