@@ -14,6 +14,10 @@ from bal_desktop import Study
 pytestmark = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")), reason="needs Xvfb and xdotool")
 
 PATIENCE_SECONDS = 60
+# Codes of the X server.
+PLACE_OF_C = "54"
+PLACE_OF_O = "32"
+PLACE_OF_Q = "24"
 
 
 @pytest.fixture
@@ -60,9 +64,9 @@ def until(condition):
         time.sleep(0.05)
 
 
-def takes_a_key(study):
+def takes_a_key(study, key="x"):
     # Keys count only once the first image is on screen.
-    xdotool("key", "x", "sleep", "0.5")
+    xdotool("key", key, "sleep", "0.5")
     return bool(answers(study))
 
 
@@ -85,6 +89,15 @@ def test_a_held_key_gives_one_answer_and_a_kill_loses_none(program, study):
     with Study.open(study.path) as reopened:
         given = [row["answer"] for row in answers_of(reopened)]
     assert [answer for answer in given if answer != "unusable"] == ["nv", "bcc"]
+
+
+@pytest.mark.skipif(not shutil.which("setxkbmap"), reason="needs setxkbmap")
+def test_letters_and_shortcuts_work_on_russian_and_greek_layouts(program, study):
+    for layout, (key, expected) in {"ru": (PLACE_OF_C, "unsure"), "gr": (PLACE_OF_O, "other")}.items():
+        subprocess.run(["setxkbmap", layout], check=True)
+        until(lambda key=key, expected=expected: takes_a_key(study, key) and expected in answers(study))
+    xdotool("key", f"ctrl+{PLACE_OF_Q}")
+    assert program.wait(PATIENCE_SECONDS) == 0
 
 
 def test_quitting_while_the_model_starts_ends_cleanly(program):

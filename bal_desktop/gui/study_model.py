@@ -6,12 +6,14 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QSignalBlocker, Signal
 
-from bal_desktop.errors import BalError, ImagesMissingError
+from bal_desktop.errors import BalError, ImagesMissingError, StorageError
 from bal_desktop.gui.workers import JobRunner
 from bal_desktop.progress import Progress, Stage
 from bal_desktop.study import Listener, Study
 
 Result = TypeVar("Result")
+
+WAIT_FOR_EXPORT = "An export is still being written. Make this change once it is saved."
 
 
 class StudyModel(QObject):
@@ -34,6 +36,10 @@ class StudyModel(QObject):
     """Carries an exception to explain to the user."""
     notice = Signal(str)
     """Carries a sentence for the banner."""
+    saving_works = Signal(str)
+    """Something was saved after an action had failed to be. Carries the message of that failure."""
+    exports_ended = Signal()
+    """The last of the exports that were under way has been written, or has failed."""
     reload_needed = Signal()
     """The pages were built around something that has changed, such as the classes."""
 
@@ -42,6 +48,8 @@ class StudyModel(QObject):
         self.study = study
         self.is_open = True
         """Timers and events that were on their way still reach the pages after closing, and must then do nothing."""
+        self._failed_save = ""
+        self._exports: set[Hashable] = set()
         self._runner = JobRunner(self)
         self._runner.callback_failed.connect(self.problem)
 
@@ -59,11 +67,18 @@ class StudyModel(QObject):
         """Do something to the study, and return whether it worked. If not, the user is told why."""
         if not self.is_open:
             return False
+        before = self.study.answers
         try:
             action()
         except BalError as error:
+            if isinstance(error, StorageError):
+                self._failed_save = error.message
             self.problem.emit(error)
             return False
+        # An action that had nothing to write proves nothing about the disk.
+        if self._failed_save and self.study.answers != before:
+            self.saving_works.emit(self._failed_save)
+            self._failed_save = ""
         return True
 
     def apply_and_reload(self, change: Callable[[], object]) -> None:
@@ -74,7 +89,9 @@ class StudyModel(QObject):
             with QSignalBlocker(self):
                 change()
 
-        if self.try_action(change_without_signals):
+        if self.is_exporting:
+            self.notice.emit(WAIT_FOR_EXPORT)
+        elif self.try_action(change_without_signals):
             self.reload_needed.emit()
 
     def submit(
@@ -97,6 +114,30 @@ class StudyModel(QObject):
                 uses_model=uses_model,
                 rescan=rescan,
             )
+
+    def export(self, write: Callable[[Study, Progress], str], *, uses_model: bool = False, rescan: bool = True) -> None:
+        """Write a file on another thread, and show what `write` returns. Until then, closing asks first."""
+        key = object()  # So that no export cancels another.
+        self._exports.add(key)
+
+        def end(tell: Callable[[Any], object], outcome: object) -> None:
+            self._exports.discard(key)
+            tell(outcome)
+            if not self._exports:
+                self.exports_ended.emit()
+
+        done = partial(end, self.notice.emit)
+        self.submit(key, write, done, partial(end, self.problem.emit), uses_model=uses_model, rescan=rescan)
+
+    @property
+    def is_exporting(self) -> bool:
+        """Whether an export is being written, or waits for its turn."""
+        return bool(self._exports)
+
+    def stop_exports(self) -> None:
+        """Cancel the exports that are under way."""
+        while self._exports:
+            self.study.cancel(self._exports.pop())
 
     def _end_job(self, callback: Callable[[Any], object], outcome: object) -> None:
         # The job's progress stays on screen until the loop says again what the model is doing.

@@ -129,6 +129,7 @@ def user(qtbot, process_restored):
     with qtbot.waitActive(window):
         window.activateWindow()
     yield Driver(qtbot, window)
+    window.stop_exports()
     window.close()
     assert not any(thread.isRunning() for thread in window.findChildren(QThread))
     new_threads = set(threading.enumerate()) - threads_before

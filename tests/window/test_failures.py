@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPlainTextEdit, QPushButton
 
 from bal_desktop import Study, preferences
@@ -59,8 +60,11 @@ def test_an_answer_that_cannot_be_saved_does_not_advance(user, create, cache, mo
     assert "could not be saved" in user.banner
     assert user.page.question == question
     assert study.answers == 0
+    user.press(Qt.Key_Escape)
+    assert "could not be saved" in user.banner
     user.press("1")
     assert study.answer_to(question) == "mel"
+    assert user.banner == ""
 
 
 def test_damage_that_shows_while_labelling_offers_the_backups(user, create, cache, monkeypatch):

@@ -19,7 +19,7 @@ from bal_desktop.text.tables import report_line
 WHICH_GROUP = "Group of logins that may open the study.\nLeave it empty for everybody who can log in."
 SHARED = "The study is shared. Colleagues must also be able to reach its place and its images."
 TABLES_DISAGREE = "Tables disagree on some lesions, which the Review page lists."
-WAITS_FOR_MODEL = "The model does that once the pool has been read. You can go on labelling."
+WAITS_FOR_MODEL = "The model does that once it has read all the images. You can go on labelling."
 
 
 class FileActions:
@@ -54,7 +54,7 @@ class FileActions:
 
         def write(study: Study, progress: Progress) -> str:
             images, skipped, note = study.predict(folder, target, overwrite=True, progress=progress)
-            sentences = [f"Saved predictions for {images:,} images to {target}.", note]
+            sentences = [f"Saved predictions for {wording.counted(images, 'image')} to {target}.", note]
             if skipped:
                 sentences.append(f"Skipped {len(skipped):,}, such as {skipped[0].path}: {skipped[0].reason}.")
             return _joined(sentences)
@@ -71,7 +71,7 @@ class FileActions:
             evaluation.write_cases(target, by=by, overwrite=True)
             return f"Saved {target}."
 
-        self._model.submit(object(), write, self._model.notice.emit)
+        self._model.export(write, rescan=False)
 
     def add_images(self) -> None:
         """Ask for another folder of images, and add them to the pool."""
@@ -139,8 +139,7 @@ class FileActions:
         """Write a file on another thread, and show what `write` returns. The dialog has asked about overwriting."""
         if uses_model:
             self._model.notice.emit(WAITS_FOR_MODEL)
-        own_key = object()  # So that no export cancels another.
-        self._model.submit(own_key, write, self._model.notice.emit, uses_model=uses_model, rescan=True)
+        self._model.export(write, uses_model=uses_model)
 
     def _ask_folder(self, title: str) -> Path | None:
         folder = QFileDialog.getExistingDirectory(self._parent, title)

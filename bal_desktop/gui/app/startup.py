@@ -36,6 +36,7 @@ def run(path: Path | None, *, demo: bool) -> int:
     try:
         return app.exec()
     finally:
+        window.stop_exports()
         window.close()
 
 
@@ -51,9 +52,13 @@ def open_window() -> tuple[QApplication, Window]:
     def show_uncaught(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         window.banner.show_problem(explain(error))
 
+    def end_unasked() -> None:
+        window.stop_exports()
+        app.closeAllWindows()
+
     sys.excepthook = show_uncaught
     for ending in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(ending, lambda *_: QTimer.singleShot(0, app.closeAllWindows))
+        signal.signal(ending, lambda *_: QTimer.singleShot(0, end_unasked))
     _GarbageCollector(window).take_over()
     if restore_geometry(window):
         window.show()

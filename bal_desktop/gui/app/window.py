@@ -17,12 +17,14 @@ from bal_desktop.gui.app import layout_memory
 from bal_desktop.gui.app.checkup import CheckupDialog
 from bal_desktop.gui.app.menus import Menus
 from bal_desktop.gui.app.page_table import page_titled
+from bal_desktop.gui.keys import LatinShortcuts
 from bal_desktop.gui.pages.start.new_study import NewStudyPage
 from bal_desktop.gui.pages.start.welcome import WelcomePage
 from bal_desktop.gui.preloading import preload_study_libraries
 from bal_desktop.gui.problems import explain
 from bal_desktop.gui.widgets.banner import Banner, Remedies
 from bal_desktop.gui.widgets.basics import column, holding
+from bal_desktop.gui.widgets.confirmation import Confirmation
 from bal_desktop.gui.workers import JobRunner
 from bal_desktop.paths import absolute
 from bal_desktop.progress import Progress
@@ -37,6 +39,10 @@ LARGEST_FIRST_SIZE = QSize(1600, 1000)
 OPENING = "opening"
 """The key of every job that creates, restores or opens a study, so that a new one cancels the last."""
 PRELOADING = "preloading"
+STILL_EXPORTING = "An export is not finished"
+WHAT_STOPPING_DOES = (
+    "Closing the study now stops the export, and you would have to start it again. No answer is lost.",
+)
 
 AfterOpening = Callable[["Workspace"], object]
 
@@ -59,6 +65,7 @@ class Window(QMainWindow):
         self.banner = Banner(centre)
 
         self._menus = Menus(self)
+        LatinShortcuts(self)
         self.setWindowTitle(TITLE)
         self.resize(self.screen().availableSize().boundedTo(LARGEST_FIRST_SIZE))
 
@@ -75,11 +82,15 @@ class Window(QMainWindow):
 
     def show_welcome(self) -> None:
         """Close any study, and show the first page."""
+        if self._asks_about_exports(self.show_welcome):
+            return
         self._leave()
         self.pages.setCurrentWidget(self.welcome)
 
     def show_new_study(self, images: Path | None = None) -> None:
         """Close any study, and show the form for a new one, perhaps with its folder of images filled in."""
+        if self._asks_about_exports(partial(self.show_new_study, images)):
+            return
         self._leave()
         self.new_study.reset(images)
         self.pages.setCurrentWidget(self.new_study)
@@ -111,6 +122,8 @@ class Window(QMainWindow):
         """
         if self.workspace and self.workspace.study.path == absolute(folder):
             return
+        if self._asks_about_exports(partial(self.open_study, folder, take_over=take_over, then=then)):
+            return
         self._start_job(
             work=lambda _: _open_for_window(folder, take_over=take_over),
             done=partial(self._show_study, then=then),
@@ -130,13 +143,33 @@ class Window(QMainWindow):
         """Run the doctor's check in a dialog."""
         CheckupDialog(self._runner, self).open()
 
+    def stop_exports(self) -> None:
+        """Cancel any export that is under way, so that the study can close without a question."""
+        if self.workspace:
+            self.workspace.model.stop_exports()
+
     def closeEvent(self, event: QCloseEvent) -> None:
         """Remember the window's place, close any study, and wait for the threads."""
+        if self._asks_about_exports(self.close):
+            event.ignore()
+            return
         if self.isVisible():
             layout_memory.remember_geometry(self)
         self.hide()
         self._leave()
         self._runner.close()
+
+    def _asks_about_exports(self, again: Callable[[], object]) -> bool:
+        """Return whether an export is under way. If so, ask whether to stop it, and then try `again`."""
+        if not (self.workspace and self.workspace.model.is_exporting):
+            return False
+        question = Confirmation(
+            STILL_EXPORTING, WHAT_STOPPING_DOES, go_on="&Stop it", stay="Let it finish", parent=self
+        )
+        self.workspace.model.exports_ended.connect(question.reject)
+        question.accepted.connect(self.stop_exports)
+        question.ask(again)
+        return True
 
     def _start_job(
         self,
@@ -190,6 +223,8 @@ class Window(QMainWindow):
         def open_restored(outcome: str) -> None:
             self.open_study(folder, then=lambda _: self.banner.pin_notice(outcome))
 
+        if self._asks_about_exports(partial(self._restore, folder)):
+            return
         self.show_welcome()
         self._start_job(
             work=lambda _: restored_line(Study.restore(folder)),

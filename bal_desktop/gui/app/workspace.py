@@ -94,6 +94,7 @@ class Workspace(QWidget):
         model.model_idle.connect(self._show_idle)
         model.device_found.connect(self._show_device)
         model.notice.connect(self._banner.show_notice)
+        model.saving_works.connect(self._banner.withdraw)
         model.problem.connect(self._show_problem)
 
     @cached_property
