@@ -4,10 +4,10 @@ from importlib import import_module
 from types import ModuleType
 
 from bal_desktop.errors import BalError
-from bal_desktop.study import Question, Study
+from bal_desktop.study import Field, Question, Study
 from bal_desktop.tables import TableFile
 
-__all__ = ["BalError", "Question", "Study", "TableFile"]
+__all__ = ["BalError", "Field", "Question", "Study", "TableFile"]
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -33,6 +33,11 @@ def word_key(text: str) -> str:
     return plain(without_decimals(text))
 
 
+def writable(text: str) -> str:
+    """Return free text without the space around it, and without any half of a character, which no file could hold."""
+    return text.strip().encode(errors="replace").decode()
+
+
 def is_blank(text: str) -> bool:
     """Tell whether a text is empty or a placeholder such as "N/A"."""
     return folded(text) in _NO_VALUE

@@ -483,7 +483,7 @@ def test_every_setting_is_changed_and_logged(create, reference, truth, tiny_back
     study.change(test_references=True)
     study.change(keys={"mel": "m"})
     study.change(operating_point=("mel", 0.95))
-    study.change(shown_columns=["age"], show_views=True)
+    study.change(shown_columns=["age"], show_views=False)
     for mix in ("pool", dict.fromkeys(CLASSES, 1), "equal"):
         study.change(mix=mix)
     assert {change.name for change in study.changes} == {

@@ -41,6 +41,7 @@ def new(options: Namespace) -> None:
             reference=options.reference,
             groups=options.groups,
             labels=options.labels,
+            fields=options.fields,
             seed=options.seed,
             strategy=options.strategy,
             learner=options.learner,

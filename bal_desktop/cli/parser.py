@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from bal_desktop.cli import commands, evaluation, simulation, tables
 from bal_desktop.registry import DEFAULT_BACKBONE, DEVICES, LEARNERS, STRATEGIES
-from bal_desktop.study import EXPORTS
+from bal_desktop.study import BUILT_IN, EXPORTS
 
 USAGE = "bal-desktop [STUDY | FOLDER]\n       bal-desktop COMMAND ..."
 
@@ -39,6 +39,7 @@ def _new_options(parser: ArgumentParser) -> None:
     parser.add_argument("study", type=Path, metavar="STUDY", help="a new or empty folder")
     parser.add_argument("--images", type=Path, required=True, metavar="FOLDER", help="subfolders are included")
     parser.add_argument("--classes", required=True, metavar="A,B", help="class names, separated by commas")
+    parser.add_argument("--fields", metavar="A,B", help=f"record with each answer any of: {', '.join(BUILT_IN)}")
     parser.add_argument("--strategy", default="default", metavar="NAME", help=f"one of: {', '.join(STRATEGIES)}")
     parser.add_argument("--learner", default="default", metavar="NAME", help=f"one of: {', '.join(LEARNERS)}")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="decides every random choice")
@@ -68,7 +69,7 @@ def _export_options(parser: ArgumentParser) -> None:
     _add_study(parser)
     for kind, export in EXPORTS.items():
         metavar = export.suffix.removeprefix(".").upper() or "DIR"
-        parser.add_argument(f"--{kind}", type=Path, metavar=metavar, help=export.title)
+        parser.add_argument(f"--{kind}", dest=kind, type=Path, metavar=metavar, help=export.title)
     parser.add_argument(
         "--min-confidence", type=float, metavar="P", help="leave out the labels with a lower confidence, such as 0.8"
     )

@@ -10,8 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bal_desktop.arrays import Bools
-from bal_desktop.core.history import OTHER
+from bal_desktop.arrays import Bools, tally
 from bal_desktop.core.pool import Pool
 from bal_desktop.core.sittings import begin_sitting
 from bal_desktop.core.snapshot import Snapshot
@@ -41,7 +40,23 @@ def may_see_reference(log: AnswerLog, image: int, *, spent: bool) -> bool:
     """
     correction = log.corrections.get(image)
     is_own_correction = correction is not None and correction.expert == log.expert
-    return spent or is_own_correction or image in log.exposed
+    return spent or is_own_correction or image in log.exposed or (log.expert, image) in log.studied
+
+
+def may_know_diagnosis(state: State, image: int) -> bool:
+    """Return whether the present reader has had any way to see a reference's class."""
+    spent = bool(contradicted(state.snapshot())[image])
+    return may_see_reference(state.log, image, spent=spent) or image in previewed(state)
+
+
+def contradicted(snapshot: Snapshot) -> Bools:
+    """Mark the references that two or more answers put in one other class, with none in favour."""
+    reference = snapshot.pool.reference
+    evidence = snapshot.evidence.take(snapshot.evidence.reference >= 0)
+    images, index_t = np.unique(evidence.image, return_inverse=True)
+    votes_ic = tally(index_t, evidence.answer, (len(images), evidence.classes))
+    in_favour = votes_ic[np.arange(len(images)), reference[images]]
+    return snapshot.pool.mask(images[(votes_ic.max(1) >= 2) & (in_favour == 0)])
 
 
 def blinded_images(pool: Pool, exposed: Collection[int]) -> Bools:
@@ -134,9 +149,8 @@ def unfit_as_controls(state: State) -> set[int]:
         snapshot = state.snapshot()
         history = snapshot.history
         missed = history.answered & (history.answer != snapshot.pool.reference[history.image])
-        named_a_diagnosis = (history.answer >= 0) | (history.answer == OTHER)
         own = ~history.waiting & (history.expert == snapshot.expert)
-        still_to_ask = np.setdiff1d(history.image[missed & named_a_diagnosis], history.image[own])
+        still_to_ask = np.setdiff1d(history.image[missed & history.names_diagnosis], history.image[own])
         retired = retired - set(still_to_ask.tolist())
     return retired | log.exposed | previewed(state) | seen_by(log, log.expert)
 

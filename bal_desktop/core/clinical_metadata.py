@@ -3,17 +3,18 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from enum import Enum, auto
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from bal_desktop.arrays import Bools
-from bal_desktop.core.pool import Pool
+from bal_desktop.arrays import Bools, Floats, Ints
+from bal_desktop.clinical_columns import Topic, is_dermoscopic, topic_of
+from bal_desktop.core.pool import NONE, Pool
 from bal_desktop.diagnoses import ClassMatcher, is_diagnosis
 from bal_desktop.evaluation import MIN_CASES
-from bal_desktop.store.catalogue import Catalogue, FactKind
+from bal_desktop.store.catalogue import Catalogue, FactColumn, FactKind
 
 # A value marks out the references if it is this common among them or among the rest, and so much rarer in the other.
 COMMON_SHARE = 0.25
@@ -21,7 +22,6 @@ TIMES_RARER = 5
 REVEALING_SHARE = 0.6
 """A column gives the class away if it corrects this share of the errors of always guessing the commonest class."""
 MAX_TEXTS = 40
-MAX_VIEWS = 4
 
 _DIAGNOSIS = re.compile(
     r"diagnos|histo(?!ry)|patholog|malignan|benign|melanocytic|biops|\b(dx|label|class|target|truth)\b", re.I
@@ -40,19 +40,28 @@ class Objection(Enum):
     MARKS_CONTROLS = auto()
 
 
+class Column(NamedTuple):
+    """One column of a table."""
+
+    cells: list[str]
+    """Its different values."""
+    cell_n: Ints
+    """The number of each image's value, or NONE."""
+
+    def cell_of(self, image: int) -> str:
+        """Return an image's value, which may be empty."""
+        return self.cells[self.cell_n[image]] if self.cell_n[image] >= 0 else ""
+
+
 class ClinicalMetadata:
     """The columns that were added to a study, and which of them may be shown."""
 
     def __init__(self, catalogue: Catalogue, pool: Pool, classes: Sequence[str]) -> None:
         self.pool = pool
-        self.columns: dict[str, dict[int, str]] = {}
-        """Each column's cells, by image."""
+        self.columns = _columns(catalogue.facts[FactKind.METADATA], len(pool))
+        self._kinds = [column for name, column in self.columns.items() if topic_of(name) == Topic.VIEW]
         self._matcher = ClassMatcher(classes)
         self._objections: dict[str | None, Objection | None] = {}
-        parse = cache(json.loads)
-        for image, value in catalogue.facts[FactKind.METADATA].pairs():
-            column, cell = parse(value)
-            self.columns.setdefault(column, {})[image] = cell
 
     def objection(self, column: str | None) -> Objection | None:
         """Return why a column, or with None the other views, must stay hidden, if it must."""
@@ -63,60 +72,87 @@ class ClinicalMetadata:
     def cells(self, image: int, columns: Sequence[str]) -> list[tuple[str, str]]:
         """Return those of the columns that may be shown, each with the image's cell."""
         shown = [column for column in columns if column in self.columns and not self.objection(column)]
-        return [(column, self.columns[column].get(image, "")) for column in shown]
+        return [(column, self.columns[column].cell_of(image)) for column in shown]
 
-    def other_views(self, image: int) -> list[int]:
-        """Return the other images of the same lesion, if they may be shown."""
+    def views(self, image: int) -> list[int]:
+        """Return all images of the lesion, or only this one if the others must stay hidden.
+
+        The dermoscopic ones come first, and among its own kind this image does.
+        """
         if self.objection(None):
-            return []
-        views = np.flatnonzero((self.pool.lesion == self.pool.lesion[image]) & self.pool.present).tolist()
-        return [view for view in views if view != image][:MAX_VIEWS]
+            return [image]
+        others = [view for view in self.pool.views_of(image).tolist() if self.pool.present[view]]
+        return sorted({image, *others}, key=lambda view: (not self._is_dermoscopic(view), view != image, view))
+
+    def _is_dermoscopic(self, image: int) -> bool:
+        kinds = [column.cell_of(image) for column in self._kinds]
+        return is_dermoscopic(" ".join(kinds).strip() or self.pool.paths[image])
 
     def _judge_views(self) -> Objection | None:
         views_of_lesion = np.bincount(self.pool.lesion, self.pool.present)
         has_other_views = views_of_lesion[self.pool.lesion] > 1
-        return Objection.MARKS_CONTROLS if self._marks_references(has_other_views.tolist()) else None
+        return Objection.MARKS_CONTROLS if self._marks_references(has_other_views.astype(np.int64)) else None
 
-    def _judge_column(self, column: str) -> Objection | None:
-        cells = self.columns[column]
-        values = [cells.get(image) for image in range(len(self.pool))]
-        counts = Counter(cells.values())
-        heading = _words_of(column)
+    def _judge_column(self, name: str) -> Objection | None:
+        cells, cell_n = self.columns[name]
+        counts = dict(zip(cells, np.bincount(cell_n[cell_n >= 0], minlength=len(cells)).tolist(), strict=True))
+        heading = _words_of(name)
 
-        named_for_a_class = self._names_a_class(column) or _DIAGNOSIS.search(heading)
+        named_for_a_class = self._names_a_class(name) or _DIAGNOSIS.search(heading)
         class_cells = sum(count for cell, count in counts.items() if self._names_a_class(cell))
-        if named_for_a_class or class_cells > len(cells) / 2 or self._predicts_class(values):
+        if named_for_a_class or class_cells > sum(counts.values()) / 2 or self._predicts_class(cell_n):
             return Objection.GIVES_CLASS_AWAY
-        texts = [cell for cell in counts if not _MEASURE.fullmatch(cell)]
+        texts = [cell for cell, count in counts.items() if count and not _MEASURE.fullmatch(cell)]
         if _IDENTITY.search(heading) or len(texts) > MAX_TEXTS:
             return Objection.MAY_IDENTIFY
-        return Objection.MARKS_CONTROLS if self._marks_references(values) else None
+        return Objection.MARKS_CONTROLS if self._marks_references(cell_n) else None
 
     def _names_a_class(self, text: str) -> bool:
         return self._matcher.synonym_of(text) is not None or is_diagnosis(text)
 
-    def _predicts_class(self, values: Sequence[Hashable]) -> bool:
+    def _predicts_class(self, value_n: Ints) -> bool:
         """Return whether a reference's class can be guessed from the other references with its value."""
         references = np.flatnonzero(self.pool.reference >= 0)
         if len(references) < 2 * MIN_CASES:
             return False
-        classes_by_value: dict[Hashable, Counter[int]] = defaultdict(Counter)
+        classes_by_value: dict[int, Counter[int]] = defaultdict(Counter)
         for image in references.tolist():
-            classes_by_value[values[image]][int(self.pool.reference[image])] += 1
+            classes_by_value[int(value_n[image])][int(self.pool.reference[image])] += 1
         guessed = sum(_guessed_from_the_others(classes) for classes in classes_by_value.values())
         commonest = int(np.bincount(self.pool.reference[references]).max())
         errors = len(references) - commonest
         return errors > 0 and guessed - commonest >= REVEALING_SHARE * errors
 
-    def _marks_references(self, values: Sequence[Hashable]) -> bool:
+    def _marks_references(self, value_n: Ints) -> bool:
         """Return whether some value tells the references from the rest of the pool."""
         references = self.pool.present & (self.pool.reference >= 0)
         others = self.pool.present & ~references
         if min(references.sum(), others.sum()) < MIN_CASES:
             return False
-        among_references = _shares(values, references)
-        among_others = _shares(values, others)
+        among_references = _shares(value_n, references)
+        among_others = _shares(value_n, others)
         return _stands_out(among_references, among_others) or _stands_out(among_others, among_references)
+
+
+def _columns(facts: FactColumn, count: int) -> dict[str, Column]:
+    """Sort facts, each a column's name with a cell, into columns over `count` images."""
+    images = np.array(facts.images)
+    numbers = np.array(facts.numbers)
+    cells_by_name: dict[str, dict[int, str]] = defaultdict(dict)
+    for number, fact in enumerate(facts.number_of):
+        name, cell = json.loads(fact)
+        cells_by_name[name][number] = cell
+
+    columns = {}
+    for name, cells in cells_by_name.items():
+        cell_of_number = np.full(len(facts.number_of), NONE)
+        cell_of_number[list(cells)] = np.arange(len(cells))
+        own = cell_of_number[numbers] >= 0
+        cell_n = np.full(count, NONE)
+        cell_n[images[own]] = cell_of_number[numbers[own]]
+        if own.any():
+            columns[name] = Column(list(cells.values()), cell_n)
+    return columns
 
 
 def _words_of(heading: str) -> str:
@@ -131,13 +167,10 @@ def _guessed_from_the_others(classes: Counter[int]) -> int:
     return first if first - 1 > second else 0
 
 
-def _shares(values: Sequence[Hashable], images: Bools) -> dict[Hashable, float]:
-    counts = Counter(values[image] for image in np.flatnonzero(images).tolist())
-    total = counts.total()
-    return {value: count / total for value, count in counts.items()}
+def _shares(value_n: Ints, images: Bools) -> Floats:
+    """Return how common each value is among those images. Having none counts as one more."""
+    return np.bincount(value_n[images] + 1, minlength=value_n.max() + 2) / int(images.sum())
 
 
-def _stands_out(shares: dict[Hashable, float], elsewhere: dict[Hashable, float]) -> bool:
-    return any(
-        share >= COMMON_SHARE and share > TIMES_RARER * elsewhere.get(value, 0) for value, share in shares.items()
-    )
+def _stands_out(shares: Floats, elsewhere: Floats) -> bool:
+    return bool(((shares >= COMMON_SHARE) & (shares > TIMES_RARER * elsewhere)).any())

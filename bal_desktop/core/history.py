@@ -8,7 +8,7 @@ import numpy as np
 from bal_desktop.arrays import Bools, Floats, Halves, Ints, Rows
 from bal_desktop.core.classes import NoClass
 from bal_desktop.store.log import Answer, AnswerLog
-from bal_desktop.store.questions import QuestionRecord, Questions, Role
+from bal_desktop.store.questions import QuestionRecord, Questions, Reason, Role
 
 # What `History.answer` holds in place of a class.
 UNANSWERED = -1
@@ -37,9 +37,13 @@ class History(Rows):
     prediction: Halves
     """[T, C]: the model's probabilities before the question was shown, or NaN."""
     measures_skill: Bools
-    """False for an answer that was not blind, or was changed after feedback."""
+    """False for an answer that was not blind, was changed after feedback, or has been corrected."""
     blind: Bools
     """False where the expert had seen the image's prediction or label."""
+    corrects: Bools
+    """Whether the answer is a correction."""
+    whole_case: Bools
+    """Whether it was given with every view of the lesion on screen."""
 
     @property
     def waiting(self) -> Bools:
@@ -60,6 +64,16 @@ class History(Rows):
     def assessed(self) -> Bools:
         """The rows that the expert model is fitted to."""
         return (self.answer >= 0) & ~self.has_role(Role.REVIEW)
+
+    @property
+    def deliberate(self) -> Bools:
+        """The decisions and the corrections that count."""
+        return self.answered & (self.has_role(Role.REVIEW) | self.corrects)
+
+    @property
+    def names_diagnosis(self) -> Bools:
+        """The rows whose answer is a class, or "other"."""
+        return np.asarray((self.answer >= 0) | (self.answer == OTHER))
 
     def has_role(self, role: Role) -> Bools:
         """Mark the rows of that role."""
@@ -98,6 +112,7 @@ class HistoryIndex:
         reported = [order for feedback in log.feedback for order in feedback.controls]
         changed_since = [log.answer(order).question for order in reported if not log.stands[order - 1]]
         history.measures_skill[np.isin(history.question, changed_since)] = False
+        history.measures_skill[np.isin(history.order, list(log.replaced))] = False
         return history
 
     def waiting(self) -> list[QuestionRecord]:
@@ -113,14 +128,17 @@ class HistoryIndex:
         return waiting
 
     def _answered_rows(self, answers: Sequence[Answer]) -> History:
+        questions = [self._questions.by_id[answer.question] for answer in answers]
         return self._rows(
-            [self._questions.by_id[answer.question] for answer in answers],
+            questions,
             answer=[self._answer_codes[answer.value] for answer in answers],
             order=[answer.order for answer in answers],
             expert=[self._log.experts[answer.expert] for answer in answers],
             sitting=[answer.sitting for answer in answers],
             seconds=[answer.seconds for answer in answers],
             blind=[answer.blind for answer in answers],
+            corrects=[is_correction(answer, question) for answer, question in zip(answers, questions, strict=True)],
+            whole_case=[answer.whole_case for answer in answers],
         )
 
     def _waiting_rows(self) -> History:
@@ -136,6 +154,8 @@ class HistoryIndex:
             sitting=[log.sitting] * count,
             seconds=[None] * count,
             blind=[True] * count,
+            corrects=[False] * count,
+            whole_case=[False] * count,
         )
 
     def _rows(
@@ -148,6 +168,8 @@ class HistoryIndex:
         sitting: Sequence[int],
         seconds: Sequence[float | None],
         blind: Sequence[bool],
+        corrects: Sequence[bool],
+        whole_case: Sequence[bool],
     ) -> History:
         predictions = [
             self._no_prediction if question.prediction is None else question.prediction for question in questions
@@ -165,7 +187,14 @@ class HistoryIndex:
             prediction=np.array(predictions, np.float16).reshape(-1, len(self._no_prediction)),
             measures_skill=np.array(blind, dtype=bool),
             blind=np.array(blind, dtype=bool),
+            corrects=np.array(corrects, dtype=bool),
+            whole_case=np.array(whole_case, dtype=bool),
         )
+
+
+def is_correction(answer: Answer, question: QuestionRecord) -> bool:
+    """Return whether an answer to that question was given on purpose to replace earlier ones."""
+    return bool(answer.replaces) or question.reason == Reason.CORRECTION
 
 
 def _ints(values: Sequence[int]) -> Ints:

@@ -6,6 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from bal_desktop.arrays import Bools, Floats, Ints, cumcount, normalised
+from bal_desktop.core.decisions import Decisions, standing_decisions
 from bal_desktop.core.history import OTHER, UNSURE, UNUSABLE, History
 from bal_desktop.core.pool import CONFLICT, NONE, Pool, agreed
 from bal_desktop.expert import Assessment, Evidence
@@ -90,8 +91,8 @@ def gather_evidence(pool: Pool, history: History) -> Evidence:
 def derive_labels(pool: Pool, history: History, assessment: Assessment) -> Labels:
     """Work out every image's label.
 
-    A reference on an image's lesion outranks a decision, and a decision the answers. Where there is none of those, an
-    imported label holds, and failing that the label of the image's lesion.
+    A reference on an image's lesion outranks a decision or a correction, and those outrank the answers. Where there
+    is none of these, an imported label holds, and failing that the label of the image's lesion.
     """
     count = len(pool)
     labels = Labels(
@@ -105,13 +106,14 @@ def derive_labels(pool: Pool, history: History, assessment: Assessment) -> Label
     )
     _apply_answers(labels, history, assessment)
     _dispute_what_repeats_did_not_confirm(labels, history)
-    decisions = history.take(history.has_role(Role.REVIEW) & history.answered)
+    decisions = standing_decisions(pool, history, unusable=labels.status == Status.UNUSABLE)
     _apply_decisions(labels, decisions)
-    _set_confidence(labels, assessment)
+    _set_confidence(labels, pool, assessment, decisions)
     _apply_imported(labels, pool)
     _dispute_where_tables_disagree(labels, pool, decided=pool.mask(decisions.image))
     _apply_references(labels, pool)
     _copy_within_lesions(labels, pool)
+    _pass_over_whole_cases(labels, pool, history)
     return labels
 
 
@@ -135,21 +137,31 @@ def _dispute_what_repeats_did_not_confirm(labels: Labels, history: History) -> N
     labels.status[declined & (labels.status == Status.OPEN)] = Status.DISPUTED
 
 
-def _apply_decisions(labels: Labels, decisions: History) -> None:
-    for image, answer in zip(decisions.image, decisions.answer.tolist(), strict=True):
-        if answer >= 0:
-            _settle(labels, np.array([image]), np.array([answer]))
-        else:
-            labels.label[image] = NONE
-            labels.status[image] = NO_CLASS_STATUS[answer]
-            labels.target[image] = 0
-        labels.entropy[image] = np.nan
+def _apply_decisions(labels: Labels, decisions: Decisions) -> None:
+    has_class = decisions.answer >= 0
+    _settle(labels, decisions.image[has_class], decisions.answer[has_class])
+    for code, status in NO_CLASS_STATUS.items():
+        images = decisions.image[decisions.answer == code]
+        labels.label[images] = NONE
+        labels.status[images] = status
+        labels.target[images] = 0
+    labels.entropy[decisions.image] = np.nan
+    labels.source[decisions.image[decisions.image != decisions.made_on]] = Source.SAME_LESION
+    labels.status[decisions.image[decisions.is_contested]] = Status.DISPUTED
 
 
-def _set_confidence(labels: Labels, assessment: Assessment) -> None:
-    label = labels.label[assessment.images]
+def _set_confidence(labels: Labels, pool: Pool, assessment: Assessment, decisions: Decisions) -> None:
+    images = assessment.images
+    label = labels.label[images]
     confidence = assessment.truth_ic[np.arange(len(label)), label]
-    labels.confidence[assessment.images] = np.where(label >= 0, confidence, np.nan)
+    # A correction withdraws the answers that speak against it, so it is taken to be as good as its class's usual label.
+    overturned = np.isin(images, decisions.made_on[decisions.is_correction]) & (label != assessment.label)
+    is_usual = assessment.settled & (label == assessment.label) & (pool.reference[images] == NONE)
+    for index in np.unique(label[overturned]):
+        usual = confidence[is_usual & (label == index)]
+        confidence[overturned & (label == index)] = usual.mean() if len(usual) else np.nan
+    labels.confidence[images] = np.where(label >= 0, confidence, np.nan)
+    labels.confidence[decisions.image] = labels.confidence[decisions.made_on]
 
 
 def _apply_imported(labels: Labels, pool: Pool) -> None:
@@ -207,3 +219,13 @@ def _copy_within_lesions(labels: Labels, pool: Pool) -> None:
     labels.confidence[takers] = labels.confidence[donor]
     labels.target[takers] = labels.target[donor]
     labels.source[takers] = Source.SAME_LESION
+
+
+def _pass_over_whole_cases(labels: Labels, pool: Pool, history: History) -> None:
+    """Let "can't tell" and "unusable" hold for the other views that were on screen with the answer."""
+    for code in (UNUSABLE, UNSURE):
+        declined = history.images(history.whole_case & (history.answer == code), len(pool))
+        declined &= labels.status == NO_CLASS_STATUS[code]
+        takers = pool.same_lesion(declined) & (labels.status == Status.NONE)
+        labels.status[takers] = NO_CLASS_STATUS[code]
+        labels.source[takers] = Source.SAME_LESION

@@ -86,6 +86,10 @@ class Pool:
         marked[images if isinstance(images, np.ndarray) else list(images)] = True
         return marked
 
+    def views_of(self, image: int) -> Ints:
+        """Return all images of that image's lesion."""
+        return np.flatnonzero(self.lesion == self.lesion[image])
+
     def same_lesion(self, images: Bools) -> Bools:
         """Widen a mask of images to their whole lesions."""
         return _widened(images, self.lesion)

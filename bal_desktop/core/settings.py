@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from bal_desktop.core.classes import MAX_NAME
+from bal_desktop.core.fields import Field, SavedField, checked_fields, fields_of
 from bal_desktop.core.keys import checked_keys
 from bal_desktop.errors import InputError, NewerStudyError
 from bal_desktop.expert import POLICIES
@@ -62,7 +63,8 @@ class Settings:
     operating_point: Sequence[Any] | None = None
     """A class and its wanted sensitivity."""
     shown_columns: Sequence[str] = field(default_factory=list)
-    show_views: bool = False
+    show_views: bool = True
+    fields: Sequence[SavedField] = field(default_factory=list)
 
     @classmethod
     def from_saved(cls, saved: Mapping[str, Any]) -> Self:
@@ -85,6 +87,11 @@ class Settings:
     def learner_kind(self) -> LearnerKind:
         """What the chosen learner is."""
         return LEARNERS[self.learner]
+
+    @property
+    def recorded_fields(self) -> list[Field]:
+        """What is recorded with an answer besides its class."""
+        return fields_of(self.fields, self.classes)
 
     def image_folder(self, study: Path) -> Path:
         """Find the image folder: where it was, or else where it would be had it moved with the study."""
@@ -136,6 +143,8 @@ def validate_changes(
         changes["expert"] = checked_reader_name(changes["expert"] or "") or DEFAULT_EXPERT
     if "keys" in changes:
         changes["keys"] = checked_keys(settings.classes, settings.keys, changes["keys"])
+    if "fields" in changes:
+        changes["fields"] = checked_fields(changes["fields"])
     if "mix" in changes:
         changes["mix"] = _checked_mix(settings.classes, changes["mix"])
     if "operating_point" in changes:

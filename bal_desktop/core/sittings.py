@@ -8,6 +8,8 @@ from bal_desktop.store.events import SittingBegan
 from bal_desktop.store.log import AnswerLog
 
 REST_SECONDS = 600
+SHORTEST_BREAK_SECONDS = 60
+"""A break that the reader takes on purpose is a rest much sooner than a pause is."""
 
 
 def begin_sitting(state: State, expert: str | None = None, only_disputed: bool | None = None) -> None:
@@ -28,12 +30,24 @@ def current_sitting(state: State, seconds: float | None = None) -> str:
 
 
 def has_rested(log: AnswerLog, seconds: float | None = None) -> bool:
-    """Return whether a long pause, or an answer that took as long, has ended the sitting.
+    """Return whether a break, a long pause, or an answer that took as long, has ended the sitting.
 
     Closing and reopening the study is no rest in itself.
     """
     if log.last_active is None:
         return True
-    paused = (datetime.now().astimezone() - datetime.fromisoformat(log.last_active)).total_seconds()
+    if (break_seconds(log) or 0) >= SHORTEST_BREAK_SECONDS:
+        return True
+    paused = _seconds_since(log.last_active)
     just_begun = not log.answers or log.answers[-1].sitting != log.sitting
     return max(paused, seconds or 0) >= REST_SECONDS and not just_begun
+
+
+def break_seconds(log: AnswerLog) -> float | None:
+    """Return how long the reader's break has lasted, or None if they are not taking one."""
+    return None if log.break_began is None else _seconds_since(log.break_began)
+
+
+def _seconds_since(time: str) -> float:
+    # By the wall clock, which goes on while the computer sleeps.
+    return (datetime.now().astimezone() - datetime.fromisoformat(time)).total_seconds()

@@ -10,7 +10,7 @@ import numpy as np
 from bal_desktop.arrays import Bools, Halves, Ints
 from bal_desktop.caching import cached_property
 from bal_desktop.core import splits
-from bal_desktop.core.history import OTHER, History
+from bal_desktop.core.history import History
 from bal_desktop.core.labels import Labels, Status, derive_labels, gather_evidence
 from bal_desktop.core.measures import Forecast, Measures
 from bal_desktop.core.pool import Pool
@@ -115,11 +115,11 @@ class Snapshot:
 
     @cached_property
     def unasked(self) -> Bools:
-        """Which images have no diagnosis on their lesion yet, and no question waiting."""
+        """Which images have no answer that holds for their lesion yet, and no question waiting."""
         pool = self.pool
         history = self.history
-        diagnosed_or_waiting = (history.answer >= 0) | (history.answer == OTHER) | history.waiting
-        covered = history.images(diagnosed_or_waiting, len(pool)) | pool.given
+        covers_case = history.names_diagnosis | history.waiting | (history.answered & history.whole_case)
+        covered = history.images(covers_case, len(pool)) | pool.given
         return pool.present & ~pool.same_lesion(covered) & ~history.images(history.answered, len(pool))
 
     @cached_property

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bal_desktop.arrays import Bools, Floats, Ints
-from bal_desktop.core.history import OTHER, History
+from bal_desktop.core.history import History
 from bal_desktop.core.pool import Pool
 from bal_desktop.core.settings import Settings
 from bal_desktop.evaluation import MIN_CASES
@@ -77,7 +77,7 @@ def check_answers(pool: Pool, history: History, settings: Settings) -> CheckAnsw
     rows = rows.take(np.argsort(rows.question))
     _, first_of_lesion = np.unique(pool.lesion[rows.image], return_index=True)
     rows = rows.take(first_of_lesion)
-    rows = rows.take(rows.blind & ((rows.answer >= 0) | (rows.answer == OTHER)))
+    rows = rows.take(rows.blind & rows.names_diagnosis)
 
     group_n = pool.group[rows.image]
     images_of_group = np.bincount(pool.group[pool.unknown], minlength=len(pool))[group_n]

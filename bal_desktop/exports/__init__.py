@@ -26,6 +26,7 @@ EXPORTS = {
     "isic": Export("Settled labels as ISIC's one-hot table", ".csv", needs_model=False),
     "folders": Export("Settled images in a folder a class", "", needs_model=False),
     "answers": Export("Every answer", ".csv", needs_model=False),
+    "follow-up": Export("The reader's follow-up list", ".csv", needs_model=False),
     "scores": Export("The model's scores for the pool", ".csv", needs_model=True),
     "samples": Export("The model's samples for the pool", ".npz", needs_model=True),
     "model": Export("The model, with its card", "", needs_model=True),
@@ -45,6 +46,7 @@ _LABEL_WRITERS: dict[str, Writer] = {
     "isic": labels.export_isic,
     "folders": labels.export_folders,
     "answers": labels.export_answers,
+    "follow-up": labels.export_follow_up,
 }
 
 

@@ -9,12 +9,14 @@ import numpy as np
 
 from bal_desktop.arrays import INFORMATION_UNIT
 from bal_desktop.atomic import whole_folder
+from bal_desktop.core.fields import ANSWER_COLUMNS, FOLLOW_UP_COLUMNS, as_cell
 from bal_desktop.core.labels import Source, Status, word
 from bal_desktop.core.state import State
 from bal_desktop.errors import InputError, UnreadableImageError
 from bal_desktop.exports.job import Job
 from bal_desktop.images import copy_plainly
 from bal_desktop.progress import Stage
+from bal_desktop.reports.own_cases import own_cases
 from bal_desktop.tables import write_csv
 from bal_desktop.tables.writing import Cell
 from bal_desktop.text.wording import reason_phrase
@@ -30,27 +32,6 @@ LABEL_COLUMNS = [
     "entropy",
     "sha256",
     "entropy_unit",
-]
-ANSWER_COLUMNS = [
-    "order",
-    "image",
-    "expert",
-    "sitting",
-    "role",
-    "answer",
-    "time",
-    "seconds",
-    "lapse_probability",
-    "note",
-    "withdrawn",
-    "discarded",
-    "tired_probability",
-    "reason",
-    "batch",
-    "flagged",
-    "sha256",
-    "blind",
-    "as_given",
 ]
 ISIC_CODES = ("mel", "nv", "bcc", "akiec", "ak", "bkl", "df", "vasc", "scc", "unk")
 MAX_NAME_BYTES = 160
@@ -75,8 +56,26 @@ def export_labels(job: Job) -> str:
 
 def export_answers(job: Job) -> str:
     """Write a table of every answer in the order given, withdrawn ones included."""
-    _write_rows(job, ANSWER_COLUMNS, _answer_rows(job.state))
+    names = field_names(job.state)
+    _write_rows(job, [*ANSWER_COLUMNS, *names], _answer_rows(job.state, names))
     return ""
+
+
+def export_follow_up(job: Job) -> str:
+    """Write a table of the cases that the present reader has flagged. It says nothing of roles or references."""
+    state = job.state
+    log = state.log
+    names = field_names(state)
+    _write_rows(job, [*FOLLOW_UP_COLUMNS, *names], _follow_up_rows(state, names))
+    others = sorted({log.touched[question] for question in log.flagged} - {"", log.expert})
+    return f"It leaves out the flags of {', '.join(others)}, which the answers export has." if others else ""
+
+
+def field_names(state: State) -> list[str]:
+    """List the study's fields, and then any other that an answer has."""
+    present = [field.name for field in state.settings.recorded_fields]
+    recorded = [name for answer in state.log.answers for name in answer.fields]
+    return list(dict.fromkeys([*present, *recorded]))
 
 
 def export_isic(job: Job) -> str:
@@ -184,8 +183,32 @@ def _label_rows(state: State) -> Iterator[Row]:
             }
 
 
-def _answer_rows(state: State) -> Iterator[Row]:
+def _follow_up_rows(state: State, fields: Sequence[str]) -> Iterator[Row]:
+    for case in own_cases(state):
+        if not case.flagged:
+            continue
+        image = state.catalogue.image_of(case.sha256)
+        assert image is not None
+        yield {
+            "case": case.number,
+            "image": _path_of(state, image),
+            "expert": state.log.expert or state.settings.expert,
+            "answer": case.answer,
+            "time": case.latest.time if case.latest else None,
+            "note": case.note,
+            **{name: as_cell(case.fields.get(name)) for name in fields},
+        }
+
+
+def _path_of(state: State, image: int) -> str:
+    # Another picture may have taken a lost file's name, and must not seem to be the one answered.
+    path = state.catalogue.paths[image]
+    return path if state.catalogue.copies[image] else f"{path} (missing)"
+
+
+def _answer_rows(state: State, fields: Sequence[str]) -> Iterator[Row]:
     log = state.log
+    replaced = log.replaced
     catalogue = state.catalogue
     snapshot = state.snapshot()
     discarded = log.discarded
@@ -194,13 +217,9 @@ def _answer_rows(state: State) -> Iterator[Row]:
     tired_probability = dict(zip(assessed, snapshot.assessment.tired_t.tolist(), strict=True))
     for answer in log.answers:
         question = state.questions.by_id[answer.question]
-        path = catalogue.paths[question.image]
-        if not catalogue.copies[question.image]:
-            # Another picture may have taken a lost file's name, and must not seem to be the one answered.
-            path += " (missing)"
         yield {
             "order": answer.order,
-            "image": path,
+            "image": _path_of(state, question.image),
             "expert": answer.expert,
             "sitting": answer.sitting,
             "role": question.role,
@@ -218,4 +237,6 @@ def _answer_rows(state: State) -> Iterator[Row]:
             "sha256": catalogue.hashes[question.image],
             "blind": answer.blind,
             "as_given": answer.as_given,
+            "corrected": answer.order in replaced,
+            **{name: as_cell(answer.fields.get(name)) for name in fields},
         }

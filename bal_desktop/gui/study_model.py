@@ -67,7 +67,7 @@ class StudyModel(QObject):
         """Do something to the study, and return whether it worked. If not, the user is told why."""
         if not self.is_open:
             return False
-        before = self.study.answers
+        before = self.study.loop.commits
         try:
             action()
         except BalError as error:
@@ -76,7 +76,7 @@ class StudyModel(QObject):
             self.problem.emit(error)
             return False
         # An action that had nothing to write proves nothing about the disk.
-        if self._failed_save and self.study.answers != before:
+        if self._failed_save and self.study.loop.commits != before:
             self.saving_works.emit(self._failed_save)
             self._failed_save = ""
         return True

@@ -8,13 +8,12 @@ import numpy as np
 
 from bal_desktop.arrays import Bools
 from bal_desktop.core import blinding
+from bal_desktop.core.blinding import contradicted
 from bal_desktop.core.labels import Source, Status
 from bal_desktop.core.pool import CONFLICT, NONE
 from bal_desktop.core.state import State
-from bal_desktop.scheduling.controls import contradicted
 from bal_desktop.store.catalogue import FactKind
 from bal_desktop.store.log import Answer, ReferenceCorrection
-from bal_desktop.store.questions import Role
 
 
 class Case(NamedTuple):
@@ -38,6 +37,8 @@ class Case(NamedTuple):
     """Its diagnosis as it was set on purpose, unless it is blinded."""
     tables_disagree: tuple[str, ...]
     """The classes that tables gave its lesion, as references or else as labels, if they gave it several."""
+    notes: tuple[tuple[str, str], ...]
+    """Each note on its lesion, with its author first, unless it is blinded."""
 
 
 def disputed_cases(state: State) -> list[Case]:
@@ -48,9 +49,11 @@ def disputed_cases(state: State) -> list[Case]:
 
 
 def decided_cases(state: State) -> list[Case]:
-    """List the images that have a decision, which is then the last of their answers."""
-    history = state.snapshot().history
-    decided = history.images(history.has_role(Role.REVIEW) & history.answered, len(state.pool))
+    """List the images that a decision has settled. A correction is not listed, as that of a control could not be."""
+    snapshot = state.snapshot()
+    history = snapshot.history
+    decided = history.images(history.deliberate & ~history.corrects, len(state.pool))
+    decided &= snapshot.labels.status != Status.DISPUTED
     return [case for case in _cases(state, decided) if not case.blinded]
 
 
@@ -85,6 +88,15 @@ def _classes_in_dispute(state: State) -> dict[int, tuple[str, ...]]:
     return in_dispute
 
 
+def _notes_by_lesion(state: State) -> dict[int, list[tuple[str, str]]]:
+    notes = defaultdict(list)
+    for question, text in state.log.notes.items():
+        if text:
+            lesion = state.pool.lesion[state.questions.by_id[question].image]
+            notes[int(lesion)].append((state.log.touched[question], text))
+    return notes
+
+
 def _cases(state: State, wanted: Bools) -> list[Case]:
     log = state.log
     snapshot = state.snapshot()
@@ -94,6 +106,7 @@ def _cases(state: State, wanted: Bools) -> list[Case]:
     is_spent = is_contradicted & history.images(history.answered & (history.expert == snapshot.expert), len(pool))
     in_tables = _diagnoses_in_tables(state)
     in_dispute = _classes_in_dispute(state)
+    notes = _notes_by_lesion(state)
     previewed = blinding.previewed(state)
     answers = state.answers_by_image(history.take(history.answered & wanted[history.image]))
 
@@ -114,6 +127,7 @@ def _cases(state: State, wanted: Bools) -> list[Case]:
             in_dispute=bool(pool.reference[image] == CONFLICT),
             correction=None if blinded else log.corrections.get(image),
             tables_disagree=() if blinded else in_dispute.get(int(pool.lesion[image]), ()),
+            notes=() if blinded else tuple(notes[int(pool.lesion[image])]),
         )
         cases.append(case)
     return cases

@@ -152,8 +152,7 @@ def _answers_by_sitting(state: State, expert: str) -> dict[int, list[Answer]]:
     by_sitting: dict[int, list[Answer]] = {}
     for answer in state.log.answers:
         stands = state.log.stands[answer.order - 1]
-        is_decision = state.questions.by_id[answer.question].role == Role.REVIEW
-        if answer.expert == expert and stands and not is_decision:
+        if answer.expert == expert and stands and not answer.is_decision:
             by_sitting.setdefault(answer.sitting, []).append(answer)
     return by_sitting
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from bal_desktop.arrays import Bools
 from bal_desktop.core import blinding
+from bal_desktop.core.blinding import contradicted
 from bal_desktop.core.labels import Source, Status, word
 from bal_desktop.core.scanning import Skipped, has_files
 from bal_desktop.core.snapshot import Round, Snapshot
@@ -14,7 +15,6 @@ from bal_desktop.evaluation import Estimate
 from bal_desktop.registry import STRATEGIES
 from bal_desktop.reports import warnings
 from bal_desktop.reports.class_shares import class_shares
-from bal_desktop.scheduling.controls import contradicted
 from bal_desktop.scheduling.feedback import Feedback, last_feedback
 from bal_desktop.store.catalogue import FactKind
 from bal_desktop.store.questions import Role
@@ -61,7 +61,7 @@ def summarise(state: State, snapshot: Snapshot, *, whole_batches: bool = False) 
         imported=int((counted & (labels.source == Source.IMPORTED) & (labels.label >= 0)).sum()),
         class_shares=class_shares(snapshot, rows),
         last_round=Round.from_saved(state.rounds.summaries[-1]) if state.rounds.summaries else None,
-        last_feedback=last_feedback(state, state.log.expert),
+        last_feedback=last_feedback(state, state.log.expert, as_told=whole_batches),
         has_references=pool.has_references,
         warnings=_warnings(state, snapshot),
     )

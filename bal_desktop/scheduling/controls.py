@@ -5,7 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from bal_desktop.arrays import Bools, Ints, tally
+from bal_desktop.arrays import Bools, Ints
+from bal_desktop.core.blinding import contradicted
 from bal_desktop.core.labels import Source, Status
 from bal_desktop.core.snapshot import SPACING, Snapshot
 from bal_desktop.expert.advice import Condition
@@ -38,16 +39,6 @@ def control_share(snapshot: Snapshot, condition: Condition) -> float:
 def probe_share(condition: Condition) -> float:
     """Return the least share of controls while it is unclear whether the expert is tired. Later they add nothing."""
     return PROBE_SHARE if condition.suspect and not condition.break_advised else 0.0
-
-
-def contradicted(snapshot: Snapshot) -> Bools:
-    """Mark the references that two or more answers put in one other class, with none in favour."""
-    reference = snapshot.pool.reference
-    evidence = snapshot.evidence.take(snapshot.evidence.reference >= 0)
-    images, index_t = np.unique(evidence.image, return_inverse=True)
-    votes_ic = tally(index_t, evidence.answer, (len(images), evidence.classes))
-    in_favour = votes_ic[np.arange(len(images)), reference[images]]
-    return snapshot.pool.mask(images[(votes_ic.max(1) >= 2) & (in_favour == 0)])
 
 
 class Controls:

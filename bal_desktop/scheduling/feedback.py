@@ -2,8 +2,12 @@
 
 A miss stays a miss. Retiring its reference, discarding its batch or answering it again leaves it in the figures, or a
 reader could choose which misses count. Only a corrected diagnosis changes it.
+
+A control whose answer the reader corrects, not knowing that it is one, no longer counts either way. They are told so
+only with their next feedback: a figure that moved at once would say what the case was.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -37,17 +41,26 @@ class Feedback(NamedTuple):
     """Those that match only because their diagnosis was corrected afterwards."""
     declined: int
     """The cases that are not in `overall`, as the reader could not tell or found the image unusable."""
+    changed: int
+    """Those that are not in it, as the reader corrected their answer afterwards."""
 
 
 class ScoredControl(NamedTuple):
     """An answer on a control, beside the class that it is held against."""
 
+    image: int
     lesion: int
     group: int
     answer: str
     known: str
     expected: str
     """What was known when it was asked. It differs from `known` only after a corrected diagnosis."""
+    changed_at: int | None
+    """The order of the correction that replaced the answer, if one has."""
+
+    def counts(self, up_to: float) -> bool:
+        """Return whether the answer had not been corrected when the newest one had that order."""
+        return self.changed_at is None or self.changed_at > up_to
 
     @property
     def matched(self) -> bool:
@@ -55,32 +68,34 @@ class ScoredControl(NamedTuple):
         return self.answer == self.known
 
 
-def give_feedback(state: State) -> None:
+def give_feedback(state: State, at_least: int = MIN_POOLED) -> None:
     """Log the controls that are not yet reported, if there are enough to pool. Call it only between batches."""
     log = state.log
     reported = {log.answer(order).question for feedback in log.feedback for order in feedback.controls}
     answers = _blind_answers(state, log.expert, state.questions.controls - reported)
     due = [answer for answer in answers if not _declines(state, answer)]
-    if len(due) >= MIN_POOLED:
+    replaced = log.replaced
+    if sum(answer.order not in replaced for answer in due) >= at_least:
         log.record(FeedbackGiven([answer.id for answer in sorted(due)]))
 
 
 def feedback_so_far(state: State, expert: str) -> list[Feedback]:
     """Return a reader's feedback, oldest first, against the diagnoses as they are now."""
-    return list(_newest_first(state, expert))[::-1]
+    return list(_newest_first(state, expert, as_told=True))[::-1]
 
 
-def last_feedback(state: State, expert: str) -> Feedback | None:
-    """Return the last of `feedback_so_far`, without the cost of the others."""
-    return next(_newest_first(state, expert), None)
+def last_feedback(state: State, expert: str, *, as_told: bool = False) -> Feedback | None:
+    """Return a reader's newest figure. `as_told`, it is the last of `feedback_so_far`, before any later correction."""
+    return next(_newest_first(state, expert, as_told=as_told), None)
 
 
 def first_controls(state: State, expert: str) -> list[ScoredControl]:
     """Return the controls behind a reader's figure: the first on each case, up to their last feedback."""
-    return _first_on_each_case(_scored(state, record) for record in _records_of(state, expert))
+    first = _first_on_each_case(_scored(state, record) for record in _records_of(state, expert))
+    return [control for control in first if control.changed_at is None]
 
 
-def _newest_first(state: State, expert: str) -> Iterator[Feedback]:
+def _newest_first(state: State, expert: str, *, as_told: bool) -> Iterator[Feedback]:
     records = _records_of(state, expert)
     scored = [_scored(state, record) for record in records]
     declined = [
@@ -88,8 +103,11 @@ def _newest_first(state: State, expert: str) -> Iterator[Feedback]:
     ]
     for step in reversed(range(len(records))):
         record = records[step]
-        first = _first_on_each_case(scored[: step + 1])
-        if not scored[step] or len(first) < MIN_POOLED:
+        up_to = record.last_order if as_told else math.inf
+        latest = [control for control in scored[step] if control.counts(up_to)]
+        asked = _first_on_each_case(scored[: step + 1])
+        first = [control for control in asked if control.counts(up_to)]
+        if not latest or len(first) < MIN_POOLED:
             continue
         last_reported = max(record.controls)
         declined_cases = {_case_of(state, answer) for answer in declined if answer.order < last_reported}
@@ -97,12 +115,13 @@ def _newest_first(state: State, expert: str) -> Iterator[Feedback]:
         groups = np.array([control.group for control in first])
         yield Feedback(
             answers=record.answers_so_far,
-            matched=sum(control.matched for control in scored[step]),
-            controls=len(scored[step]),
+            matched=sum(control.matched for control in latest),
+            controls=len(latest),
             overall=share_of(hits, groups)._replace(cases=len(first)),
             missed=int((~hits).sum()),
             lifted=sum(control.matched and control.answer != control.expected for control in first),
-            declined=len(declined_cases - {control.lesion for control in first}),
+            declined=len(declined_cases - {control.lesion for control in asked}),
+            changed=len(asked) - len(first),
         )
 
 
@@ -136,6 +155,7 @@ def _declines(state: State, answer: Answer) -> bool:
 
 def _scored(state: State, record: FeedbackRecord) -> list[ScoredControl]:
     pool = state.pool
+    replaced = state.log.replaced
     controls = []
     for answer in map(state.log.answer, record.controls):
         question = state.questions.by_id[answer.question]
@@ -144,12 +164,14 @@ def _scored(state: State, record: FeedbackRecord) -> list[ScoredControl]:
         expected = question.expected or ""
         reference = pool.reference[question.image]
         control = ScoredControl(
+            image=question.image,
             lesion=int(pool.lesion[question.image]),
             group=int(pool.group[question.image]),
             answer=answer.value,
             # While tables dispute a reference, the diagnosis that it was asked with holds.
             known=state.settings.classes[reference] if reference >= 0 else expected,
             expected=expected,
+            changed_at=replaced[answer.order].order if answer.order in replaced else None,
         )
         controls.append(control)
     return controls

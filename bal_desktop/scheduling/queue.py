@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bal_desktop.core import blinding
+from bal_desktop.core.settings import MAX_BATCH
 from bal_desktop.core.snapshot import RoundResult, Snapshot
 from bal_desktop.core.state import State
 from bal_desktop.errors import InputError
@@ -38,6 +39,8 @@ class QuestionQueue:
         self._assessments = assessments
         self._current: QuestionRecord | None = None
         self._shown_batches: set[int] = set()
+        self._skipped: dict[int, tuple[int, int]] = {}
+        """The batch and the position at which each skipped question now waits."""
 
     def advance(self) -> QuestionRecord | None:
         """Make the first waiting question the current one, and return it. A batch is planned if none waits."""
@@ -54,6 +57,16 @@ class QuestionQueue:
             batch = self._state.questions.last_batch + 1
             waiting += self._state.questions.save([Placement(batch, place, slot) for place, slot in enumerate(slots)])
         return waiting[:count]
+
+    def skip(self, record: QuestionRecord) -> None:
+        """Ask a question after the rest of its batch or, if nothing else is left of that, after the next batch."""
+        batch, _ = self._place_of(record)
+        others = [other for other in self.askable() if other.id != record.id]
+        if all(other.id in self._skipped or other.batch != batch for other in others):
+            waiting = self.plan_ahead(len(others) + 2) if all(other.batch <= batch for other in others) else others
+            batch = min((other.batch for other in waiting if other.batch > batch), default=batch)
+        last_position = max((position for _, position in self._skipped.values()), default=MAX_BATCH)
+        self._skipped[record.id] = (batch, last_position + 1)
 
     def askable(self) -> list[QuestionRecord]:
         """Return the waiting questions that the present reader can be asked, in order."""
@@ -72,14 +85,13 @@ class QuestionQueue:
         """Return those questions of a batch that the present reader may see."""
         return [record for record in self._state.questions.in_batch(number) if self._can_show(record)]
 
-    def to_question(self, record: QuestionRecord, image: int | None = None) -> Question:
-        """Return the public form of a question, or of the same question with another `image` of its lesion."""
+    def to_question(self, record: QuestionRecord) -> Question:
+        """Return the public form of a question."""
         catalogue = self._state.catalogue
-        shown = record.image if image is None else image
         return Question(
             id=record.id,
-            path=self._state.image_folder / catalogue.paths[shown],
-            sha256=catalogue.hashes[shown],
+            path=self._state.image_folder / catalogue.paths[record.image],
+            sha256=catalogue.hashes[record.image],
             batch=record.batch,
             role=record.role,
             turn=record.turn,
@@ -186,8 +198,15 @@ class QuestionQueue:
 
     def _waiting(self) -> list[QuestionRecord]:
         """Return every question without an answer: those that were asked for first, and then by batch."""
-        records = self._state.index.waiting()
-        return sorted(records, key=lambda record: (record.reason != Reason.REQUESTED, record.batch, record.position))
+
+        def turn_of(record: QuestionRecord) -> tuple[bool, int, int]:
+            comes_first = record.reason == Reason.REQUESTED and record.id not in self._skipped
+            return not comes_first, *self._place_of(record)
+
+        return sorted(self._state.index.waiting(), key=turn_of)
+
+    def _place_of(self, record: QuestionRecord) -> tuple[int, int]:
+        return self._skipped.get(record.id, (record.batch, record.position))
 
 
 def _is_replaceable(record: QuestionRecord) -> bool:

@@ -40,6 +40,8 @@ class Database:
         self.refusal = refusal
         """Why nothing may be written, if that is so."""
         self.journal = Journal(folder) if folder else None
+        self.commits = 0
+        """How many transactions have reached the disk since opening."""
         self._connection = connection
         self._backups = Backups(folder) if folder else None
         self._on_commit: list[Callable[[], object]] | None = None
@@ -83,6 +85,7 @@ class Database:
                 yield self._connection
         finally:
             self._on_commit = None
+        self.commits += 1
         for callback in callbacks:
             callback()
 

@@ -14,6 +14,11 @@ from typing import Any, NamedTuple, Self
 
 from bal_desktop.errors import NewerStudyError
 
+FieldValue = str | Sequence[str]
+"""A choice or a text, or the boxes that were ticked."""
+SECOND_CHOICE = "second-choice"
+"""The one field whose value is a class, and so follows it when it is renamed."""
+
 
 @dataclass(frozen=True)
 class Created:
@@ -28,6 +33,29 @@ class SittingBegan:
 
 
 @dataclass(frozen=True)
+class SittingEnded:
+    """The author stopped for now, and was shown a summary."""
+
+
+@dataclass(frozen=True)
+class TargetSet:
+    """The author chose how long their sittings are to be. With neither value they have no end."""
+
+    answers: int | None
+    minutes: int | None
+
+
+@dataclass(frozen=True)
+class BreakBegan:
+    """The author put the images away."""
+
+
+@dataclass(frozen=True)
+class BreakCutShort:
+    """The author came back too soon to count as rested."""
+
+
+@dataclass(frozen=True)
 class Answered:
     """The author answered the target question."""
 
@@ -37,19 +65,27 @@ class Answered:
     """The id of the event that began the sitting."""
     blind: bool
     """Whether the author had never been shown the image's prediction or label."""
+    fields: Mapping[str, FieldValue] = field(default_factory=dict)
+    whole_case: bool = False
+    """Whether every view of the lesion was shown, so that even "unusable" is about them all."""
+    replaces: Sequence[str] = ()
+    """The author's other answers on the case that this one was given on purpose to correct."""
 
 
 @dataclass(frozen=True)
 class Decided:
-    """The author settled the target question's image, knowing the answers about it."""
+    """The author settled or corrected the target question's case, knowing the answers about it."""
 
     value: str
     sitting: str
+    fields: Mapping[str, FieldValue] = field(default_factory=dict)
+    whole_case: bool = False
+    replaces: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Undone:
-    """The target answer was withdrawn."""
+    """The target answer or decision was withdrawn."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +153,13 @@ class Revealed:
 
 
 @dataclass(frozen=True)
+class MissesStudied:
+    """The author, and nobody else, was shown the confirmed classes of these images."""
+
+    images: Sequence[str]
+
+
+@dataclass(frozen=True)
 class SettingsChanged:
     """Settings changed, each from its first value to its second. `renamed` maps old class names to new ones."""
 
@@ -141,6 +184,10 @@ class LeftOut:
 Body = (
     Created
     | SittingBegan
+    | SittingEnded
+    | TargetSet
+    | BreakBegan
+    | BreakCutShort
     | Answered
     | Decided
     | Undone
@@ -153,6 +200,7 @@ Body = (
     | Retired
     | ReferenceCorrected
     | Revealed
+    | MissesStudied
     | SettingsChanged
     | TableAdded
     | LeftOut
@@ -160,6 +208,10 @@ Body = (
 KINDS: dict[type[Body], str] = {
     Created: "created",
     SittingBegan: "sitting",
+    SittingEnded: "end-sitting",
+    TargetSet: "target",
+    BreakBegan: "break",
+    BreakCutShort: "cut-break-short",
     Answered: "answer",
     Decided: "decision",
     Undone: "undo",
@@ -172,6 +224,7 @@ KINDS: dict[type[Body], str] = {
     Retired: "retire",
     ReferenceCorrected: "correct-reference",
     Revealed: "reveal",
+    MissesStudied: "study-misses",
     SettingsChanged: "settings",
     TableAdded: "table",
     LeftOut: "left-out",

@@ -1,5 +1,6 @@
 """The answer log: events that are only ever added, and the state that replaying them gives."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from bal_desktop.store import events
 from bal_desktop.store.blobs import to_blob
 from bal_desktop.store.catalogue import Catalogue
 from bal_desktop.store.database import Database, LoadedTable
-from bal_desktop.store.events import Body, Event
+from bal_desktop.store.events import SECOND_CHOICE, Body, Event, FieldValue
 from bal_desktop.store.journal import Entry, JournalQuestion
 from bal_desktop.store.questions import Questions
 from bal_desktop.store.settings import apply_settings_change
@@ -29,6 +30,19 @@ class Answer(NamedTuple):
     time: str
     seconds: float | None
     blind: bool
+    fields: Mapping[str, FieldValue]
+    whole_case: bool
+    replaces: tuple[int, ...]
+    """The orders of the answers that it corrects."""
+    is_decision: bool
+    """Whether it was given outside any batch."""
+
+
+class Target(NamedTuple):
+    """How long a reader wants to work at a time."""
+
+    answers: int | None = None
+    minutes: int | None = None
 
 
 class FeedbackRecord(NamedTuple):
@@ -37,7 +51,9 @@ class FeedbackRecord(NamedTuple):
     answers_so_far: int
     expert: str
     controls: tuple[int, ...]
-    """Their orders. An answer that replaces one of them later does not change the feedback."""
+    """Their orders. Answering one of their questions again does not change the feedback."""
+    last_order: int
+    """The order of the newest answer at that time."""
 
 
 class ReferenceCorrection(NamedTuple):
@@ -109,6 +125,8 @@ class AnswerLog(LoadedTable):
         """Pairs of a reader and an image whose prediction or label they were shown."""
         self.exposed: set[int] = set()
         """References whose class has been shown to anybody."""
+        self.studied: set[tuple[str, int]] = set()
+        """Pairs of a reader and a reference whose class was shown to them alone."""
 
         self.expert = ""
         """Who signed in last."""
@@ -117,6 +135,14 @@ class AnswerLog(LoadedTable):
         self.only_disputed = False
         self.sitting_ids: list[str] = []
         self.last_active: str | None = None
+        self.break_began: str | None = None
+        """The time, while the present reader is taking a break."""
+        self.targets: dict[str, Target] = {}
+        self.target_set_after: dict[str, int] = {}
+        self.stopped_after: dict[str, int] = {}
+        """Both hold, by reader, the order of the newest answer when they last did that."""
+        self.counts: Counter[str] = Counter()
+        """The number of questions that each reader has answered."""
         self.changes: list[Change] = []
 
         self._last: Event | None = None
@@ -124,7 +150,7 @@ class AnswerLog(LoadedTable):
         self._sitting_of_id: dict[str, int] = {}
         self._given: dict[int, tuple[int, ...]] = {}
         """For each answered question, its answers that are not withdrawn. The last one counts."""
-        self._decisions = 0
+        self._correcting: list[int] = []
         self._replay()
 
     @property
@@ -135,12 +161,19 @@ class AnswerLog(LoadedTable):
     @property
     def count(self) -> int:
         """The number of questions answered: the experts' effort, whatever became of the answers."""
-        return len(self._given) - self._decisions
+        return self.counts.total()
 
     @property
     def discarded(self) -> frozenset[int]:
         """The orders of all answers that are set aside."""
         return frozenset().union(*(discard.orders for discard in self.discards.values()))
+
+    @property
+    def replaced(self) -> dict[int, Answer]:
+        """The correction that stands in place of each corrected answer, by that answer's order."""
+        discarded = self.discarded if self._correcting else ()
+        standing = [order for order in self._correcting if self.stands[order - 1] and order not in discarded]
+        return {order: correction for correction in map(self.answer, standing) for order in correction.replaces}
 
     def answer(self, order: int) -> Answer:
         """Return the answer with that order."""
@@ -198,8 +231,7 @@ class AnswerLog(LoadedTable):
             case events.Answered():
                 self._add_answer(event, body)
             case events.Decided():
-                self._stand(self._append(event, body.value, body.sitting, seconds=None, blind=False))
-                self._decisions += 1
+                self._stand(self._append(event, body, seconds=None, blind=False))
             case events.Undone():
                 self._undo(self._order_of_id[event.target])
             case events.Redone():
@@ -210,9 +242,18 @@ class AnswerLog(LoadedTable):
                 self.notes[self._touch(event)] = body.text
             case events.SittingBegan():
                 self._begin_sitting(event, body)
+            case events.SittingEnded():
+                self.stopped_after[event.author] = len(self.answers)
+            case events.TargetSet():
+                self.targets[event.author] = Target(body.answers, body.minutes)
+                self.target_set_after[event.author] = len(self.answers)
+            case events.BreakBegan():
+                self.break_began = event.time
+            case events.BreakCutShort():
+                self.break_began = None
             case events.FeedbackGiven():
                 controls = tuple(self._order_of_id[answer] for answer in body.answers)
-                self.feedback.append(FeedbackRecord(self.count, event.author, controls))
+                self.feedback.append(FeedbackRecord(self.count, event.author, controls, len(self.answers)))
             case events.Discarded():
                 part = Part(body.batch, self._sitting_of_id[body.sitting] if body.sitting else None)
                 orders = frozenset(self._order_of_id[answer] for answer in body.answers)
@@ -226,6 +267,10 @@ class AnswerLog(LoadedTable):
             case events.Revealed():
                 self.revealed.update((event.author, self._image(key)) for key in body.images)
                 self.exposed.update(self._image(key) for key in body.references)
+            case events.MissesStudied():
+                pairs = [(event.author, self._image(key)) for key in body.images]
+                self.revealed.update(pairs)
+                self.studied.update(pairs)
             case events.SettingsChanged():
                 for name, (before, after) in body.changes.items():
                     self.changes.append(Change(event.time, self.count, event.author, name, before, after))
@@ -241,6 +286,7 @@ class AnswerLog(LoadedTable):
         self.sitting_ids.append(event.id)
         self._sitting_of_id[event.id] = self.sitting
         self.last_active = event.time
+        self.break_began = None
 
     def _correct(self, event: Event, body: events.ReferenceCorrected) -> None:
         for image in map(self._image, body.images):
@@ -248,28 +294,39 @@ class AnswerLog(LoadedTable):
             self.revealed.add((event.author, image))
 
     def _add_answer(self, event: Event, body: events.Answered) -> None:
-        answer = self._append(event, body.value, body.sitting, seconds=body.seconds, blind=body.blind)
+        answer = self._append(event, body, seconds=body.seconds, blind=body.blind)
         self._stand(answer)
         self.undoable.append(answer.order)
         self.redoable.clear()
         self.last_active = event.time
+        self.break_began = None
 
-    def _append(self, event: Event, value: str, sitting: str, *, seconds: float | None, blind: bool) -> Answer:
+    def _append(
+        self, event: Event, body: events.Answered | events.Decided, *, seconds: float | None, blind: bool
+    ) -> Answer:
         answer = Answer(
             order=len(self.answers) + 1,
             id=event.id,
             question=self._touch(event),
-            value=value,
-            as_given=value,
+            value=body.value,
+            as_given=body.value,
             expert=event.author,
-            sitting=self._sitting_of_id[sitting],
+            sitting=self._sitting_of_id[body.sitting],
             time=event.time,
             seconds=seconds,
             blind=blind,
+            fields=body.fields,
+            whole_case=body.whole_case,
+            replaces=tuple(self._order_of_id[earlier] for earlier in body.replaces),
+            is_decision=isinstance(body, events.Decided),
         )
         self.answers.append(answer)
         self.stands.append(False)
         self._order_of_id[event.id] = answer.order
+        if answer.replaces:
+            self._correcting.append(answer.order)
+            # Undoing one of those would seem to work, and leave the label as it was corrected.
+            self.undoable = [order for order in self.undoable if order not in answer.replaces]
         return answer
 
     def _stand(self, answer: Answer) -> None:
@@ -279,9 +336,10 @@ class AnswerLog(LoadedTable):
     def _undo(self, order: int) -> None:
         question = self.answer(order).question
         self._set_given(question, tuple(other for other in self._given[question] if other != order))
-        self.reopened.append(question)
-        self.undoable.remove(order)
-        self.redoable.append(order)
+        if not self.answer(order).is_decision:
+            self.reopened.append(question)
+            self.undoable.remove(order)
+            self.redoable.append(order)
 
     def _redo(self, order: int) -> None:
         self._stand(self.answer(order))
@@ -289,15 +347,20 @@ class AnswerLog(LoadedTable):
         self.undoable.append(order)
 
     def _set_given(self, question: int, orders: tuple[int, ...]) -> None:
-        for order in self._given.pop(question, ()):
-            self.stands[order - 1] = False
+        if earlier := self._given.pop(question, ()):
+            self._set_standing(self.answer(earlier[-1]), stands=False)
         if orders:
             self._given[question] = orders
-            self.stands[orders[-1] - 1] = True
+            self._set_standing(self.answer(orders[-1]), stands=True)
+
+    def _set_standing(self, answer: Answer, *, stands: bool) -> None:
+        self.stands[answer.order - 1] = stands
+        if not answer.is_decision:
+            self.counts[answer.expert] += 1 if stands else -1
 
     def _rename(self, classes: Mapping[str, str]) -> None:
         if classes:
-            self.answers = [answer._replace(value=classes.get(answer.value, answer.value)) for answer in self.answers]
+            self.answers = [_renamed(answer, classes) for answer in self.answers]
             for image, correction in self.corrections.items():
                 self.corrections[image] = correction._replace(value=classes.get(correction.value, correction.value))
 
@@ -312,6 +375,14 @@ class AnswerLog(LoadedTable):
         if image is None:
             raise LookupError("an event names an image that the study lacks")
         return image
+
+
+def _renamed(answer: Answer, classes: Mapping[str, str]) -> Answer:
+    fields = answer.fields
+    second_choice = fields.get(SECOND_CHOICE)
+    if isinstance(second_choice, str) and second_choice in classes:
+        fields = {**fields, SECOND_CHOICE: classes[second_choice]}
+    return answer._replace(value=classes.get(answer.value, answer.value), fields=fields)
 
 
 def _set_membership(members: set[int], item: int, *, member: bool) -> None:

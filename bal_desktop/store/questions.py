@@ -20,11 +20,11 @@ class Role(StrEnum):
     CONTROL = "control"
     CHECK = "check"
     REVIEW = "review"
-    """A dispute decided openly, outside any batch."""
+    """A dispute decided or an answer corrected, openly and outside any batch."""
 
 
 class Reason(StrEnum):
-    """Why a new question or a repeat was chosen."""
+    """Why a question was chosen, where its role does not say."""
 
     STRATEGY = "strategy"
     UNCERTAIN = "uncertain"
@@ -36,6 +36,7 @@ class Reason(StrEnum):
     """A repeat that was drawn at random, to measure self-agreement."""
     SECOND_OPINION = "second-opinion"
     REQUESTED = "requested"
+    CORRECTION = "correction"
 
 
 @dataclass(frozen=True, eq=False)

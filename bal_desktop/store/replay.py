@@ -45,7 +45,7 @@ def replay(sql: sqlite3.Connection, chain: Sequence[Entry]) -> None:
             match body := event.body:
                 case events.SettingsChanged():
                     apply_settings_change(sql, body)
-                case events.ReferenceCorrected():
+                case events.ReferenceCorrected() | events.MissesStudied():
                     for key in body.images:
                         _image_number(sql, key)
                 case events.Retired():

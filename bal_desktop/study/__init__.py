@@ -6,7 +6,8 @@ Besides `Study`, these are the types that its methods take and return. Importing
 from typing import TYPE_CHECKING
 
 from bal_desktop.core.classes import MAX_NAME, NoClass, checked_classes
-from bal_desktop.core.clinical_metadata import MAX_VIEWS, Objection
+from bal_desktop.core.clinical_metadata import Objection
+from bal_desktop.core.fields import BUILT_IN, MAX_TEXT, OTHER_DIAGNOSIS, Field, FieldKind, as_cell
 from bal_desktop.core.keys import FLAG_KEY, NOTE_KEY, answer_keys
 from bal_desktop.core.labels import Status, word
 from bal_desktop.core.measures import Measures
@@ -39,34 +40,46 @@ from bal_desktop.reports.inspection import (
     usual_order,
 )
 from bal_desktop.reports.label_quality import LabelQuality
+from bal_desktop.reports.own_cases import OwnCase
+from bal_desktop.reports.presentation import MAX_VIEWS, Presentation, View
 from bal_desktop.reports.readers.agreement import Agreement, PairAgreement, SharedCase
 from bal_desktop.reports.readers.first_answers import Sample
 from bal_desktop.reports.readers.on_references import OnReferences
 from bal_desktop.reports.results import ResultsReport
 from bal_desktop.reports.summary import Summary
+from bal_desktop.reports.workload import SittingSummary, Workload
 from bal_desktop.scheduling.feedback import Feedback
 from bal_desktop.scheduling.queue import Question
 from bal_desktop.store.database import is_study
+from bal_desktop.store.events import SECOND_CHOICE, FieldValue
+from bal_desktop.store.log import Answer, Target
 from bal_desktop.store.questions import Role
 from bal_desktop.study.jobs import DeferredRunner, Job, Runner
 from bal_desktop.study.listener import Listener
-from bal_desktop.study.review import MAX_REASON
+from bal_desktop.study.review import MAX_REASON, Identified
+from bal_desktop.study.sitting import MAX_TARGET, Miss
 from bal_desktop.study.study import Study
 
 if TYPE_CHECKING:
     from bal_desktop.training.results import Results as Results
 
 __all__ = [
+    "BUILT_IN",
     "EXPORTS",
     "FLAG_KEY",
     "MAX_BATCH",
     "MAX_NAME",
     "MAX_REASON",
+    "MAX_TARGET",
+    "MAX_TEXT",
     "MAX_VIEWS",
     "MIN_CASES",
     "NOTE_KEY",
+    "OTHER_DIAGNOSIS",
     "POLICIES",
+    "SECOND_CHOICE",
     "Agreement",
+    "Answer",
     "Case",
     "Confusion",
     "DeferredRunner",
@@ -75,19 +88,26 @@ __all__ = [
     "Evaluation",
     "ExpertReport",
     "Feedback",
+    "Field",
+    "FieldKind",
+    "FieldValue",
     "Figure",
+    "Identified",
     "Inspection",
     "Job",
     "LabelQuality",
     "Listener",
     "Measures",
+    "Miss",
     "NoClass",
     "Objection",
     "OnReferences",
     "Order",
     "Overlap",
+    "OwnCase",
     "PairAgreement",
     "Performance",
+    "Presentation",
     "ProbabilityOf",
     "Query",
     "Question",
@@ -101,14 +121,19 @@ __all__ = [
     "Settings",
     "SharedCase",
     "Sitting",
+    "SittingSummary",
     "Skipped",
     "SortKey",
     "Status",
     "Study",
     "Summary",
+    "Target",
+    "View",
+    "Workload",
     "accuracy_curve",
     "agreement_curve",
     "answer_keys",
+    "as_cell",
     "check_cases_target",
     "checked_classes",
     "details_of",

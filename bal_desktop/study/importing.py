@@ -54,9 +54,7 @@ class FactChanges:
     def __init__(self, catalogue: Catalogue, readings: Sequence[Reading]) -> None:
         self._catalogue = catalogue
         self._values: dict[FactKind, dict[str, list[str]]] = defaultdict(dict)
-        self._replaces_all_columns = any(
-            reading.columns and reading.source.shown_columns is None for reading in readings
-        )
+        self._replaces_all_columns = any(reading.replaces_columns for reading in readings)
         for reading in readings:
             self._add_ids(reading)
             self._add_classes(reading)
@@ -113,8 +111,7 @@ def shown_columns(before: Sequence[str], readings: Sequence[Reading]) -> list[st
     """Return the columns that stand beside a question once these tables are added."""
     shown = list(before)
     for reading in readings:
-        if reading.columns and reading.source.shown_columns is None:
+        if reading.replaces_columns:
             shown = [name for name in shown if name in reading.columns]
-        else:
-            shown += [name for name in reading.columns if name not in shown]
+        shown += [name for name in reading.shown_columns if name not in shown]
     return shown

@@ -68,6 +68,11 @@ class Loop:
         self.scanner.scan()
 
     @property
+    def commits(self) -> int:
+        """How often the study has been written to since it was opened."""
+        return self._state.database.commits
+
+    @property
     def is_scanning(self) -> bool:
         """Whether a scan is under way."""
         return self.scanner.is_busy

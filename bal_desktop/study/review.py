@@ -1,25 +1,38 @@
-"""Work done in the open: deciding disputes, discarding answers, and looking after the controls."""
+"""Work done in the open: deciding disputes, correcting and discarding answers, and looking after the controls."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
 from numbers import Integral
+from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
-from bal_desktop.core import blinding, sittings
-from bal_desktop.core.classes import checked_answer
+from bal_desktop.core import answering, blinding, sittings
+from bal_desktop.core.fields import still_valid
 from bal_desktop.core.pool import NONE
 from bal_desktop.core.state import State
 from bal_desktop.diagnoses import ClassMatcher
 from bal_desktop.errors import InputError
+from bal_desktop.paths import PathLike
 from bal_desktop.reports import cases
 from bal_desktop.reports.cases import Case
+from bal_desktop.reports.own_cases import own_case
 from bal_desktop.store import events
-from bal_desktop.store.log import Part
-from bal_desktop.store.questions import Placement, Role, Slot
+from bal_desktop.store.log import Answer, Part
+from bal_desktop.store.questions import Placement, QuestionRecord, Reason, Role, Slot
 from bal_desktop.study.loop import Loop
 
 REVIEW_BATCH = 0
 MAX_REASON = 500
+
+
+class Identified(Protocol):
+    """A question or a case: anything that names its picture."""
+
+    @property
+    def sha256(self) -> str:
+        """The hash of a file that holds the picture."""
 
 
 class Review:
@@ -37,15 +50,60 @@ class Review:
         """List the images that a decision has settled."""
         return cases.decided_cases(self._state)
 
-    def decide(self, case: Case, answer: str) -> None:
-        """Settle an image, knowing the answers about it. A later decision replaces this one."""
+    def decide(
+        self, case: Case, answer: str, fields: Mapping[str, object] | None = None, *, whole_case: bool = False
+    ) -> None:
+        """Settle a case, knowing the answers about it. A later decision replaces this one.
+
+        `fields` and `whole_case` are as in `Study.answer`.
+        """
         state = self._state
-        image = self._image_of(case)
-        value = checked_answer(state.settings.classes, answer)
+        image = image_of(state, case)
+        value, values = answering.checked(state, answer, fields)
+        decision = events.Decided(value, sittings.current_sitting(state), values, bool(whole_case))
+        self._revise(decision, target=review_question(state, image).key)
+
+    def correct(
+        self,
+        path: PathLike | Identified,
+        answer: str,
+        fields: Mapping[str, object] | None = None,
+        *,
+        whole_case: bool = False,
+    ) -> None:
+        """Change the present reader's answer on a case outright. No earlier or later answer outvotes it.
+
+        A reference keeps its diagnosis, and a control that is changed no longer counts. Neither shows in this call.
+
+        Args:
+            path: Any view of the case, by its path within the pool. A case or a question will do too.
+            answer: A class, "other", "unsure" or "unusable".
+            fields: What to record with it. By default, what the reader last recorded on the case stays.
+            whole_case: As in `Study.answer`.
+        """
+        state = self._state
+        state.database.check_writable()
+        image = _image_at(state, path) if isinstance(path, str | os.PathLike) else image_of(state, path)
+        if fields is None:
+            earlier = own_case(state, image)
+            fields = still_valid(state.settings.recorded_fields, earlier.fields if earlier else {})
+        value, values = answering.checked(state, answer, fields)
         sitting = sittings.current_sitting(state)
-        position = len(state.questions.in_batch(REVIEW_BATCH))
-        (question,) = state.questions.save([Placement(REVIEW_BATCH, position, Slot(image, Role.REVIEW))])
-        self._revise(events.Decided(value, sitting), target=question.key)
+        replaces = [earlier.id for earlier in answering.answers_at_odds(state, image, value)]
+        blinding.reveal(state, state.pool.views_of(image).tolist(), with_references=False)
+        question = review_question(state, image, Reason.CORRECTION)
+        self._revise(events.Decided(value, sitting, values, bool(whole_case), replaces), target=question.key)
+
+    def undo(self, *, correction: bool = False) -> bool:
+        """Withdraw the present reader's last decision, or their last correction, and return whether there was one."""
+        last = self._last_decision(correction=correction)
+        if last:
+            self._revise(events.Undone(), target=last.id)
+        return last is not None
+
+    def can_undo(self, *, correction: bool = False) -> bool:
+        """Return whether `undo` has anything to withdraw."""
+        return self._last_decision(correction=correction) is not None
 
     def discard(self, *, batch: int | None = None, sitting: int | None = None) -> None:
         """Set aside the answers given so far in a batch or a sitting, by its number in the answers export.
@@ -84,7 +142,7 @@ class Review:
 
         One that a reader missed is still put once to each other reader.
         """
-        key = self._state.catalogue.keys[self._image_of(case)]
+        key = self._state.catalogue.keys[image_of(self._state, case)]
         self._revise(events.Retired(retired=bool(retired)), target=key)
 
     def correct_reference(self, case: Case, diagnosis: str, reason: str = "") -> None:
@@ -96,7 +154,7 @@ class Review:
         """
         state = self._state
         pool = state.pool
-        image = self._image_of(case)
+        image = image_of(self._state, case)
         if pool.reference[image] == NONE:
             raise InputError(f"{case.path.name} is not a reference. Add its diagnosis from a table.")
         classes = state.settings.classes
@@ -120,15 +178,40 @@ class Review:
         if blinding.reveal(self._state, checked_images(self._state, images), with_references=with_references):
             self._loop.queue.drop_plans(keep_batch=True)
 
-    def _image_of(self, case: Case) -> int:
-        image = self._state.catalogue.image_of(case.sha256)
-        if image is None:
-            raise InputError("That is not one of this study's images.")
-        return image
+    def _last_decision(self, *, correction: bool) -> Answer | None:
+        log = self._state.log
+        questions = self._state.questions.in_batch(REVIEW_BATCH)
+        of_the_kind = [question.id for question in questions if (question.reason == Reason.CORRECTION) == correction]
+        standing = filter(None, map(log.standing, of_the_kind))
+        return max((answer for answer in standing if answer.expert == log.expert), default=None)
 
     def _revise(self, body: events.Body, *, target: str = "") -> None:
         self._state.log.record(body, target=target)
         self._loop.revise()
+
+
+def image_of(state: State, case: Identified) -> int:
+    """Return the number of a case's image, or raise `InputError` if it is not the study's."""
+    image = state.catalogue.image_of(getattr(case, "sha256", ""))
+    if image is None:
+        raise InputError("That is not one of this study's images.")
+    return image
+
+
+def review_question(state: State, image: int, reason: Reason | None = None) -> QuestionRecord:
+    """Save a question outside any batch, for a decision, a correction or a note to be about."""
+    position = len(state.questions.in_batch(REVIEW_BATCH))
+    (question,) = state.questions.save([Placement(REVIEW_BATCH, position, Slot(image, Role.REVIEW, reason=reason))])
+    return question
+
+
+def _image_at(state: State, path: PathLike) -> int:
+    file = Path(path)
+    within = file.relative_to(state.image_folder) if file.is_relative_to(state.image_folder) else file
+    image = state.catalogue.image_by_path().get(within.as_posix())
+    if image is None:
+        raise InputError(f"The study has no image {file}. Give its path within the pool, as the labels export does.")
+    return image
 
 
 def checked_images(state: State, images: Iterable[int]) -> list[int]:

@@ -1,20 +1,18 @@
 """`Study`, the public door. Each method hands its work to the module that owns it."""
 
-import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from enum import Enum
 from functools import partial
-from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from bal_desktop import exports
 from bal_desktop.arrays import Bools, Floats
-from bal_desktop.core import blinding, scanning, sittings
-from bal_desktop.core.classes import checked_answer
+from bal_desktop.core import answering, blinding, scanning, sittings
 from bal_desktop.core.clinical_metadata import ClinicalMetadata
+from bal_desktop.core.fields import Field, still_valid
 from bal_desktop.core.pool import CONFLICT
 from bal_desktop.core.settings import Settings, validate_changes
 from bal_desktop.core.snapshot import Round, Snapshot, curve_of
@@ -29,6 +27,7 @@ from bal_desktop.reports.external.evaluation import Evaluation
 from bal_desktop.reports.external.overlap import KnownPool
 from bal_desktop.reports.inspection import Inspection
 from bal_desktop.reports.label_quality import LabelQuality, label_quality
+from bal_desktop.reports.presentation import Presentation, present
 from bal_desktop.reports.readers.agreement import Agreement, ReaderComparison
 from bal_desktop.reports.readers.on_references import OnReferences, readers_on_references
 from bal_desktop.reports.results import ResultsReport, report_results
@@ -36,6 +35,7 @@ from bal_desktop.reports.stopping import Outlook, outlook
 from bal_desktop.reports.summary import Summary, summarise
 from bal_desktop.scheduling.feedback import Feedback, feedback_so_far, last_feedback
 from bal_desktop.scheduling.queue import Question
+from bal_desktop.spelling import writable
 from bal_desktop.store import events
 from bal_desktop.store.access import share
 from bal_desktop.store.database import require_study
@@ -48,7 +48,9 @@ from bal_desktop.study.editing import Editing
 from bal_desktop.study.jobs import Job
 from bal_desktop.study.learning import LazyTrainer
 from bal_desktop.study.loop import LOOK_AHEAD, Loop
-from bal_desktop.study.review import Review, checked_images
+from bal_desktop.study.own_answers import OwnAnswers
+from bal_desktop.study.review import Identified, Review, checked_images, image_of
+from bal_desktop.study.sitting import PresentSitting
 from bal_desktop.tables import TableFile, TableReport, tables_for, used_for
 from bal_desktop.tables.writing import check_target
 
@@ -80,7 +82,11 @@ class Study:
         self.loop = Loop(state, trainer)
         """Scans, assesses and, once it is started, retrains."""
         self.review = Review(state, self.loop)
-        """Decides disputes, discards answers and looks after the controls."""
+        """Decides disputes, corrects and discards answers, and looks after the controls."""
+        self.my_answers = OwnAnswers(state, self.review)
+        """Lists the present reader's cases, and keeps their flags and notes."""
+        self.sitting = PresentSitting(state, self.loop)
+        """Keeps the reader's target and breaks, and sums up when they stop."""
         self.edit = Editing(state, self.loop)
         """Adds images and tables, and changes the classes."""
         self._queue = self.loop.queue
@@ -98,6 +104,7 @@ class Study:
         groups: PathLike | None = None,
         labels: PathLike | None = None,
         tables: Sequence[TableFile] = (),
+        fields: Sequence[str | Field] | None = None,
         seed: int | None = None,
         strategy: str | None = None,
         learner: str | None = None,
@@ -123,6 +130,7 @@ class Study:
             groups: A table of lesion or patient ids.
             labels: A table of labels made elsewhere.
             tables: Any further tables, each for its `uses`.
+            fields: What is recorded with an answer: names of built-in fields, and any of the user's own.
             seed: Decides every random choice.
             strategy: How images are chosen.
             learner: What is trained.
@@ -140,6 +148,7 @@ class Study:
         """
         folder = absolute(path)
         chosen = {
+            "fields": fields,
             "seed": seed,
             "strategy": strategy,
             "learner": learner,
@@ -246,6 +255,11 @@ class Study:
         """The names of the classes."""
         return self.settings.classes
 
+    @property
+    def fields(self) -> list[Field]:
+        """What is recorded with an answer besides its class."""
+        return self.settings.recorded_fields
+
     def change(
         self,
         *,
@@ -261,6 +275,7 @@ class Study:
         operating_point: tuple[str, float] | Unchanged | None = Unchanged.UNCHANGED,
         shown_columns: Sequence[str] | None = None,
         show_views: bool | None = None,
+        fields: Sequence[str | Field] | None = None,
     ) -> None:
         """Change the settings that are given, all or none, and log that. The first six are as in `create`.
 
@@ -271,6 +286,7 @@ class Study:
             operating_point: A class and the sensitivity wanted for it, or None for no such threshold.
             shown_columns: Which of the columns from `edit.add_columns` stand beside a question.
             show_views: Whether the lesion's other views do.
+            fields: The fields to record from now on. Values that were recorded stay in the answers export.
         """
         given = {
             "strategy": strategy,
@@ -284,6 +300,7 @@ class Study:
             "mix": mix,
             "shown_columns": shown_columns,
             "show_views": show_views,
+            "fields": fields,
         }
         wanted: dict[str, object] = {name: value for name, value in given.items() if value is not None}
         if operating_point is not Unchanged.UNCHANGED:
@@ -375,31 +392,37 @@ class Study:
         """The columns that could be shown with a question, and why some must not be."""
         return self._state.metadata
 
-    def metadata_for(self, question: Question) -> tuple[list[tuple[str, str]], list[Question]]:
-        """Return the columns with their cells, and the lesion's other views, that are shown with a question."""
-        record = self._queue.record_of(question)
-        settings = self.settings
-        cells = self.metadata.cells(record.image, settings.shown_columns) if settings.shown_columns else []
-        views = self.metadata.other_views(record.image) if settings.show_views else []
-        return cells, [self._queue.to_question(record, image) for image in views]
+    def presentation(self, case: Identified) -> Presentation:
+        """Return what is to be shown of a question or a case: the views of its lesion, and facts such as the age."""
+        return present(self._state, image_of(self._state, case), case.turn if isinstance(case, Question) else 0)
+
+    def skip(self, question: Question) -> None:
+        """Put a question off until the end of its batch, or of the next one. That is not saved."""
+        self._state.database.check_writable()
+        self._queue.skip(self._queue.record_of(question))
 
     # Answering
 
-    def answer(self, question: Question, answer: str, seconds: float | None = None) -> None:
+    def answer(
+        self,
+        question: Question,
+        answer: str,
+        seconds: float | None = None,
+        fields: Mapping[str, object] | None = None,
+        *,
+        whole_case: bool = False,
+    ) -> None:
         """Record an answer in place of any earlier one. It is on disk when this returns.
 
         Args:
             question: One of the present reader's questions.
             answer: A class, "other", "unsure" or "unusable".
             seconds: How long the reader looked at the image.
+            fields: Values for any of the study's fields, by name. They are saved and undone with the answer.
+            whole_case: Whether the reader had every view before them. "unsure" and "unusable" then hold for all.
         """
-        state = self._state
         record = self._queue.record_of(question)
-        value = checked_answer(self.classes, answer)
-        seconds = _checked_seconds(seconds)
-        sitting = sittings.current_sitting(state, seconds)
-        blind = blinding.is_blind(state.log, record.image)
-        state.log.record(events.Answered(value, seconds, sitting, blind=blind), target=record.key)
+        answering.record_answer(self._state, record, answer, seconds, fields, whole_case=whole_case)
         self.loop.wake()
 
     def undo(self) -> Question | None:
@@ -426,13 +449,19 @@ class Study:
 
     def note(self, question: Question, text: str) -> None:
         """Write a question's note, in place of any earlier one."""
-        writable = text.strip().encode(errors="replace").decode()  # No export could hold half of a character.
-        self._state.log.record(events.Noted(writable), target=self._queue.record_of(question).key)
+        self._state.log.record(events.Noted(writable(text)), target=self._queue.record_of(question).key)
 
     def answer_to(self, question: Question) -> str | None:
         """Return the answer that counts for a question, if it has one."""
-        answer = self._state.log.standing(question.id)
+        answer = answering.last_word(self._state.log, question.id)
         return answer.value if answer else None
+
+    def fields_on(self, question: Question) -> dict[str, events.FieldValue]:
+        """Return the fields of a question's answer, or of the one that has just been undone."""
+        log = self._state.log
+        undone = [answer for answer in map(log.answer, log.redoable) if answer.question == question.id]
+        answer = answering.last_word(log, question.id) or (undone[0] if undone else None)
+        return still_valid(self.fields, answer.fields) if answer else {}
 
     def is_flagged(self, question: Question) -> bool:
         """Return whether a question is flagged."""
@@ -505,6 +534,11 @@ class Study:
         return self._state.log.count
 
     @property
+    def own_answer_count(self) -> int:
+        """The number of those that the present reader answered."""
+        return self._state.log.counts[self.expert]
+
+    @property
     def has_references(self) -> bool:
         """Whether controls measure proficiency. Otherwise they measure consistency."""
         return self._state.pool.has_references
@@ -547,7 +581,7 @@ class Study:
 
     def last_feedback(self) -> Feedback | None:
         """Return the last of `feedback`, if there is any. It is quick enough to ask after every answer."""
-        return last_feedback(self._state, self.expert)
+        return last_feedback(self._state, self.expert, as_told=True)
 
     def expert_report(self, expert: str | None = None) -> ExpertReport:
         """Report on a reader's skill, fatigue and repeats. Without a name, it is the present one."""
@@ -762,11 +796,3 @@ class Study:
         self._state.log.record(body, target=answer.id)
         self.loop.wake()
         return self._queue.to_question(self._state.questions.by_id[answer.question])
-
-
-def _checked_seconds(seconds: object) -> float | None:
-    if seconds is None:
-        return None
-    if not (isinstance(seconds, Real) and 0 <= float(seconds) < math.inf):
-        raise InputError(f"seconds must be 0 or more, not {seconds}.")
-    return float(seconds)

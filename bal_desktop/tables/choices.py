@@ -61,7 +61,10 @@ class TableFile:
     corrects: bool = False
     """Whether its diagnoses replace those of earlier tables. Otherwise a disagreement is a dispute."""
     shown_columns: Sequence[str] | None = None
-    """The columns to take and to show beside each question. None takes all, in place of any before, and shows none."""
+    """The columns to take and to show beside each question.
+
+    None shows age, sex and site. For the use "columns" it also takes all others, in place of any before.
+    """
     revealed: Sequence[str] = ()
     """The images that the reader has seen beside their diagnoses, which therefore cannot be controls."""
 

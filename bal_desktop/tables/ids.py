@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from bal_desktop.clinical_columns import Topic, topic_of
 from bal_desktop.errors import AmbiguousTableError
 from bal_desktop.lesion_ids import Lesion, doubts, is_counter, paths_by_lesion, split_by_patient
 from bal_desktop.spelling import folded, is_blank, plain, without_decimals, word_key
@@ -156,13 +157,14 @@ def _values(table: MatchedTable, title: str) -> dict[str, str]:
 def _contradicted(table: MatchedTable, lesions: Mapping[str, Lesion]) -> dict[Lesion, str]:
     """Return the lesions whose rows differ in sex, or in anything if their id is a mere number without a patient.
 
-    A column of an unknown name may well be the patient's.
+    A column of an unknown name may well be the patient's. Only the kind of picture is expected to differ.
     """
     sheet = table.sheet
     sexes = sheet.named(headers.SEX)
     numbered = {lesion for lesion in set(lesions.values()) if is_counter(lesion.id) and not lesion.scope}
     found: dict[Lesion, str] = {}
-    for column in table.other_columns if numbered else sexes:
+    of_lesions = [column for column in table.other_columns if topic_of(sheet.titles[column]) != Topic.VIEW]
+    for column in of_lesions if numbered else sexes:
         first_values: dict[Lesion, str] = {}
         for row in table.rows:
             lesion = lesions.get(row.paths[0])

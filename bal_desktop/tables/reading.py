@@ -1,9 +1,10 @@
 """Reading a table for all its uses at once."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
+from bal_desktop.clinical_columns import Topic, topic_of
 from bal_desktop.errors import AmbiguousTableError, InputError
 from bal_desktop.lesion_ids import Lesion
 from bal_desktop.paths import PathLike
@@ -36,6 +37,18 @@ class Reading:
     """Other values, such as age and site, by the name of their column."""
     reports: list[TableReport] = field(default_factory=list)
     """One for each use."""
+
+    @property
+    def replaces_columns(self) -> bool:
+        """Whether its columns take the place of all that the study had."""
+        return Use.COLUMNS in self.source.uses and self.source.shown_columns is None
+
+    @property
+    def shown_columns(self) -> list[str]:
+        """Its columns that are to stand beside each question: the chosen ones, or else age, sex and site."""
+        if self.source.shown_columns is None:
+            return [name for name in self.columns if topic_of(name) not in (None, Topic.VIEW)]
+        return [name for name in self.columns if topic_of(name) != Topic.VIEW]
 
 
 class TableReader:
@@ -109,6 +122,7 @@ class TableReader:
         if Use.COLUMNS in source.uses:
             reading.columns, report = _columns_in(table)
             reading.reports.append(report)
+        reading.columns |= _usual_columns_in(table, leave_out=reading.columns)
         return reading
 
     def _names_images(self, sheet: Sheet) -> bool:
@@ -182,6 +196,21 @@ def _columns_in(table: MatchedTable) -> tuple[dict[str, dict[str, str]], TableRe
         return Fate.NO_VALUE if all(is_blank(row.cells[column]) for column in numbers) else Fate.TWO_VALUES
 
     return columns, table.report(Use.COLUMNS, {"values": ", ".join(columns)}, fate_of)
+
+
+def _usual_columns_in(table: MatchedTable, leave_out: Collection[str]) -> dict[str, dict[str, str]]:
+    """Return the kind of each picture and, unless columns were chosen, age, sex and site.
+
+    Nobody asked for them, so they never stop a table: a file with two values gets neither.
+    """
+    topics = tuple(Topic) if table.source.shown_columns is None else (Topic.VIEW,)
+    lenient = replace(table, sheet=replace(table.sheet, source=replace(table.source, skip_ambiguous=True)))
+    columns = {}
+    for column in table.other_columns:
+        title = table.sheet.titles[column]
+        if topic_of(title) in topics and title not in leave_out:
+            columns[title] = lenient.by_path(partial(_value_in, column), f"values of {title}")
+    return {title: values for title, values in columns.items() if values}
 
 
 def _value_in(column: int, row: Row) -> str | Fate:

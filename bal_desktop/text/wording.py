@@ -30,6 +30,7 @@ _REASONS = {
     Reason.SPLIT: "answers that differed",
     Reason.SECOND_OPINION: "another reader's doubt",
     Reason.REQUESTED: "asked for on the Inspect page",
+    Reason.CORRECTION: "a correction",
 }
 _OBJECTIONS = {
     Objection.GIVES_CLASS_AWAY: "it gives the class away",
@@ -71,6 +72,8 @@ def expert_detail(last: Feedback | None, has_references: bool) -> str:
         sentences = [f"On {last.overall.cases:,} settled labels, {against}: {last.missed:,} differed."]
     if last.lifted:
         sentences.append(f"Misses lifted by a corrected diagnosis: {last.lifted:,}.")
+    if last.changed:
+        sentences.append(f"Left out, as the answer was corrected afterwards: {last.changed:,}.")
     if last.declined:
         sentences.append(f"Passed over without a diagnosis: {last.declined:,} more.")
     return " ".join(sentences)

@@ -22,8 +22,10 @@ def recorded(rows):
 
 
 def assert_whole(study, fixture):
-    assert recorded(answers_of(study)) == recorded(read_rows(fixture / "answers.csv"))
-    assert recorded(labels_of(study).values()) == recorded(read_rows(fixture / "labels.csv"))
+    for rows, name in ((answers_of(study), "answers.csv"), (labels_of(study).values(), "labels.csv")):
+        as_released = read_rows(fixture / name)
+        # A later release may add columns.
+        assert recorded({column: row[column] for column in as_released[0]} for row in rows) == recorded(as_released)
 
 
 def copy_of(version, tmp_path):

@@ -114,20 +114,18 @@ def test_nothing_beside_a_question_marks_out_a_control(create, truth, reference,
     table = write_table(tmp_path / "columns.csv", rows, ["image", "age", "site", "how", "dx"])
     study.change(shown_columns=study.edit.add_columns(table), show_views=True)
     for question in answer_truly(study, truth, 20):
-        cells, views = study.metadata_for(question)
-        assert cells == [("age", str(age[question.path.name]))]
-        assert views == []
+        views, facts, _ = study.presentation(question)
+        assert facts == (("Age", str(age[question.path.name])),)
+        assert [view.path for view in views] == [question.path]
 
 
 def test_the_other_views_of_a_lesion_stand_beside_its_question(create, truth, tmp_path):
     lesion = {name: index // 2 for index, name in enumerate(list(truth)[24:])}
     study = create(groups=write_table(tmp_path / "ids.csv", lesion.items(), ["image", "lesion_id"]))
-    study.change(show_views=True)
     for question in answer_truly(study, truth, 10):
         asked = question.path.name
         other_views = [name for name in lesion if name != asked and lesion[name] == lesion.get(asked)]
-        _, views = study.metadata_for(question)
-        assert [view.path.name for view in views] == other_views
+        assert [view.path.name for view in study.presentation(question).views] == [asked, *other_views]
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,7 @@ def test_one_table_serves_as_ids_references_and_shown_columns(user, add_table, o
     assert "not plainly one of the classes. Say" in importing.dialog.problem.text()
     importing.dialog.form.lists["“0.0”"].setCurrentText("Benign")  # The next choice comes before the table is read.
     importing.choose("“1.0”", "Malignant")
-    importing.tick("age")
+    assert importing.dialog.form.boxes["age"].isChecked()
     assert "12 of 13 rows used" in importing.dialog.report.text()
     assert importing.dialog.rows.item(0, 0).text() == "unmatched"
     user.until(lambda: importing.dialog.rows.item(1, 0))

@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLabel, QWidget
 
+from bal_desktop.clinical_columns import Topic, topic_of
 from bal_desktop.errors import AmbiguousTableError
 from bal_desktop.gui.widgets.basics import button, choice, column, row, text
 from bal_desktop.paths import absolute
@@ -198,7 +199,9 @@ class ChoicesForm(QWidget):
         preview = self._preview
         taken = {preview.titles[number] for number in preview.telling_columns}
         taken |= {preview.lesion_column, preview.group_column}
-        offered = [title for title in preview.other_columns if title not in taken][:COLUMNS_OFFERED]
+        free = [title for title in preview.other_columns if title not in taken and topic_of(title) != Topic.VIEW]
+        offered = sorted(free, key=lambda title: topic_of(title) is None)[:COLUMNS_OFFERED]
+        chosen = self._source.shown_columns
 
         def choose(_: bool) -> None:
             columns = [title for title in offered if self.boxes[title].isChecked()]
@@ -207,7 +210,7 @@ class ChoicesForm(QWidget):
         if offered:
             self._add_heading("Show beside each question")
         for title in offered:
-            self._add_box(title, title in (self._source.shown_columns or ()), choose)
+            self._add_box(title, bool(topic_of(title)) if chosen is None else title in chosen, choose)
 
     # Parts
 

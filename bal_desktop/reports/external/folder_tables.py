@@ -83,7 +83,7 @@ def _columns(readings: Sequence[Reading], files: ImageFiles, by: Sequence[str] |
         # An image with two notes or dates is no reason to refuse its diagnosis. It just has no value there.
         lenient = replace(reading.source, skip_ambiguous=True)
         with suppress(InputError):  # The table has no header, or no other column.
-            found |= reading.columns or read_table(lenient, files, (), Use.COLUMNS).columns
+            found |= (reading if Use.COLUMNS in lenient.uses else read_table(lenient, files, (), Use.COLUMNS)).columns
     if by is not None:
         return {title: found[title] for title in (find_column(name, found) for name in by)}
     reports = [report for report in reports_of(readings) if report.use != Use.COLUMNS]

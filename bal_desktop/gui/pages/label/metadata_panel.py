@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from bal_desktop.gui.image_loader import THUMBNAIL_SIZE, ImageLoader, Wanted, thumbnail
 from bal_desktop.gui.widgets.basics import column, scrolling, text
-from bal_desktop.study import MAX_VIEWS, Question
+from bal_desktop.study import MAX_VIEWS, View
 
 SCROLL_BAR_ROOM = 18
 
@@ -29,11 +29,11 @@ class MetadataPanel(QWidget):
         self._loader = ImageLoader(thumbnail, self)
         self._loader.loaded.connect(self._show_views, Qt.ConnectionType.QueuedConnection)
 
-    def show_metadata(self, cells: Sequence[tuple[str, str]], views: Sequence[Question]) -> None:
-        """Show what `Study.metadata_for` returns."""
+    def show_metadata(self, cells: Sequence[tuple[str, str]], views: Sequence[View]) -> None:
+        """Show what `Study.presentation` returns."""
         self.details.setText("\n".join(f"{name}: {cell or 'unknown'}" for name, cell in cells))
         self._views_title.setVisible(bool(views))
-        self._wanted = [Wanted.of(view) for view in views]
+        self._wanted = [Wanted(*view) for view in views]
         self._loader.want(self._wanted)
         self._show_views()
 

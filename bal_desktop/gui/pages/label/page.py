@@ -319,9 +319,9 @@ class LabelPage(KeyPage):
 
     def _show_metadata(self) -> None:
         settings = self._study.settings
-        self.metadata_panel.setVisible(bool(settings.shown_columns or settings.show_views))
-        cells, views = self._study.metadata_for(self.question) if self.question else ([], [])
-        self.metadata_panel.show_metadata(cells, views)
+        self.metadata_panel.setVisible(bool(settings.shown_columns))
+        views, cells, _ = self._study.presentation(self.question) if self.question else ((), (), False)
+        self.metadata_panel.show_metadata(cells, views[1:])
 
     def _show_picture(self) -> None:
         """Show the question's picture, if it has just become ready."""

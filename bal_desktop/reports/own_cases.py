@@ -1,0 +1,90 @@
+"""A reader's own answers, flags and notes, case by case. Nothing here depends on a role, a label or a prediction."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from bal_desktop.core.state import State
+from bal_desktop.store.events import FieldValue
+from bal_desktop.store.log import Answer
+
+NOTE_SEPARATOR = " | "
+
+
+class OwnCase(NamedTuple):
+    """A case that the reader has answered, flagged or written a note on."""
+
+    number: int
+    """Its place among the reader's cases, from 1."""
+    path: Path
+    sha256: str
+    answers: tuple[Answer, ...]
+    """Those that count, oldest first. One that has been corrected is left out."""
+    flagged: bool
+    note: str
+    """The notes from each time that the case was asked, as one text."""
+
+    @property
+    def latest(self) -> Answer | None:
+        """The reader's last word: their last correction or decision, or else their last answer."""
+        deliberate = [answer for answer in self.answers if answer.is_decision or answer.replaces]
+        return max(deliberate or self.answers, default=None)
+
+    @property
+    def answer(self) -> str | None:
+        """What the reader takes the case to be, if they have said."""
+        return self.latest.value if self.latest else None
+
+    @property
+    def fields(self) -> Mapping[str, FieldValue]:
+        """What they recorded with that."""
+        return self.latest.fields if self.latest else {}
+
+
+def own_questions(state: State) -> dict[int, list[int]]:
+    """Return the questions that the present reader has worked on, by lesion. Both are in the order of first meeting."""
+    log = state.log
+    questions = [question for question, author in log.touched.items() if author in ("", log.expert)]
+    lesions = state.pool.lesion[[state.questions.by_id[question].image for question in questions]]
+    by_lesion = defaultdict(list)
+    for lesion, question in zip(lesions.tolist(), questions, strict=True):
+        by_lesion[lesion].append(question)
+    return dict(by_lesion)
+
+
+def own_cases(state: State) -> list[OwnCase]:
+    """List the present reader's cases, oldest first."""
+    set_aside = _set_aside(state)
+    numbered = enumerate(own_questions(state).values(), start=1)
+    cases = [_case(state, number, questions, set_aside) for number, questions in numbered]
+    return [case for case in cases if case.answers or case.flagged or case.note]
+
+
+def own_case(state: State, image: int) -> OwnCase | None:
+    """Return an image's case, if the present reader has ever worked on it."""
+    questions = own_questions(state)
+    lesion = int(state.pool.lesion[image])
+    if lesion not in questions:
+        return None
+    return _case(state, list(questions).index(lesion) + 1, questions[lesion], _set_aside(state))
+
+
+def _set_aside(state: State) -> set[int]:
+    """Return the orders of the answers that are discarded or corrected."""
+    return {*state.log.discarded, *state.log.replaced}
+
+
+def _case(state: State, number: int, questions: Sequence[int], set_aside: Collection[int]) -> OwnCase:
+    log = state.log
+    image = state.questions.by_id[questions[0]].image
+    standing = filter(None, map(log.standing, questions))
+    notes = filter(None, map(log.notes.get, questions))
+    return OwnCase(
+        number=number,
+        path=state.image_folder / state.catalogue.paths[image],
+        sha256=state.catalogue.hashes[image],
+        answers=tuple(sorted(answer for answer in standing if answer.order not in set_aside)),
+        flagged=not log.flagged.isdisjoint(questions),
+        note=NOTE_SEPARATOR.join(dict.fromkeys(notes)),
+    )
