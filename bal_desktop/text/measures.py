@@ -21,7 +21,7 @@ _WITHOUT_FORECAST = {
     Verdict.FEW_LEFT: "No forecast: too few cases are left to double the answers.",
     Verdict.FINISHED: "Every case has been asked.",
 }
-_VERDICTS = {
+VERDICTS = {
     Verdict.HELPS: "More labelling still helps.",
     Verdict.UNCLEAR: "More labelling may still help.",
     Verdict.LEVEL: "More labelling now adds little.",
@@ -49,7 +49,7 @@ def accuracy(measures: Measures) -> Measure:
         basis = f"Against {estimate.cases:,} confirmed diagnoses. Accuracy needs a second class."
     else:
         basis = f"Needs confirmed diagnoses of {MIN_CASES} cases in each of two classes."
-    return Measure(f"{name} on cases like your references", value, " ".join([basis, *_gap_sentences(measures.gaps)]))
+    return Measure(f"{name} on cases like your references", value, " ".join([basis, *gap_sentences(measures.gaps)]))
 
 
 def agreement(measures: Measures) -> Measure:
@@ -65,7 +65,8 @@ def agreement(measures: Measures) -> Measure:
     return Measure(title, NOT_MEASURABLE, f"Needs {MIN_CHECKS} random checks, and has {measures.checks}.")
 
 
-def _gap_sentences(gaps: Sequence[Gap]) -> list[str]:
+def gap_sentences(gaps: Sequence[Gap]) -> list[str]:
+    """Say why accuracy leaves out those classes."""
     sentences = []
     if foreign := [full_name(gap.name) for gap in gaps if gap.other_source]:
         sentences.append(
@@ -124,17 +125,18 @@ def outlook_line(outlook: Outlook) -> str:
     """Say whether more labelling still helps, with the forecast, or why there is none."""
     if outlook.verdict in _WITHOUT_FORECAST:
         return _WITHOUT_FORECAST[outlook.verdict]
-    low = _points(outlook.gain - outlook.margin)
-    high = _points(outlook.gain + outlook.margin)
+    low = points(outlook.gain - outlook.margin)
+    high = points(outlook.gain + outlook.margin)
     return (
-        f"{_VERDICTS[outlook.verdict]} Forecast for twice the answers: {_points(outlook.gain)} points "
+        f"{VERDICTS[outlook.verdict]} Forecast for twice the answers: {points(outlook.gain)} points "
         f"({low} to {high}) in the model's mean sensitivity."
     )
 
 
-def _points(share: float) -> str:
-    points = round(100 * share)
-    return f"{points:+d}".replace("-", "−") if points else "0"
+def points(share: float) -> str:
+    """Write a change of a share in whole percentage points, with its sign."""
+    whole = round(100 * share)
+    return f"{whole:+d}".replace("-", "−") if whole else "0"
 
 
 def share_lines(shares: Mapping[str, Estimate], classes: Sequence[str]) -> list[tuple[str, str]]:

@@ -88,8 +88,8 @@ def feedback_line(feedback: Feedback, has_references: bool) -> str:
 def break_reason(condition: Condition) -> str:
     """Advise the reader to take a break, and say why."""
     return (
-        f"This may be a good moment for a break. After {condition.answers} answers in this sitting, your latest ones "
-        "fit the controls, your earlier answers and the model less well than usual. Doubtful ones will be asked again."
+        f"This may be a good moment for a break. After {condition.answers} answers, your latest ones seem less steady "
+        "than usual. Doubtful ones will be asked again."
     )
 
 

@@ -20,7 +20,7 @@ def wait_for_round(user, answers):
 def plotted(user):
     """Return the answer counts and the values of each line."""
     plots = user.page.plots
-    lines = [plots.model.accuracy.line, plots.label_entropy, plots.model_entropy, plots.proficiency.band.line]
+    lines = [plots.model.accuracy.line, plots.doubt.of_labels, plots.doubt.of_model, plots.proficiency.band.line]
     return [np.array(line.getData()).tolist() for line in lines]
 
 

@@ -84,7 +84,7 @@ def test_not_while_the_pages_fill_in(user, answered):
     user.open(answered)
     with slow_calls_on_this_thread() as called:
         progress = user.visit("Progress")
-        user.until(lambda: "\n40\n" in progress.values.text())
+        user.until(lambda: progress.answers.text() == "40")
         expert = user.visit("Expert")
         user.until(lambda: expert.sittings.sitting.currentText().endswith("40 answers"))
         review = user.visit("Review")

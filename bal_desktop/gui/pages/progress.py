@@ -1,50 +1,47 @@
-"""The Progress page: the plots at full size, the study in numbers, and the files that were skipped."""
+"""The Progress page: the study in four numbers, the plots at full size, the labels, and the files that were skipped."""
 
 from PySide6.QtCore import QStringListModel
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QAbstractItemView, QListView, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QFrame, QLabel, QLayout, QListView, QWidget
 
 from bal_desktop.gui.study_model import StudyModel
-from bal_desktop.gui.widgets.basics import column, row, scrolling, text
+from bal_desktop.gui.widgets.bars import Bar, Bars
+from bal_desktop.gui.widgets.basics import column, holding, row, scrolling, text
 from bal_desktop.gui.widgets.plots import Plots
 from bal_desktop.study import Summary
-from bal_desktop.text import measures, wording
+from bal_desktop.text import measures, plain
 
-ABOUT_PLOTS = (
-    "Bands are 95% intervals. Accuracy is balanced: every class counts equally. Agreement counts every case equally."
-)
+TALLEST_PLOTS = 560
+ABOUT_PLOTS = "A shaded band, or a range in brackets, holds the true figure 19 times in 20. It narrows as you label."
+ABOUT_LABELS = "A clear label would hardly change if you were asked again. That does not make it correct."
+NO_LABELS = "They appear when the first batch is finished."
+LABELS_TITLE = "The labels so far"
+SHARES_TITLE = "How common each class is"
 
 
 class ProgressPage(QWidget):
-    """Shows how far the study has come, and keeps that up to date while it is in view."""
+    """Shows how far the study has come, up to the last finished batch, and keeps up with it while in view."""
 
     def __init__(self, model: StudyModel) -> None:
         super().__init__()
         self._model = model
+        self.answers = text("–", "title")
+        self.answered = text("–", "title")
+        self.images = text("–", "title")
+        self.references = text("–", "title")
         self.plots = Plots(len(model.study.classes), large=True)
-        self._names = text(look="quiet")
-        self.values = text()
-        self._share_names = text(look="quiet")
-        self.shares = text()
-        self._shares_basis = text(look="small", wrap=True)
+        self.plots.setMaximumHeight(TALLEST_PLOTS)
+        self.labels = Bars(LABELS_TITLE)
+        self._labels_basis = text(look="quiet", wrap=True)
+        self.shares = Bars(SHARES_TITLE)
+        self._shares_basis = text(look="quiet", wrap=True)
         self._warnings = text(look="problem", wrap=True)
+        self._warnings.hide()
         self._skipped_title = text(look="heading")
         self.skipped = QStringListModel(self)
-        self._skipped_list = QListView(uniformItemSizes=True)
-        self._skipped_list.setModel(self.skipped)
-        self._skipped_list.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self._skipped_list.setMaximumHeight(110)
-        self._skipped_list.setVisible(False)
-
-        counts = column(text("Up to the last batch", "heading"), row(self._names, 12, self.values, None), None)
-        share_table = row(self._share_names, 12, self.shares, None)
-        shares = column(text(measures.SHARES_TITLE, "heading"), share_table, self._shares_basis, None)
-        skipped = column(self._skipped_title, self._skipped_list, None)
-        below = row(counts, shares, skipped, spacing=24)
-        below.setStretchFactor(skipped, 1)
-        layout = column(self.plots, text(ABOUT_PLOTS, "quiet", wrap=True), 8, below, self._warnings, margin=16)
-        layout.setStretchFactor(self.plots, 1)
-        self.setLayout(column(scrolling(layout)))
+        self._skipped_part = holding(column(self._skipped_title, self._list_of_skipped(), spacing=4))
+        self._skipped_part.hide()
+        self.setLayout(column(scrolling(self._arrange())))
 
         for signal in (model.round_applied, model.scan_ended, model.revised):
             signal.connect(self._refresh)
@@ -53,21 +50,76 @@ class ProgressPage(QWidget):
         """Bring the page up to date."""
         self._refresh()
 
+    def _list_of_skipped(self) -> QListView:
+        view = QListView(uniformItemSizes=True)
+        view.setAccessibleName("Skipped files")
+        view.setModel(self.skipped)
+        view.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        view.setFixedHeight(110)
+        return view
+
+    def _arrange(self) -> QLayout:
+        numbers = _equal_row(
+            _card(self.answers, "Answers in finished batches"),
+            _card(self.answered, "Images answered"),
+            _card(self.images, "Images in the study"),
+            _card(self.references, "With a confirmed diagnosis"),
+            spacing=10,
+        )
+        below = _equal_row(
+            holding(column(text(LABELS_TITLE, "heading"), self._labels_basis, self.labels, None, spacing=4)),
+            holding(column(text(SHARES_TITLE, "heading"), self._shares_basis, self.shares, None, spacing=4)),
+            spacing=40,
+        )
+        about = text(ABOUT_PLOTS, "small", wrap=True)
+        layout = column(
+            numbers, self._warnings, self.plots, below, about, self._skipped_part, None, spacing=12, margin=16
+        )
+        layout.setStretchFactor(self.plots, 100)
+        return layout
+
     def _refresh(self) -> None:
         if self.isVisible():
             self.plots.show_study(self._model.study)
             self._model.submit(self, lambda study, _: study.summary(whole_batches=True), self._show_summary)
 
     def _show_summary(self, summary: Summary) -> None:
-        lines = wording.count_lines(summary)
-        self._names.setText("\n".join(name for name, _ in lines))
-        self.values.setText("\n".join(value for _, value in lines))
-        shares = measures.share_lines(summary.class_shares, self._model.study.classes)
-        self._share_names.setText("\n".join(name for name, _ in shares))
-        self.shares.setText("\n".join(share for _, share in shares))
-        self._shares_basis.setText(measures.shares_basis(summary.class_shares))
+        self.answers.setText(f"{summary.answers:,}")
+        self.answered.setText(f"{sum(summary.statuses.values()):,}")
+        self.images.setText(f"{summary.images:,}")
+        self.references.setText(f"{summary.references:,}")
+        self._show_labels(summary)
+        self._show_shares(summary)
         self._warnings.setText("\n".join(summary.warnings))
         self._warnings.setVisible(bool(summary.warnings))
-        self._skipped_title.setText(f"Skipped files: {len(summary.skipped):,}" if summary.skipped else "")
+        self._skipped_title.setText(f"Skipped files: {len(summary.skipped):,}")
         self.skipped.setStringList([f"{file.path}: {file.reason}" for file in summary.skipped])
-        self._skipped_list.setVisible(bool(summary.skipped))
+        self._skipped_part.setVisible(bool(summary.skipped))
+
+    def _show_labels(self, summary: Summary) -> None:
+        counts = plain.label_counts(summary)
+        total = sum(count for _, count in counts)
+        self.labels.show_bars([Bar(title, count / total, f"{count:,}") for title, count in counts])
+        self._labels_basis.setText(ABOUT_LABELS if counts else NO_LABELS)
+
+    def _show_shares(self, summary: Summary) -> None:
+        shares = summary.class_shares
+        lines = zip(measures.share_lines(shares, self._model.study.classes), shares.values(), strict=True)
+        self.shares.show_bars([Bar(title, share.value, figure) for (title, figure), share in lines])
+        self._shares_basis.setText(plain.shares_basis(shares))
+
+
+def _card(number: QLabel, title: str) -> QFrame:
+    card = QFrame()
+    card.setObjectName("card")
+    layout = column(number, text(title, "quiet", wrap=True), None, spacing=0)
+    layout.setContentsMargins(14, 4, 14, 6)
+    card.setLayout(layout)
+    return card
+
+
+def _equal_row(*parts: QWidget, spacing: int) -> QLayout:
+    layout = row(*parts, spacing=spacing)
+    for part in parts:
+        layout.setStretchFactor(part, 1)
+    return layout

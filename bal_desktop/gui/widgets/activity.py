@@ -13,6 +13,12 @@ from bal_desktop.progress import Stage
 ESTIMATE_AFTER_SECONDS = 2.0
 BAR_STEPS = 1000
 MEGABYTE = 10**6
+PLAIN_CAPTIONS = {
+    Stage.DOWNLOADING: "Downloading the model",
+    Stage.TRAINING: "Learning from the answers",
+    Stage.FINE_TUNING: "Learning from the answers",
+    Stage.COMPARING: "Comparing with the study’s images",
+}
 
 
 class _FirstReport(NamedTuple):
@@ -45,16 +51,17 @@ class Activity(QWidget):
 
     def report(self, stage: Stage, done: int, total: int) -> None:
         """Show how far a job has come. This is a `Progress`."""
+        caption = PLAIN_CAPTIONS.get(stage, stage)
         if not total:
-            self.rest(f"{stage}…")
+            self.rest(f"{caption}…")
             return
         now = time.monotonic()
         if self._first is None or self._first.stage != stage or done < self._first.done:
             self._first = _FirstReport(stage, at=now, done=done)
         if stage == Stage.DOWNLOADING:
-            line = f"{stage}: {done // MEGABYTE} of {total // MEGABYTE} MB"
+            line = f"{caption}: {done // MEGABYTE} of {total // MEGABYTE} MB"
         else:
-            line = f"{stage}: {done:,} of {total:,}"
+            line = f"{caption}: {done:,} of {total:,}"
         elapsed = now - self._first.at
         gained = done - self._first.done
         if gained > 0 and elapsed > ESTIMATE_AFTER_SECONDS:

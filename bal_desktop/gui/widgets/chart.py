@@ -1,6 +1,7 @@
 """A plot against the count of answers, with its newest figure above and its basis below."""
 
 from collections.abc import Sequence
+from html import escape
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
@@ -8,12 +9,14 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bal_desktop.gui import theme
-from bal_desktop.gui.widgets.basics import column, row, text
+from bal_desktop.gui.widgets.basics import column, text
 from bal_desktop.study import Estimate
-from bal_desktop.text.wording import percent
+from bal_desktop.text.wording import Measure
 
 DOTS_UP_TO = 25
 LEAST_ANSWERS_SHOWN = 40
+LEGEND_LOOKS = (("━", theme.ACCENT), ("╍", theme.WARNING))
+"""The stroke and the colour of a chart's first line, and of its second."""
 
 
 class Chart(QWidget):
@@ -26,24 +29,20 @@ class Chart(QWidget):
         detail_lines: How many lines a large chart keeps free for the text below it.
     """
 
-    def __init__(self, title: str, *, large: bool, along: str = "Answers", detail_lines: int = 5) -> None:
+    def __init__(self, title: str, *, large: bool, along: str = "Answers", detail_lines: int = 6) -> None:
         super().__init__()
-        self.title = text(title, "heading")
+        self._large = large
+        self.title = text(title, "heading" if large else "small-heading")
         self.figure = text(look="figure")
-        self.figures = row(self.figure)
+        self.figure.hide()
         self.plot = self._make_plot(large=large)
         self.detail = text(look="quiet" if large else "small", wrap=True)
         self.detail.setAlignment(Qt.AlignmentFlag.AlignTop)
-
-        line_height = self.fontMetrics().lineSpacing()
         if large:
-            heading = column(self.title, row(self.figures, None), spacing=2)
             self.plot.setLabel("bottom", along, color=theme.QUIET)
-            self.detail.setMinimumHeight(line_height * detail_lines)
-        else:
-            heading = column(row(self.title, None, self.figures))
-            self.detail.setMinimumHeight(line_height)
-        layout = column(heading, self.plot, self.detail, spacing=2)
+            self.detail.setMinimumHeight((self.fontMetrics().height() + 1) * detail_lines)
+
+        layout = column(self.title, self.figure, self.plot, self.detail, spacing=2 if large else 0)
         layout.setStretchFactor(self.plot, 1)
         self.setLayout(layout)
         self.show_answers(0)
@@ -54,18 +53,36 @@ class Chart(QWidget):
         pen = pg.mkPen(colour, width=2 * self.devicePixelRatioF(), style=style)
         return self.plot.plot([], [], pen=pen, symbolBrush=colour, symbolPen=None, symbolSize=5, antialias=True)
 
+    def show_figure(self, figure: str) -> None:
+        """Write a finding below the title."""
+        self.figure.setText(figure)
+        self.figure.show()
+
+    def show_legend(self, *lines: Measure) -> None:
+        """Name each line in its colour, with any figure. A small chart keeps what they rest on for its tooltip."""
+        entries = []
+        for line, (stroke, colour) in zip(lines, LEGEND_LOOKS, strict=False):
+            value = f" <b>{escape(line.value).replace(' ', '&nbsp;')}</b>" if line.value else ""
+            entry = f'<span style="color: {colour}">{stroke}&nbsp;{escape(line.title)}{value}</span>'
+            entries.append(f"{entry}<br>{escape(line.basis)}" if self._large else entry)
+        one_line_each = self._large or any(line.value for line in lines)
+        self.detail.setTextFormat(Qt.TextFormat.RichText)
+        self.detail.setText(("<br>" if one_line_each else " &nbsp; ").join(entries))
+        self.setToolTip("".join(f"<p><b>{escape(line.title)}.</b> {escape(line.basis)}</p>" for line in lines))
+
     def show_answers(self, answers: int) -> None:
         """Let the horizontal axis run a little past that many answers."""
         self.plot.setXRange(0, max(LEAST_ANSWERS_SHOWN, answers * 1.03), padding=0)
 
     def _make_plot(self, *, large: bool) -> pg.PlotWidget:
         plot = pg.PlotWidget(background=theme.WINDOW, enableMenu=False)
+        plot.setAccessibleName(self.title.text())
         plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        plot.setMinimumHeight(140 if large else 60)
+        plot.setMinimumHeight(140 if large else 48)
         plot.setMouseEnabled(x=False, y=False)
         plot.hideButtons()
-        plot.showGrid(y=True, alpha=0.2)
+        plot.showGrid(y=large, alpha=0.2)  # With a grid, a low plot drops the labels at its ends.
         font = self.font()
         font.setPixelSize(12 if large else 10)
         for side in ("left", "bottom"):
@@ -74,8 +91,10 @@ class Chart(QWidget):
             axis.setTextPen(theme.QUIET)
             axis.setStyle(tickFont=font, maxTickLevel=0, hideOverlappingLabels=False)
             axis.enableAutoSIPrefix(False)
-        plot.getAxis("left").setWidth(42 if large else 36)
-        plot.getPlotItem().layout.setContentsMargins(0, 8, 12, 0)
+        plot.getAxis("left").setWidth(44 if large else 36)
+        if not large:
+            plot.getAxis("bottom").setHeight(14)
+        plot.getPlotItem().layout.setContentsMargins(0, 8 if large else 5, 12, 0)
         return plot
 
 
@@ -85,15 +104,10 @@ class ShareChart(Chart):
     def __init__(self, title: str, *, large: bool) -> None:
         super().__init__(title, large=large)
         self.plot.setYRange(0, 1, padding=0.08)
-        step = 25 if large else 50
+        step = 25 if large else 100
         ticks = [(share / 100, f"{share}%") for share in range(0, 101, step)]
         self.plot.getAxis("left").setTicks([ticks])
         self.band = Band(self, theme.ACCENT)
-
-    def show_estimates(self, points: Sequence[tuple[int, Estimate]]) -> None:
-        """Plot estimates on the first line, and write the last one above."""
-        self.band.show_estimates(points)
-        self.figure.setText(percent(points[-1][1]) if points else "")
 
 
 class Band:

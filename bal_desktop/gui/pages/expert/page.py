@@ -114,11 +114,11 @@ class ExpertPage(QWidget):
     def _show_curves(self, report: ExpertReport) -> None:
         curves = report.repeat_curves
         if curves is None:
-            self._curves.figure.setText("Nothing asked again yet")
+            self._curves.show_figure("Nothing asked again yet")
             set_points(self.entropy, [])
             set_points(self.log_loss, [])
             return
-        self._curves.figure.setText(f"{curves.images:,} asked again")
+        self._curves.show_figure(f"{curves.images:,} asked again")
         set_points(self.entropy, list(enumerate(curves.entropy, start=1)))
         set_points(self.log_loss, list(enumerate(curves.log_loss, start=1)))
 

@@ -38,7 +38,7 @@ class TimelineChart(Chart):
         self.show_answers(sitting.answers if sitting else 0)
         if sitting is None or not len(sitting.place):
             self.line.setData([], [])
-            self.figure.setText("Shown for finished batches that are not discarded.")
+            self.show_figure("Shown for finished batches that are not discarded.")
             return
         self.line.setData(sitting.place, sitting.lapse_rate)
 
@@ -49,9 +49,9 @@ class TimelineChart(Chart):
             _cover(stretch, sitting.place[start:stop])
             self.stretches.append(stretch)
         if tired.any():
-            self.figure.setText(f"{tired.sum():,} of {sitting.answers:,} answers were probably given while tired")
+            self.show_figure(f"{tired.sum():,} of {sitting.answers:,} answers were probably given while tired")
         else:
-            self.figure.setText(f"No tired stretch was found in {sitting.answers:,} answers")
+            self.show_figure(f"No tired stretch was found in {sitting.answers:,} answers")
 
         in_batch = sitting.place[sitting.batch == batch]
         if len(in_batch):
