@@ -46,6 +46,16 @@ def remember_study(folder: Path) -> None:
     _save("recent", [str(path) for path in recent])
 
 
+def has_seen_tour() -> bool:
+    """Return whether this user has been shown the tour."""
+    return bool(_read().get("tour_seen"))
+
+
+def remember_tour_seen() -> None:
+    """Remember that the tour has been shown, so that it comes only when it is asked for."""
+    _save("tour_seen", True)
+
+
 def weights_folder() -> Path | None:
     """Return the folder of the model's weights: the variable's, the remembered one, the installer's, or else None."""
     named = os.environ.get(WEIGHTS_VARIABLE) or _read().get("weights")

@@ -17,7 +17,7 @@ import numpy as np
 from PIL import Image
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-from bal_desktop import Study
+from bal_desktop import Study, preferences
 from bal_desktop.gui.app.page_table import page_titled
 from bal_desktop.gui.app.startup import open_window
 from bal_desktop.progress import Progress
@@ -76,6 +76,7 @@ def time_sitting(sitting: Sitting) -> Timings:
     """Open the window, and answer in it. Call this in a new process, so that torch loads while the reader answers."""
     with subprocess.Popen(["xdotool", "-"], stdin=subprocess.PIPE, text=True, bufsize=1) as xdotool:
         send = partial(print, file=xdotool.stdin)
+        preferences.remember_tour_seen()
         _, window = open_window()
         wait(1)
         send(f"windowfocus {int(window.winId())}")

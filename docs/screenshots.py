@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
 
-from bal_desktop import Study
+from bal_desktop import Study, preferences
 from bal_desktop.demo.practice import CLASSES, practice_truth, prepare_demo
 from bal_desktop.gui.app.page_table import page_titled
 from bal_desktop.gui.app.startup import open_window
@@ -89,6 +89,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ["BAL_DESKTOP_HOME"] = home
         folder = answered_demo()
+        preferences.remember_tour_seen()
         _, window = open_window()
         window.open_study(folder)
         wait_until(lambda: window.workspace)

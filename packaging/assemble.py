@@ -100,6 +100,9 @@ def assemble(target: Target, program: Path) -> None:
     packages = [f"--requirements={target.lock_file('wheels')}", "--reinstall-package=pillow", *wheels]
     target.uv_pip("install", "--quiet", "--no-deps", "--link-mode=copy", "--target", libraries, *packages)
 
+    if not (libraries / "bal_desktop" / "docs" / "labelling.md").is_file():
+        sys.exit("The program's wheel lacks the manual. See package-data in pyproject.toml.")
+
     (program / BUNDLED_WEIGHTS).mkdir(parents=True)
     shutil.copyfile(weights.find_weights(silent), program / BUNDLED_WEIGHTS / weights.FILE)
     _gather_licences(program, libraries)

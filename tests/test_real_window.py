@@ -65,8 +65,8 @@ def until(condition):
 
 
 def takes_a_key(study, key="x"):
-    # Keys count only once the first image is on screen.
-    xdotool("key", key, "sleep", "0.5")
+    # Esc ends a new user's tour. Keys count only once the first image is on screen.
+    xdotool("key", "Escape", key, "sleep", "0.5")
     return bool(answers(study))
 
 

@@ -3,7 +3,7 @@
 import sys
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QWidget
 
 DIGITS = "1234567890"
@@ -53,6 +53,11 @@ def key_name(event: QKeyEvent) -> str:
     if event.modifiers() & Qt.KeyboardModifier.KeypadModifier and sys.platform != "darwin":
         return _NUMBER_PAD_WITHOUT_NUM_LOCK.get(key, "")
     return ""
+
+
+def spelled(shortcut: str) -> str:
+    """Write a shortcut such as "Ctrl+B" as this system does."""
+    return QKeySequence(shortcut).toString(QKeySequence.SequenceFormat.NativeText)
 
 
 class LatinShortcuts(QObject):

@@ -59,6 +59,9 @@ def _palette() -> QPalette:
         role.Highlight: ACCENT_DARK,
         role.HighlightedText: TEXT,
         role.Accent: ACCENT,
+        role.Link: ACCENT,
+        role.ToolTipBase: RAISED,
+        role.ToolTipText: TEXT,
     }
     palette = QPalette(QColor(RAISED), QColor(WINDOW))
     for part, colour in colours.items():

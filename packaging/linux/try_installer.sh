@@ -28,7 +28,7 @@ step() { printf '%4s s  %s\n' "$SECONDS" "$1"; }
 within() { local end=$((SECONDS + $1)); shift; until "$@"; do [ $SECONDS -lt $end ] || return 1; sleep 0.5; done; }
 field() { .local/bin/bal-desktop status study --json | sed -n "s/^  \"$1\": \([0-9]*\).*/\1/p"; }
 reaches() { [ "$(field "$1")" -ge "$2" ]; }
-first_answer() { xdotool key 1; sleep 1; reaches answers 1; }
+first_answer() { xdotool key Escape sleep 0.5 key 1; sleep 1; reaches answers 1; }  # Esc skips the tour.
 
 if command -v python3 python; then exit 1; fi
 step "Installing"

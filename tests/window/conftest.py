@@ -9,6 +9,7 @@ from PySide6.QtCore import Qt, QThread
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
+from bal_desktop import preferences
 from bal_desktop.gui.app.startup import open_window
 from bal_desktop.gui.widgets.confirmation import Confirmation
 
@@ -121,6 +122,7 @@ def user(qtbot, process_restored):
     """The program, started as its command starts it. Afterwards no thread may be left."""
     threads_before = set(threading.enumerate())
     fail_the_test = sys.excepthook
+    preferences.remember_tour_seen()
     _, window = open_window()
     sys.excepthook = fail_the_test  # The program's own hook would only show a banner.
     qtbot.addWidget(window)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from html import escape
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -10,30 +9,16 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 from bal_desktop.gui.app.page_table import SWITCH_SIDE_SHORTCUT, Page, Side, pages_of
+from bal_desktop.gui.help.key_list import KeyList
+from bal_desktop.gui.help.manual import Manual
 from bal_desktop.gui.pages.start.welcome import DISCLAIMER
-from bal_desktop.study import EXPORTS, Settings, answer_keys
-from bal_desktop.text.wording import answer_title
+from bal_desktop.study import EXPORTS
 
 if TYPE_CHECKING:
     from bal_desktop.gui.app.window import Window
     from bal_desktop.gui.app.workspace import Workspace
 
 StudyCommand = Callable[["Workspace"], object]
-
-KEYS_A_COLUMN = 14
-KEYS = """<table cellpadding="3">{answers}
-<tr><td><b>/</b></td><td>Find a class by its name, where there are more than ten</td></tr>
-<tr><td><b>F, N</b></td><td>Flag for follow-up, write a note</td></tr>
-<tr><td><b>Backspace, Ctrl+Z</b></td><td>Undo</td></tr>
-<tr><td><b>Ctrl+Y</b></td><td>Redo</td></tr>
-<tr><td><b>Left, Right</b></td><td>Reopen an answered image of this batch</td></tr>
-<tr><td><b>Esc</b></td><td>Back to the next unanswered image</td></tr>
-<tr><td><b>Wheel, +, −</b></td><td>Zoom; drag to pan</td></tr>
-<tr><td><b>Space, double click</b></td><td>Zoom in, or fit again</td></tr>
-<tr><td><b>Ctrl+1</b></td><td>Original pixels (100%)</td></tr>
-<tr><td><b>Ctrl+B</b></td><td>Take a break</td></tr>
-<tr><td><b>Ctrl+P</b></td><td>Pause or resume learning</td></tr>
-</table>"""
 
 
 class Menus:
@@ -111,6 +96,9 @@ class Menus:
 
     def _fill_help(self, menu: QMenu) -> None:
         _add(menu, "&Keys", self._show_keys, "F1")
+        _add(menu, "&Manual", self._show_manual, "Shift+F1")
+        self._add_for_study(menu, "&Tour", lambda space: space.show_tour())
+        menu.addSeparator()
         _add(menu, "&Check this computer…", self._window.check_computer)
         _add(menu, "&About", self._show_about)
 
@@ -126,8 +114,13 @@ class Menus:
 
     def _show_keys(self) -> None:
         space = self._window.workspace
-        answers = _answer_rows(space.study.settings) if space else ""
-        QMessageBox.about(self._window, "Keys", KEYS.format(answers=answers))
+        KeyList(self._window, space.study.settings if space else None).open()
+
+    def _show_manual(self) -> None:
+        manual = self._window.findChild(Manual) or Manual(self._window)
+        manual.showNormal()
+        manual.raise_()
+        manual.activateWindow()
 
     def _show_about(self) -> None:
         about = f"BAL Desktop {version('bal-desktop')}\n\n{DISCLAIMER}"
@@ -148,15 +141,3 @@ def _go_to(page: Page, space: "Workspace") -> None:
 
 def _export(kind: str, space: "Workspace") -> None:
     space.files.export(kind)
-
-
-def _answer_rows(settings: Settings) -> str:
-    """Return the HTML rows of a study's answer keys. Many keys are spread over several columns."""
-    cells = []
-    for answer, key in answer_keys(settings.classes, settings.keys).items():
-        if key:
-            title = escape(answer_title(answer, settings.classes))
-            cells.append(f"<td><b>{key}</b></td><td>{title}</td>")
-    across = 1 + len(cells) // KEYS_A_COLUMN
-    rows = ["".join(cells[start : start + across]) for start in range(0, len(cells), across)]
-    return "".join(f"<tr>{row}</tr>" for row in rows)

@@ -3,12 +3,13 @@
 from functools import partial
 
 from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QKeySequence, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QPushButton, QSizePolicy
 
 from bal_desktop.gui import theme
 from bal_desktop.gui.app.page_table import PAGES, SWITCH_SIDE_SHORTCUT, Page, Side
 from bal_desktop.gui.icons import icon
+from bal_desktop.gui.keys import spelled
 from bal_desktop.gui.widgets.activity import Activity
 from bal_desktop.gui.widgets.basics import button, row, set_look, text
 
@@ -165,5 +166,5 @@ class TopBar(QFrame):
 
 
 def with_shortcut(title: str, shortcut: str) -> str:
-    """Write a tooltip that ends in a shortcut, as this system spells it."""
-    return f"{title}  ({QKeySequence(shortcut).toString(QKeySequence.SequenceFormat.NativeText)})"
+    """Write a tooltip that ends in a shortcut."""
+    return f"{title}  ({spelled(shortcut)})"

@@ -205,8 +205,11 @@ class Window(QMainWindow):
         if study.recovery:
             self.banner.pin_notice(recovery_line(study.recovery))
         workspace.start()
+        if not preferences.has_seen_tour():
+            workspace.show_tour()
         with suppress(BalError):
             preferences.remember_study(study.path)
+            preferences.remember_tour_seen()
         if then:
             then(workspace)
 

@@ -14,6 +14,7 @@ from bal_desktop.gui.app.file_actions import FileActions
 from bal_desktop.gui.app.navigation import Navigation
 from bal_desktop.gui.app.page_table import PAGES
 from bal_desktop.gui.app.reader_actions import ReaderActions
+from bal_desktop.gui.help.tour import Tour
 from bal_desktop.gui.image_loader import ImageLoader
 from bal_desktop.gui.pages.controls import ControlsPage
 from bal_desktop.gui.pages.expert.page import ExpertPage
@@ -165,6 +166,18 @@ class Workspace(QWidget):
         """Turn to the first page, with the Label page or the break's page on it."""
         self.desk.setCurrentWidget(page)
         self.show_page(self.desk)
+
+    def show_tour(self) -> None:
+        """Put the tour on the desk, and afterwards what was there before."""
+        before = self.desk.currentWidget() or self.label
+        if isinstance(before, Tour):
+            self.show_page(self.desk)
+            return
+        tour = Tour()
+        tour.ended.connect(lambda: self.show_on_desk(before))
+        tour.ended.connect(tour.deleteLater)
+        self.desk.addWidget(tour)
+        self.show_on_desk(tour)
 
     def toggle_pause(self) -> None:
         """Pause learning, or let it go on."""
