@@ -1,12 +1,14 @@
 """A dark, neutral look with one accent. Plot colours are Okabe and Ito's, which colour-blind readers can tell apart."""
 
 from string import Template
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from bal_desktop.assets import asset
+from bal_desktop.gui.file_dialogs import LegibleFileDialog
 from bal_desktop.gui.wheel import WheelGuardStyle
 
 SURROUND = "#161616"
@@ -38,13 +40,23 @@ def apply_theme(app: QApplication) -> None:
     """Give the application its name, icon, font, style, colours and style sheet."""
     app.setApplicationName("BAL Desktop")
     app.setWindowIcon(QIcon(str(asset("icon.svg"))))
-    app.setStyle(WheelGuardStyle("Fusion"))
+    app.setStyle(_Style("Fusion"))
     app.styleHints().setColorScheme(Qt.ColorScheme.Dark)
     font = app.font()
     font.setPointSizeF(max(font.pointSizeF(), SMALLEST_FONT_POINTS))
     app.setFont(font)
     app.setPalette(_palette())
     app.setStyleSheet(_style_sheet())
+
+
+class _Style(WheelGuardStyle):
+    """Also prepares each file dialog, wherever it is opened from."""
+
+    def polish(self, target: Any) -> Any:
+        """Prepare a widget, a palette or the application."""
+        if isinstance(target, QFileDialog) and not target.findChild(LegibleFileDialog):
+            LegibleFileDialog(target, TEXT)
+        return super().polish(target)
 
 
 def _palette() -> QPalette:
@@ -83,4 +95,5 @@ def _style_sheet() -> str:
         accent=ACCENT,
         accent_dark=ACCENT_DARK,
         warning=WARNING,
+        resources=asset("").as_posix(),
     )

@@ -14,7 +14,12 @@ def recovery_line(recovery: Recovery) -> str:
             "The study's file was older than its journal, as when a sync program puts an old copy back. "
             f"Answers that were brought back: {recovery.recovered:,}."
         )
-    if recovery.missing:
+    if recovery.missing == 1:
+        sentences.append(
+            "The journal may hold one answer that is damaged or does not follow on from the study's file, as when two "
+            "copies were worked on apart. It is not in the study, and its image can be asked again."
+        )
+    elif recovery.missing:
         sentences.append(
             f"The journal holds up to {recovery.missing:,} answers that are damaged or do not follow on from the "
             "study's file, as when two copies were worked on apart. "

@@ -8,7 +8,7 @@ from bal_desktop.diagnoses import full_name
 from bal_desktop.reports.inspection import Inspection, Order, ProbabilityOf, ReadyList, Score, SortKey
 from bal_desktop.reports.inspection.image_details import AnswerDetails, Chances, LabelDetails, QuestionDetails
 from bal_desktop.store.questions import Role
-from bal_desktop.text.wording import answer_title, reason_phrase
+from bal_desktop.text.wording import answer_title, counted, reason_phrase
 
 CLASS_HIDDEN = "class hidden"
 UNFAMILIAR = "Unfamiliar: this picture is so unlike the pool that the model gives it no class."
@@ -70,7 +70,7 @@ def status_title(status: Status) -> str:
 
 def count_line(images: int, selected: int, *, picked_out: bool) -> str:
     """Say how many images the grid holds. `picked_out` says that they were chosen on the map or another page."""
-    line = f"{images:,} images"
+    line = counted(images, "image")
     if picked_out:
         line += " picked out"
     if selected:

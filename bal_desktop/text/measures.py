@@ -10,10 +10,11 @@ from bal_desktop.evaluation.diagnostics import Cases
 from bal_desktop.reports.stopping import Outlook, Verdict
 from bal_desktop.reports.summary import Summary
 from bal_desktop.text import wording
-from bal_desktop.text.wording import NOT_MEASURABLE, Measure, answer_title, percent
+from bal_desktop.text.wording import NOT_MEASURABLE, Measure, answer_title, counted, percent
 
 NAMED_AT_MOST = 4
 """A longer list of classes is cut short."""
+ONE_CASE = "Only one case has a diagnosis."
 SHARES_TITLE = "Share of the pool"
 _WITHOUT_FORECAST = {
     Verdict.TOO_EARLY: f"No forecast yet: it needs {FORECAST_ANSWERS} answers, and {MIN_CASES} cases of every class.",
@@ -102,8 +103,9 @@ def results_basis(on_references: bool, cross_validated: bool, cases: Cases) -> s
     groups = len(set(cases.group.tolist()))
     how = "cross-validated by group" if cross_validated else "never trained on"
     if on_references:
-        return f"By class, against confirmed diagnoses: {images:,} references in {groups:,} groups, {how}."
-    return f"By class, against the reader's answers, which can be wrong: {images:,} random checks, {how}."
+        references = f"{counted(images, 'reference')} in {counted(groups, 'group')}"
+        return f"By class, against confirmed diagnoses: {references}, {how}."
+    return f"By class, against the reader's answers, which can be wrong: {counted(images, 'random check')}, {how}."
 
 
 def status_lines(summary: Summary, outlook: Outlook, classes: Sequence[str]) -> list[tuple[str, str]]:
@@ -150,7 +152,7 @@ def shares_basis(shares: Mapping[str, Estimate]) -> str:
         return f"Needs {MIN_CHECKS} random checks."
     share = next(iter(shares.values()))
     if share.low == share.high:
-        return f"Counted among all {share.cases:,} cases that have a diagnosis."
+        return f"Counted among all {share.cases:,} cases that have a diagnosis." if share.cases > 1 else ONE_CASE
     return f"By case, as the reader would label them, from {share.cases:,} random checks."
 
 

@@ -81,7 +81,8 @@ def expert_detail(last: Feedback | None, has_references: bool) -> str:
 
 def feedback_line(feedback: Feedback, has_references: bool) -> str:
     """Tell the reader how their latest controls went, and all so far."""
-    latest = f"{feedback.matched} of your last {feedback.controls} controls matched {_standard(has_references)}."
+    controls = counted(feedback.controls, "control")
+    latest = f"{feedback.matched} of your last {controls} matched {_standard(has_references)}."
     return f"{latest} So far: {percent(feedback.overall)} of {feedback.overall.cases:,} cases."
 
 
@@ -180,7 +181,7 @@ def count_lines(summary: Summary) -> list[tuple[str, str]]:
         ("Labels", ", ".join(labels) or "none yet"),
     ]
     if summary.imported:
-        lines.append(("Imported", f"{summary.imported:,} labels made elsewhere"))
+        lines.append(("Imported", f"{counted(summary.imported, 'label')} made elsewhere"))
     if summary.same_lesion:
         lines.append(("Same lesion", f"{summary.same_lesion:,} labelled through their lesion id"))
     return lines
@@ -188,15 +189,18 @@ def count_lines(summary: Summary) -> list[tuple[str, str]]:
 
 def restored_line(restored: Recovery) -> str:
     """Say what restoring a damaged study brought back, and what may be missing."""
+    answers = counted(restored.answers, "answer")
     if restored.last_answer:
         time = restored.last_answer[: len("YYYY-MM-DDThh:mm:ss")].replace("T", " at ")
-        sentences = [f"The study is restored, with {restored.answers:,} answers, the last from {time}."]
+        sentences = [f"The study is restored, with {answers}, the last from {time}."]
     else:
-        sentences = [f"The study is restored, with {restored.answers:,} answers."]
+        sentences = [f"The study is restored, with {answers}."]
     if restored.missing is None:
         sentences.append("Any later answers are missing.")
     elif restored.missing == 0:
         sentences.append("No answer is known to be missing.")
+    elif restored.missing == 1:
+        sentences.append("One later answer may be missing, and its image can be asked again.")
     else:
         sentences.append(f"Up to {restored.missing} later answers are missing, and their images can be asked again.")
     if restored.tables_missing:

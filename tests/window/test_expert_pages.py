@@ -14,6 +14,10 @@ from bal_desktop.images import load
 REFERENCES = 24
 
 
+def tiles_of(controls):
+    return [controls.tile_of(place) for place in controls.grid.images]
+
+
 def exhaust(study, truth):
     """Go well past the first advice, so that the fresh assessment of the reopened study gives it too."""
     tire(study, truth)
@@ -173,11 +177,12 @@ def test_controls_are_added_and_retired_without_being_shown(user, create, refere
     dialog.form.lists["They are"].setCurrentText("Confirmed diagnoses, for controls")
     user.until(dialog.ok.isEnabled)
     dialog.ok.click()
-    user.until(lambda: len(page.list.rows) == REFERENCES)
+    user.until(lambda: len(page.grid.images) == REFERENCES)
 
     page.retire.click()
     standings = ["Retired"] + ["In use"] * (REFERENCES - 1)
-    user.until(lambda: [standing for _, standing in page.list.rows] == standings)
+    user.until(lambda: [tile.lines[1] for tile in tiles_of(page)] == standings)
+    assert [tile.source for tile in tiles_of(page)] == [None] * REFERENCES
     assert page.viewer.picture.levels == ()
     assert page.details.text() == ""
 
@@ -189,7 +194,9 @@ def test_a_reference_that_was_missed_twice_is_corrected_on_purpose(user, create,
     user.open(study)
     page = user.visit("Controls")
     user.until(lambda: page.viewer.shown_at)
-    assert page.list.rows[0] == [wrong, "Missed twice: check its record"]
+    first = page.tile_of(0)
+    assert first.lines == [wrong, "Missed twice"]
+    assert first.source.path.name == wrong
     assert not page.retire.isVisible()
 
     page.correct.click()
@@ -198,6 +205,6 @@ def test_a_reference_that_was_missed_twice_is_corrected_on_purpose(user, create,
     assert not dialog.ok.isEnabled()
     dialog.reason.setText("Amended report")
     dialog.ok.click()
-    user.until(lambda: [wrong, "Diagnosis corrected"] in page.list.rows)
+    user.until(lambda: [wrong, "Diagnosis corrected"] in [tile.lines for tile in tiles_of(page)])
     assert "Amended report" in page.details.text()
     assert labels_of(user.space.study)[wrong]["label"] == truth[wrong]

@@ -4,9 +4,11 @@ import re
 
 import pytest
 from helpers import answer_truly
-from PySide6.QtWidgets import QAbstractButton, QLabel, QMenu, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit, QMenu, QMenuBar, QSlider, QWidget
 
-from bal_desktop.gui.app.page_table import Side, pages_of
+from bal_desktop.gui.app.page_table import PAGES, Side, pages_of
+from bal_desktop.gui.widgets.basics import INPUTS
 from bal_desktop.gui.widgets.plots import Plots
 from bal_desktop.progress import Stage
 
@@ -52,3 +54,40 @@ def test_the_compact_plots_fit_a_narrow_panel(qtbot, user, create, truth, refere
     assert plots.minimumSizeHint().width() <= 190
     assert plots.layout().minimumHeightForWidth(190) <= 300
     assert "nats" in plots.doubt.toolTip()
+
+
+def lacks_a_name(widget):
+    """Return whether a screen reader would have nothing to call a control. Qt names the parts of its own controls."""
+    parent = widget.parentWidget()
+    if not isinstance(widget, (*INPUTS, QAbstractButton, QSlider)) or widget.accessibleName():
+        return False
+    while parent:
+        if isinstance(parent, (*INPUTS, QMenuBar)):
+            return False
+        parent = parent.parentWidget()
+    if isinstance(widget, QLineEdit):
+        return not widget.placeholderText()
+    return not (isinstance(widget, QAbstractButton) and widget.text())
+
+
+def test_every_control_has_a_name_and_tab_reaches_it(user, create, truth, reference, cache):
+    study = create(reference=reference, cache=cache)
+    answer_truly(study, truth, 25)
+    user.open(study)
+    user.space.toggle_pause()
+    for entry in PAGES:
+        page = user.visit(entry.title)
+        if entry.side is Side.RESEARCHER:
+            user.qtbot.wait(20)
+            reached = set()
+            for _ in range(60):
+                user.press(Qt.Key_Tab)
+                reached.add(user.window.focusWidget())
+            buttons = [button for button in page.findChildren(QAbstractButton) if button.text()]
+            missed = [
+                button for button in buttons if button.isVisible() and button.isEnabled() and button not in reached
+            ]
+            assert [button.text() for button in missed] == [], entry.title
+
+    nameless = [widget for widget in user.window.findChildren(QWidget) if lacks_a_name(widget)]
+    assert [f"{type(widget).__name__} in {type(widget.parentWidget()).__name__}" for widget in nameless] == []

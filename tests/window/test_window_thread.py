@@ -90,5 +90,5 @@ def test_not_while_the_pages_fill_in(user, answered):
         review = user.visit("Review")
         user.until(lambda: "Nothing is disputed" in review.viewer.message)
         controls = user.visit("Controls")
-        user.until(lambda: len(controls.list.rows) == 24)
+        user.until(lambda: len(controls.grid.images) == 24)
     assert called == set()

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from helpers import answer_truly, answers_of, read_rows, tire, write_table
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QMessageBox
 from scipy.stats import entropy
 
 from bal_desktop.cli import main
@@ -258,7 +257,7 @@ def test_settings_classes_and_keys_are_changed_while_labelling(user, study):
     form = user.visit("Settings").classes
     form.merged.setCurrentText("bkl")
     form.merge.click()
-    user.window.findChild(QMessageBox).button(QMessageBox.StandardButton.Ok).click()
+    user.confirm()
     user.until(lambda: user.space not in (None, before_merge))
     assert user.space.study.classes == ("mel", "nv", "bcc")
 

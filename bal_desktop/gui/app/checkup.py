@@ -20,6 +20,7 @@ class CheckupDialog(QDialog):
         self._runner = runner
         self.setWindowTitle("Check this computer")
         self.output = QPlainTextEdit("Running a round on demo images…")
+        self.output.setAccessibleName("Result of the check")
         self.output.setReadOnly(True)
         self.output.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self._note = text("It names no person, study or file, so it is safe to send to IT.", "quiet")

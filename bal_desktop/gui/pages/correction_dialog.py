@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
-from bal_desktop.gui.widgets.basics import button, choice, column, row, text
+from bal_desktop.gui.widgets.basics import button, choice, column, named, row, text
 from bal_desktop.study import MAX_REASON, full_name
 
 WIDTH = 460
@@ -25,10 +25,13 @@ class CorrectionDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Correct a confirmed diagnosis")
         self.setMinimumWidth(WIDTH)
-        self.diagnosis = choice({name: full_name(name) for name in classes})
+        self.diagnosis = named("Diagnosis", choice({name: full_name(name) for name in classes}))
         self.diagnosis.setPlaceholderText("Choose…")
         self.diagnosis.setCurrentIndex(-1)
-        self.reason = QLineEdit(maxLength=MAX_REASON, placeholderText="Such as: amended pathology report of 3 March")
+        self.reason = named(
+            "The record that says so",
+            QLineEdit(maxLength=MAX_REASON, placeholderText="Such as: amended pathology report of 3 March"),
+        )
         self.ok = button("Correct", self.accept, "primary")
         self.ok.setDefault(True)
 

@@ -1,6 +1,6 @@
 """The Progress page: the study in four numbers, the plots at full size, the labels, and the files that were skipped."""
 
-from PySide6.QtCore import QStringListModel
+from PySide6.QtCore import QStringListModel, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QAbstractItemView, QFrame, QLabel, QLayout, QListView, QWidget
 
@@ -41,7 +41,9 @@ class ProgressPage(QWidget):
         self.skipped = QStringListModel(self)
         self._skipped_part = holding(column(self._skipped_title, self._list_of_skipped(), spacing=4))
         self._skipped_part.hide()
-        self.setLayout(column(scrolling(self._arrange())))
+        area = scrolling(self._arrange())
+        area.setFocusPolicy(Qt.FocusPolicy.StrongFocus)  # So that the arrows scroll it.
+        self.setLayout(column(area))
 
         for signal in (model.round_applied, model.scan_ended, model.revised):
             signal.connect(self._refresh)

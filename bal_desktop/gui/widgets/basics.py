@@ -1,16 +1,19 @@
 """Short ways to build plain widgets."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QPoint, QRect, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QAbstractSpinBox,
     QBoxLayout,
     QComboBox,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QPushButton,
     QScrollArea,
     QSizePolicy,
@@ -22,6 +25,8 @@ from PySide6.QtWidgets import (
 Part = QWidget | QLayout | int | None
 """An integer is a gap of that many pixels; None is a gap that stretches."""
 Box = TypeVar("Box", bound=QBoxLayout)
+Widget = TypeVar("Widget", bound=QWidget)
+INPUTS = (QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit)
 
 
 def text(content: str = "", look: str = "", *, wrap: bool = False) -> QLabel:
@@ -52,6 +57,12 @@ def set_look(widget: QWidget, look: str) -> None:
     if widget.property("look") != look:
         widget.setProperty("look", look)
         widget.style().polish(widget)
+
+
+def named(name: str, widget: Widget) -> Widget:
+    """Give a control that has no text of its own a name for screen readers, and return it."""
+    widget.setAccessibleName(name)
+    return widget
 
 
 def button(title: str, action: Callable[[], object], look: str = "") -> QPushButton:
@@ -102,7 +113,10 @@ def column(*parts: Part, spacing: int = 8, margin: int = 0) -> QVBoxLayout:
 
 
 def field(title: str, content: QLayout) -> QVBoxLayout:
-    """Put a heading above a part of a form."""
+    """Put a heading above a part of a form. Screen readers give it as the name of any input there that has none."""
+    for widget in _widgets_in(content):
+        if isinstance(widget, INPUTS) and not widget.accessibleName():
+            widget.setAccessibleName(title)
     return column(text(title, "heading"), content, spacing=4)
 
 
@@ -111,6 +125,13 @@ def holding(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def fitted(size: QSize, frame: QRect) -> QRect:
+    """Return where a picture of that size lies when it is shown whole, as large as it can be, in a frame."""
+    place = QRect(QPoint(), size.scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio))
+    place.moveCenter(frame.center())
+    return place
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
@@ -130,6 +151,14 @@ def centred(layout: QLayout, width: int, *, from_top: bool = False) -> QVBoxLayo
     middle.setStretchFactor(content, 100)
     above = 0 if from_top else None
     return column(scrolling(column(above, middle, None, margin=16)))
+
+
+def _widgets_in(layout: QLayout) -> Iterator[QWidget]:
+    for item in filter(None, map(layout.itemAt, range(layout.count()))):
+        if widget := item.widget():
+            yield widget
+        elif inner := item.layout():
+            yield from _widgets_in(inner)
 
 
 def _filled(box: Box, parts: tuple[Part, ...], spacing: int, margin: int) -> Box:

@@ -21,6 +21,8 @@ class ConfusionTable(QTableWidget):
 
     def __init__(self, classes: Sequence[str], figures: Sequence[str] = ("Sensitivity", "Specificity")) -> None:
         super().__init__(len(classes), len(classes) + len(figures))
+        self.setAccessibleName("Confusion matrix")
+        self.setTabKeyNavigation(False)
         self.setHorizontalHeaderLabels([*classes, *figures])
         self.setVerticalHeaderLabels([full_name(name) for name in classes])
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)

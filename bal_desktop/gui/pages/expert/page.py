@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QLabel, QLayout, QWidget
 from bal_desktop.gui import theme
 from bal_desktop.gui.pages.expert.sittings import SittingsPanel
 from bal_desktop.gui.study_model import StudyModel
-from bal_desktop.gui.widgets.basics import column, field, holding, row, scrolling, text
+from bal_desktop.gui.widgets.basics import column, field, holding, named, row, scrolling, text
 from bal_desktop.gui.widgets.chart import Chart, set_points
 from bal_desktop.gui.widgets.confusion import ConfusionTable
 from bal_desktop.gui.widgets.table import Table
@@ -42,7 +42,7 @@ class ExpertPage(QWidget):
         super().__init__()
         self._model = model
         self._study = model.study
-        self.reader = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.reader = named("Reader", QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents))
         self.figures = [
             FigureLabels(text(look="heading", wrap=True), text(look="figure"), text(look="quiet", wrap=True))
             for _ in range(FIGURES)

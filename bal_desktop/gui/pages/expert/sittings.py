@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from bal_desktop.gui.pages.expert.timeline import TimelineChart
 from bal_desktop.gui.study_model import StudyModel
-from bal_desktop.gui.widgets.basics import button, column, row, set_options
+from bal_desktop.gui.widgets.basics import button, column, named, row, set_options
 from bal_desktop.gui.widgets.confirmation import Confirmation
 from bal_desktop.study import Sitting
 from bal_desktop.text.wording import counted
@@ -30,8 +30,8 @@ class SittingsPanel(QWidget):
         self._model = model
         self._review = model.study.review
         self._sittings: dict[int, Sitting] = {}
-        self.sitting = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.batch = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.sitting = named("Sitting", QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents))
+        self.batch = named("Batch", QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents))
         self.discard = button("Discard", self._toggle_discard)
         self.timeline = TimelineChart()
         self.setLayout(column(row(self.sitting, self.batch, self.discard, None), self.timeline))

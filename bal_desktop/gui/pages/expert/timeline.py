@@ -8,6 +8,7 @@ from bal_desktop.arrays import Ints
 from bal_desktop.gui import theme
 from bal_desktop.gui.widgets.chart import Chart
 from bal_desktop.study import Sitting
+from bal_desktop.text.wording import counted
 
 TIRED_FROM = 0.5
 LEGEND = (
@@ -48,10 +49,11 @@ class TimelineChart(Chart):
             stretch = self._add_region(theme.WARNING, alpha=50)
             _cover(stretch, sitting.place[start:stop])
             self.stretches.append(stretch)
+        answers = counted(sitting.answers, "answer")
         if tired.any():
-            self.show_figure(f"{tired.sum():,} of {sitting.answers:,} answers were probably given while tired")
+            self.show_figure(f"Probably given while tired: {tired.sum():,} of {answers}")
         else:
-            self.show_figure(f"No tired stretch was found in {sitting.answers:,} answers")
+            self.show_figure(f"No tired stretch was found in {answers}")
 
         in_batch = sitting.place[sitting.batch == batch]
         if len(in_batch):

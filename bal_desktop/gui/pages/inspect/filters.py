@@ -8,7 +8,7 @@ from PySide6.QtCore import QLocale, QSignalBlocker, Signal
 from PySide6.QtGui import QDoubleValidator
 from PySide6.QtWidgets import QCheckBox, QComboBox, QGridLayout, QLayout, QLineEdit, QWidget
 
-from bal_desktop.gui.widgets.basics import button, choice, column, row, set_options, text
+from bal_desktop.gui.widgets.basics import button, choice, column, named, row, set_options, text
 from bal_desktop.study import Inspection, Order, Query, Role, Status, full_name, sort_keys, usual_order
 from bal_desktop.text.inspection import LIST_TITLES, sort_title, status_title
 
@@ -21,12 +21,12 @@ class Filters(QWidget):
     def __init__(self, classes: Sequence[str]) -> None:
         super().__init__()
         self._sort_keys = sort_keys(classes)
-        self.ready_list = choice(LIST_TITLES)
-        self.order = choice({key: sort_title(key) for key in self._sort_keys})
+        self.ready_list = named("Show", choice(LIST_TITLES))
+        self.order = named("Sort by", choice({key: sort_title(key) for key in self._sort_keys}))
         self.descending = QCheckBox("Highest first")
         self.descending.setChecked(True)
-        self.lowest = QLineEdit(placeholderText="from")
-        self.highest = QLineEdit(placeholderText="to")
+        self.lowest = named("Lowest value", QLineEdit(placeholderText="from"))
+        self.highest = named("Highest value", QLineEdit(placeholderText="to"))
 
         class_titles = {name: full_name(name) for name in classes}
         self.predicted = choice(_or_any(class_titles))
@@ -43,7 +43,7 @@ class Filters(QWidget):
             "Batch": self.batch,
             "Expert": self.expert,
         }
-        self.name = QLineEdit(placeholderText="File name contains")
+        self.name = named("File name contains", QLineEdit(placeholderText="File name contains"))
         self.clear = button("Clear", self.reset)
         self.setLayout(self._arrange())
         self._connect()

@@ -10,10 +10,13 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from bal_desktop.arrays import Bools, Ints
 from bal_desktop.gui import theme
+from bal_desktop.gui.icons import icon
 from bal_desktop.gui.image_loader import ImageLoader, Wanted, thumbnail
+from bal_desktop.gui.widgets.basics import fitted
 from bal_desktop.gui.widgets.table import Index
 
 GAP = 6
+HIDDEN_MARK = 32
 LINES_AHEAD = 3
 """Thumbnails are loaded for this many lines of tiles above and below those on screen."""
 BLANK = -1
@@ -23,7 +26,8 @@ BLANK = -1
 class GridTile(NamedTuple):
     """What the grid shows of one image."""
 
-    source: Wanted
+    source: Wanted | None
+    """None for an image that must not be shown."""
     lines: Sequence[str]
     badge: str = ""
 
@@ -88,10 +92,7 @@ class _TileDelegate(QStyledItemDelegate):
         painter.fillRect(rect, QColor(theme.ACCENT_DARK if selected else theme.WINDOW))
 
         frame = QRect(rect.left(), rect.top(), rect.width(), _picture_height(rect.width()))
-        picture = self._loader.get(tile.source)
-        if picture and picture.levels:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(frame, picture.levels[0])
+        self._paint_picture(painter, tile.source, frame)
         _paint_lines(painter, tile.lines, below=frame)
         if tile.badge:
             _paint_badge(painter, tile.badge, within=frame)
@@ -101,6 +102,17 @@ class _TileDelegate(QStyledItemDelegate):
             painter.setPen(QPen(QColor(theme.ACCENT), width))
             painter.drawRect(rect.adjusted(1, 1, -2, -2))
         painter.restore()
+
+    def _paint_picture(self, painter: QPainter, source: Wanted | None, frame: QRect) -> None:
+        picture = self._loader.get(source) if source else None
+        if source is None:
+            painter.fillRect(frame, QColor(theme.RAISED))
+            mark = QRect(0, 0, HIDDEN_MARK, HIDDEN_MARK)
+            mark.moveCenter(frame.center())
+            icon("hidden", theme.DISABLED).paint(painter, mark)
+        elif picture and picture.levels:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(fitted(picture.levels[0].size(), frame), picture.levels[0])
 
 
 class Grid(QListView):
@@ -202,7 +214,7 @@ class Grid(QListView):
         screen = self.viewport().rect()
         visible = [row for row in self._rows_near(0) if self.visualRect(self._model.index(row, 0)).intersects(screen)]
         tiles = [self._model.tile(row) for row in (*visible, *self._rows_near(LINES_AHEAD))]
-        self._loader.want([tile.source for tile in tiles if tile])
+        self._loader.want([tile.source for tile in tiles if tile and tile.source])
         super().paintEvent(event)
         cells = self._model.cells[visible]
         self.shown.emit(cells[cells != BLANK])
@@ -221,7 +233,7 @@ class Grid(QListView):
 
     def _fit_tiles(self) -> None:
         # Qt leaves room for the scroll bar even while there is none.
-        scroll_bar = self.style().pixelMetric(QStyle.PixelMetric.PM_ScrollBarExtent)
+        scroll_bar = self.style().pixelMetric(QStyle.PixelMetric.PM_ScrollBarExtent, None, self.verticalScrollBar())
         room = max(self._least_width, self.maximumViewportSize().width() - scroll_bar - GAP // 2)
         self._columns = room // self._least_width
         width = room // self._columns
@@ -275,8 +287,8 @@ def _paint_lines(painter: QPainter, lines: Sequence[str], below: QRect) -> None:
     baseline = below.bottom() + 2 + metrics.ascent()
     for number, line in enumerate(lines):
         painter.setPen(QColor(theme.TEXT if number == 0 else theme.QUIET))
-        fitted = metrics.elidedText(line, Qt.TextElideMode.ElideRight, below.width() - 6)
-        painter.drawText(below.left() + 4, baseline + number * metrics.height(), fitted)
+        elided = metrics.elidedText(line, Qt.TextElideMode.ElideRight, below.width() - 6)
+        painter.drawText(below.left() + 4, baseline + number * metrics.height(), elided)
 
 
 def _paint_badge(painter: QPainter, badge: str, within: QRect) -> None:

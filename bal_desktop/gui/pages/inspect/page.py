@@ -17,7 +17,7 @@ from bal_desktop.gui.pages.inspect.grid import Grid, GridTile
 from bal_desktop.gui.pages.inspect.pool_map import PoolMap
 from bal_desktop.gui.pages.inspect.source import InspectionSource
 from bal_desktop.gui.study_model import StudyModel
-from bal_desktop.gui.widgets.basics import button, choice, column, holding, row, scrolling, splitter, text
+from bal_desktop.gui.widgets.basics import button, choice, column, holding, named, row, scrolling, splitter, text
 from bal_desktop.study import Inspection, Order, select
 from bal_desktop.text import inspection as wording
 
@@ -44,7 +44,7 @@ class InspectPage(QWidget):
         self.grid = Grid(self._tile)
         self.details = Details(model, self._small_tile)
         self.map = PoolMap(self._source_of)
-        self.colouring = choice({key: wording.sort_title(key) for key in COLOURINGS})
+        self.colouring = named("Colour by", choice({key: wording.sort_title(key) for key in COLOURINGS}))
         self._map_pane = holding(column(row(text("Colour by", "quiet"), self.colouring, None), self.map, spacing=2))
         self._map_pane.hide()
 

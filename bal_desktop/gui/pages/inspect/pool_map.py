@@ -11,6 +11,7 @@ from bal_desktop.arrays import Bools, Floats
 from bal_desktop.gui import theme
 from bal_desktop.gui.image_loader import ImageLoader, Wanted, thumbnail
 from bal_desktop.gui.pages.inspect.colouring import Colours
+from bal_desktop.gui.widgets.basics import fitted
 
 MARGIN = 12
 LEGEND_WIDTH = 96
@@ -136,15 +137,16 @@ class PoolMap(QWidget):
         for colour, meaning in self._colours.legend:
             baseline += metrics.height()
             painter.fillRect(left, baseline - 9, 9, 9, QColor(colour))
-            fitted = metrics.elidedText(meaning, Qt.TextElideMode.ElideRight, LEGEND_WIDTH - 16)
-            painter.drawText(left + 14, baseline, fitted)
+            elided = metrics.elidedText(meaning, Qt.TextElideMode.ElideRight, LEGEND_WIDTH - 16)
+            painter.drawText(left + 14, baseline, elided)
 
     def _paint_preview(self, painter: QPainter, image: int, beside: Floats) -> None:
         picture = self._loader.get(self._source_of(image))
         if picture and picture.levels and not np.isnan(beside[0]):
             left = min(int(beside[0]) + 10, self.width() - PREVIEW_WIDTH)
             top = min(int(beside[1]) + 10, self.height() - PREVIEW_HEIGHT)
-            painter.drawImage(QRect(left, top, PREVIEW_WIDTH, PREVIEW_HEIGHT), picture.levels[0])
+            frame = QRect(left, top, PREVIEW_WIDTH, PREVIEW_HEIGHT)
+            painter.drawImage(fitted(picture.levels[0].size(), frame), picture.levels[0])
 
     def _draw_dots(self) -> QImage:
         """Set the dots as pixels, since drawing 100,000 of them one by one would stall the window."""

@@ -43,7 +43,9 @@ class CasesDialog(QDialog):
                 verdicts = (names[case.truth], names[label] if label else UNFAMILIAR)
                 rows.append((f"    {file.path}", "", "") if view else (file.path, *verdicts))
                 self._files.append(Wanted(evaluation.folder / file.path, file.sha256 or ""))
-        self.heading.setText(f"{title}. Cases: {len(figure.rows):,}. Its {figure.errors.sum():,} mistakes come first.")
+        self.heading.setText(
+            f"{title}. Cases: {len(figure.rows):,}. Mistakes, which come first: {figure.errors.sum():,}."
+        )
         self.table.show_rows(rows)
         self.table.selectRow(0)
         self._show_image()

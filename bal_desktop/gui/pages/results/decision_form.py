@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QSpinBox, QWidget
 
 from bal_desktop.gui.study_model import StudyModel
-from bal_desktop.gui.widgets.basics import choice, column, holding, row, text
+from bal_desktop.gui.widgets.basics import choice, column, holding, named, row, text
 from bal_desktop.study import Settings, full_name
 
 OWN_MIX = "own"
@@ -18,15 +18,18 @@ class DecisionForm(QWidget):
         super().__init__()
         self._model = model
         classes = model.study.classes
-        self.mix = choice(MIXES)
-        self.point = choice({None: "None", **{name: full_name(name) for name in classes}})
+        self.mix = named("Class mix", choice(MIXES))
+        self.point = named("Operating point", choice({None: "None", **{name: full_name(name) for name in classes}}))
         self.point.setMinimumContentsLength(16)
-        self.sensitivity = QSpinBox(minimum=50, maximum=99, value=95, suffix="% sensitivity")
+        self.sensitivity = named(
+            "Wanted sensitivity", QSpinBox(minimum=50, maximum=99, value=95, suffix="% sensitivity")
+        )
 
         self.shares: dict[str, QDoubleSpinBox] = {}
         grid = QGridLayout()
         for index, name in enumerate(classes):
             self.shares[name] = QDoubleSpinBox(minimum=0.01, maximum=100, value=100 / len(classes), suffix="%")
+            self.shares[name].setAccessibleName(f"Share of {full_name(name)}")
             line, place = divmod(index, SHARES_A_ROW)
             grid.addLayout(row(None, text(name, "quiet"), self.shares[name]), line, place)
         self._shares_part = holding(row(grid, None))

@@ -24,6 +24,7 @@ class FigureTable(QTableWidget):
         super().__init__(0, len(header))
         self._header = header
         self.rows: Sequence[Row] = []
+        self.setAccessibleName(f"Table of {', '.join(header)}")
         self.setHorizontalHeaderLabels(list(header))
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)

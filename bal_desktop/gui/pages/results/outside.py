@@ -9,7 +9,18 @@ from bal_desktop.gui.pages.results.figure_table import FigureTable
 from bal_desktop.gui.pages.results.outside_form import OutsideForm
 from bal_desktop.gui.problems import explain
 from bal_desktop.gui.study_model import StudyModel
-from bal_desktop.gui.widgets.basics import button, choice, column, holding, row, scrolling, set_look, set_options, text
+from bal_desktop.gui.widgets.basics import (
+    button,
+    choice,
+    column,
+    holding,
+    named,
+    row,
+    scrolling,
+    set_look,
+    set_options,
+    text,
+)
 from bal_desktop.gui.widgets.confusion import ConfusionTable
 from bal_desktop.study import Evaluation, Figure, Performance
 from bal_desktop.text import evaluation as words
@@ -40,7 +51,7 @@ class OutsidePanel(QWidget):
 
         self.basis = text(wrap=True)
         self.account = text(look="quiet", wrap=True)
-        self.by = choice({})
+        self.by = named("Divide the cases by", choice({}))
         self.by.setMinimumContentsLength(20)
         self.save = button("Save the cases…", self._save_cases)
         self.overall = FigureTable(words.OVERALL_TITLES)

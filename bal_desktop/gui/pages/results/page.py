@@ -54,10 +54,13 @@ class ResultsPage(QWidget):
         content = column(top, self.basis, self.form, self._figures, None, margin=12)
         self.outside = OutsidePanel(model, files)
         self.tabs = QTabWidget(documentMode=True)
+        self.tabs.tabBar().setDrawBase(False)
+        self.tabs.tabBar().setExpanding(False)
         self.tabs.addTab(scrolling(content), "Within the study")
         self.tabs.addTab(self.outside, "On other images")
         self.setLayout(column(self.tabs))
         self.table.cellClicked.connect(self._choose_cell)
+        self.table.cellActivated.connect(self._choose_cell)
         model.revised.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -1,10 +1,10 @@
 """Adding, renaming and merging classes, and choosing their keys."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLayout, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import QGridLayout, QLayout, QLineEdit, QWidget
 
 from bal_desktop.gui.study_model import StudyModel
-from bal_desktop.gui.widgets.basics import button, choice, column, field, row, text
+from bal_desktop.gui.widgets.basics import button, choice, column, field, named, row, text
+from bal_desktop.gui.widgets.confirmation import Confirmation
 from bal_desktop.study import MAX_NAME, answer_keys
 from bal_desktop.text.wording import answer_title
 
@@ -24,11 +24,11 @@ class ClassForm(QWidget):
         self.add = button("Add", self._add)
 
         self.renamed = choice(names)
-        self.new_name = QLineEdit(placeholderText="New name", maxLength=MAX_NAME)
+        self.new_name = named("New name", QLineEdit(placeholderText="New name", maxLength=MAX_NAME))
         self.rename = button("Rename", self._rename)
 
         self.merged = choice(names)
-        self.into = choice(names)
+        self.into = named("Into", choice(names))
         self.into.setCurrentIndex(1)
         self.merge = button("Merge…", self._confirm_merge)
 
@@ -74,13 +74,8 @@ class ClassForm(QWidget):
         def merge() -> None:
             self._model.apply_and_reload(lambda: self._study.edit.merge_classes(merged, into))
 
-        question = (
-            f"Count every “{merged}” as “{into}” from now on? They cannot be parted again, though the answers "
+        what_it_does = [
+            f"Every “{merged}” will count as “{into}” from now on. They cannot be parted again, though the answers "
             "export keeps each answer as it was given."
-        )
-        buttons = QMessageBox.StandardButton.Ok | QMessageBox.StandardButton.Cancel
-        box = QMessageBox(QMessageBox.Icon.Question, "Merge classes", question, buttons, parent=self)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.accepted.connect(merge)
-        box.finished.connect(box.deleteLater)
-        box.open()
+        ]
+        Confirmation("Merge two classes?", what_it_does, go_on="&Merge", stay="Keep both", parent=self).ask(merge)

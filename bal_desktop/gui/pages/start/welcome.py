@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLayout, QListWidget, QListWidgetItem, QWidget
 from bal_desktop import preferences
 from bal_desktop.assets import asset
 from bal_desktop.gui.widgets.activity import Activity
-from bal_desktop.gui.widgets.basics import button, centred, column, row, text
+from bal_desktop.gui.widgets.basics import button, centred, column, named, row, text
 
 DISCLAIMER = "A research tool, not a medical device. Images and answers stay on this computer."
 RECENT_IN_VIEW = 5
@@ -34,7 +34,7 @@ class WelcomePage(QWidget):
             choice.setAutoDefault(True)
         self.activity = Activity()
         self._recent_title = text("Recent studies", "heading")
-        self.recent = QListWidget()
+        self.recent = named("Recent studies", QListWidget())
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.recent.setCursor(Qt.CursorShape.PointingHandCursor)
