@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QSize, QStandardPaths, QUrl
+from PySide6.QtCore import QEvent, QObject, QSize, QStandardPaths, QUrl
 from PySide6.QtWidgets import QFileDialog, QHeaderView, QSplitter, QToolButton, QTreeView
 
 from bal_desktop.gui.icons import icon
@@ -38,18 +38,12 @@ class LegibleFileDialog(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Act as the dialog appears, since until then Qt is still building and sizing it."""
         if event.type() == QEvent.Type.Show and isinstance(watched, QFileDialog):
-            _enlarge(watched)
             _make_legible(watched, self._ink)
         return False
 
 
-def _enlarge(dialog: QFileDialog) -> None:
-    place = QRect(QPoint(), SIZE.boundedTo(dialog.screen().availableSize() * 0.9))
-    place.moveCenter(dialog.geometry().center())
-    dialog.setGeometry(place)
-
-
 def _make_legible(dialog: QFileDialog, ink: str) -> None:
+    dialog.resize(SIZE.boundedTo(dialog.screen().availableSize() * 0.9))
     for button in dialog.findChildren(QToolButton):
         if button.objectName() in ICONS:
             button.setIcon(icon(ICONS[button.objectName()], ink))
