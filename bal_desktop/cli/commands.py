@@ -187,4 +187,7 @@ def _export_targets(options: Namespace) -> dict[str, Path]:
     if not targets or len(places) < len(targets):
         known = ", ".join(f"--{kind}" for kind in EXPORTS)
         raise InputError(f"Say what to export, each to its own place: {known}.")
+    with_labels = [kind for kind, export in EXPORTS.items() if export.holds_labels]
+    if options.min_confidence is not None and targets.keys().isdisjoint(with_labels):
+        raise InputError(f"--min-confidence needs one of: {', '.join(f'--{kind}' for kind in with_labels)}.")
     return targets

@@ -19,12 +19,14 @@ class Export(NamedTuple):
     suffix: str
     """That of its file. It is empty for a folder."""
     needs_model: bool
+    holds_labels: bool = False
+    """Whether it can be cut at a confidence."""
 
 
 EXPORTS = {
-    "labels": Export("Labels", ".csv", needs_model=False),
-    "isic": Export("Settled labels as ISIC's one-hot table", ".csv", needs_model=False),
-    "folders": Export("Settled images in a folder a class", "", needs_model=False),
+    "labels": Export("Labels", ".csv", needs_model=False, holds_labels=True),
+    "isic": Export("Settled labels as ISIC's one-hot table", ".csv", needs_model=False, holds_labels=True),
+    "folders": Export("Settled images in a folder a class", "", needs_model=False, holds_labels=True),
     "answers": Export("Every answer", ".csv", needs_model=False),
     "follow-up": Export("The reader's follow-up list", ".csv", needs_model=False),
     "scores": Export("The model's scores for the pool", ".csv", needs_model=True),
@@ -32,6 +34,7 @@ EXPORTS = {
     "model": Export("The model, with its card", "", needs_model=True),
     "plots": Export("Plots as PNG and SVG", "", needs_model=True),
     "report": Export("Report", ".html", needs_model=True),
+    "package": Export("A package for a paper or a repository", "", needs_model=True, holds_labels=True),
 }
 
 
@@ -52,6 +55,7 @@ _LABEL_WRITERS: dict[str, Writer] = {
 
 def _model_writers() -> dict[str, Writer]:
     from bal_desktop.exports import publishing, scores
+    from bal_desktop.exports.package.writing import export_package
 
     return {
         "scores": scores.export_scores,
@@ -59,4 +63,5 @@ def _model_writers() -> dict[str, Writer]:
         "model": publishing.export_model,
         "plots": publishing.export_plots,
         "report": publishing.export_report,
+        "package": export_package,
     }

@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from bal_desktop.core.fields import fields_of
 from bal_desktop.core.labels import Source, word
 from bal_desktop.core.settings import Settings
 from bal_desktop.core.snapshot import accuracy_curve, agreement_curve, curve_of
 from bal_desktop.core.state import State
 from bal_desktop.figures import diagnostics
 from bal_desktop.registry import LEARNERS, STRATEGIES, Family
-from bal_desktop.reports.cases import count_corrected
+from bal_desktop.reports.effort import reader_names
 from bal_desktop.reports.expert import report_on
+from bal_desktop.reports.flow import exclusions_of
 from bal_desktop.reports.stopping import outlook
 from bal_desktop.reports.summary import Summary, summarise
 from bal_desktop.scheduling.feedback import feedback_so_far
@@ -55,7 +57,7 @@ def describe(state: State, trained: Trained) -> dict[str, Any]:
         for index, name in enumerate(settings.classes)
     ]
     changes = [
-        (change.answers_so_far, wording.change_line(_without_paths(change)))
+        (change.answers_so_far, wording.change_line(_public_change(change)))
         for change in state.log.changes
         if change.name not in UNLISTED_CHANGES
     ]
@@ -77,7 +79,7 @@ def describe(state: State, trained: Trained) -> dict[str, Any]:
         "model_figures": measures.model_figures(results.measures),
         "classes": classes,
         "outlook": measures.outlook_line(outlook(trained.snapshot, state.rounds.summaries)),
-        "readers": [wording.expert_figures(report_on(state, name)) for name in _readers(state)],
+        "readers": [wording.expert_figures(report_on(state, name)) for name in reader_names(state)],
     }
 
 
@@ -91,7 +93,7 @@ def plots_of(state: State, results: Results) -> dict[str, Figure]:
         plots["learning"] = diagnostics.share_curve(accuracies, measures.accuracy(rounds[-1].measures).title)
     if agreements := agreement_curve(rounds):
         plots["agreement"] = diagnostics.share_curve(agreements, measures.agreement(rounds[-1].measures).title)
-    for number, name in enumerate(_readers(state), start=1):
+    for number, name in enumerate(reader_names(state), start=1):
         controls = [(step.answers, step.overall) for step in feedback_so_far(state, name)]
         if controls:
             title = f"{wording.expert_title(state.pool.has_references)} of reader {number}"
@@ -124,16 +126,15 @@ def _counts(state: State, trained: Trained, summary: Summary) -> Pairs:
     by_role = {role.value: int((history.answered & history.has_role(role)).sum()) for role in Role}
     training_sources = snapshot.labels.source[trained.fit.images]
     by_source = {word(source): int((training_sources == source).sum()) for source in Source}
-    unblinded = int((history.answered & ~history.blind).sum())
-    retired = pool.mask(state.log.retired | state.log.exposed) & (pool.reference >= 0)
+    exclusions = exclusions_of(state)
     return [
         *wording.count_lines(summary),
-        ("References whose diagnosis was corrected", f"{count_corrected(state):,}"),
-        ("References retired as controls", f"{retired.sum():,}"),
+        ("References whose diagnosis was corrected", f"{exclusions.corrected_references:,}"),
+        ("References retired as controls", f"{exclusions.retired_references:,}"),
         ("Groups", f"{groups:,}"),
         ("Answers by role", _list_counts(by_role)),
         ("Training images by source", _list_counts(by_source)),
-        ("Answers that were not blind", f"{unblinded:,}"),
+        ("Answers that were not blind", f"{exclusions.unblinded_answers:,}"),
     ]
 
 
@@ -163,12 +164,18 @@ def _is_path(backbone: str) -> bool:
     return PurePosixPath(backbone).is_absolute() or bool(PureWindowsPath(backbone).drive)
 
 
-def _without_paths(change: Change) -> Change:
-    if change.name != "backbone":
-        return change
-    before = _public_value(change.name, change.before)
-    after = _public_value(change.name, change.after)
-    return change._replace(before=before, after=after)
+def _public_change(change: Change) -> Change:
+    """Leave out a backbone's path, and all of a field but its name."""
+    if change.name == "backbone":
+        before, after = (_public_value(change.name, value) for value in (change.before, change.after))
+        return change._replace(before=before, after=after)
+    if change.name == "fields":
+        return change._replace(before=_field_names(change.before), after=_field_names(change.after))
+    return change
+
+
+def _field_names(saved: Any) -> list[str]:
+    return [field.name for field in fields_of(saved, classes=())]
 
 
 def _learner_summary(trained: Trained) -> str:
@@ -182,8 +189,3 @@ def _learner_summary(trained: Trained) -> str:
 def _versions() -> Pairs:
     libraries = [(name, version(name)) for name in LIBRARIES]
     return [("python", platform.python_version()), *libraries]
-
-
-def _readers(state: State) -> list[str]:
-    """Return everybody who has answered, in the order of their first answers."""
-    return list(dict.fromkeys(answer.expert for answer in state.log.answers))

@@ -1,12 +1,15 @@
 """What every export is given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from bal_desktop.arrays import Bools
 from bal_desktop.core.state import State
-from bal_desktop.errors import InputError
+from bal_desktop.errors import InputError, UnreadableImageError
 from bal_desktop.progress import Progress
+from bal_desktop.reports.label_quality import LabelQuality, label_quality, settled_images
 
 if TYPE_CHECKING:
     from bal_desktop.training.trainer import Trainer
@@ -46,3 +49,26 @@ class Job(NamedTuple):
         """Raise `InputError` if the target lies in one of the study's image folders."""
         if self.state.is_among_images(self.target):
             raise InputError(f"{self.target} is among the study's images, which are only read. Choose another place.")
+
+    def label_quality(self) -> LabelQuality:
+        """Judge the settled labels that pass the cut."""
+        return label_quality(self.state.snapshot(), self.min_confidence)
+
+    def images_to_copy(self) -> Bools:
+        """Mark the images whose labels are settled and pass the cut. Raise `InputError` if there is none."""
+        snapshot = self.state.snapshot()
+        images = settled_images(snapshot, self.min_confidence)
+        if not settled_images(snapshot).any():
+            raise InputError("No label is settled yet, so there is no image to export.")
+        if not images.any():
+            raise InputError("No settled label has so high a confidence. Choose a lower one.")
+        return images
+
+    @contextmanager
+    def original_of(self, image: int) -> Iterator[Path]:
+        """Provide the file of an image that the export needs, and name it if it cannot be read."""
+        path = self.state.pool.paths[image]
+        try:
+            yield self.state.image_folder / path
+        except UnreadableImageError as error:
+            raise InputError(f"Nothing was exported, as {path} is needed: {error}.") from error

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 
@@ -12,13 +12,15 @@ from bal_desktop.atomic import whole_folder
 from bal_desktop.core.fields import ANSWER_COLUMNS, FOLLOW_UP_COLUMNS, as_cell
 from bal_desktop.core.labels import Source, Status, word
 from bal_desktop.core.state import State
-from bal_desktop.errors import InputError, UnreadableImageError
+from bal_desktop.errors import InputError
 from bal_desktop.exports.job import Job
 from bal_desktop.images import copy_plainly
 from bal_desktop.progress import Stage
+from bal_desktop.reports.label_quality import LabelQuality, confident_images, settled_images
 from bal_desktop.reports.own_cases import own_cases
 from bal_desktop.tables import write_csv
-from bal_desktop.tables.writing import Cell
+from bal_desktop.tables.writing import Cell, check_target
+from bal_desktop.text.readers import quality_note
 from bal_desktop.text.wording import reason_phrase
 
 LABEL_COLUMNS = [
@@ -32,7 +34,10 @@ LABEL_COLUMNS = [
     "entropy",
     "sha256",
     "entropy_unit",
+    "expected_share_wrong",
 ]
+CONFIDENCE_COLUMNS = ["image", "label", "confidence", "expected_share_wrong"]
+"""Those of the table that goes with an export whose own form has no room for a confidence."""
 ISIC_CODES = ("mel", "nv", "bcc", "akiec", "ak", "bkl", "df", "vasc", "scc", "unk")
 MAX_NAME_BYTES = 160
 _UNSAFE_IN_NAME = re.compile(
@@ -48,10 +53,11 @@ Row = Mapping[str, Cell]
 
 
 def export_labels(job: Job) -> str:
-    """Write a table with a row for each file that has a label, a status or a flag."""
-    rows = sorted(_label_rows(job.state), key=lambda row: str(row["image"]))
+    """Write a table with a row for each file that has a label, a status or a flag, and say how far to trust it."""
+    quality = job.label_quality()
+    rows = sorted(_label_rows(job, quality), key=lambda row: str(row["image"]))
     _write_rows(job, LABEL_COLUMNS, rows)
-    return ""
+    return quality_note(quality, job.min_confidence)
 
 
 def export_answers(job: Job) -> str:
@@ -79,48 +85,64 @@ def field_names(state: State) -> list[str]:
 
 
 def export_isic(job: Job) -> str:
-    """Write the settled labels as a table with a column for each class, as the ISIC challenges give theirs."""
+    """Write the settled labels with a column for each class, as ISIC does, and their confidences beside them."""
     if job.target.is_file() and not job.overwrite:
         # An earlier export cannot be told from ISIC's own table of the truth.
         raise InputError(f"{job.target} exists. Choose another name, or overwrite it.", hint="--overwrite")
-    classes = job.state.settings.classes
+    confidences = job.target.with_name(f"{job.target.stem}_confidence.csv")
+    check_target(confidences, CONFIDENCE_COLUMNS, overwrite=False)
+    snapshot = job.state.snapshot()
+    classes = snapshot.settings.classes
     copies = job.state.catalogue.copies
-    label_by_path = {path: label for image, label in _settled_labels(job.state).items() for path in copies[image]}
+    settled = np.flatnonzero(settled_images(snapshot, job.min_confidence)).tolist()
+    image_by_path = {path: image for image in settled for path in copies[image]}
     stem_counts = Counter(_stem(path).casefold() for paths in copies for path in paths)
+    # ISIC names an image by its file's stem. Where the pool has two of a stem, only the path tells them apart.
+    image_by_name = {
+        _stem(path) if stem_counts[_stem(path).casefold()] == 1 else path: image
+        for path, image in sorted(image_by_path.items())
+    }
 
-    rows = []
-    for path, label in sorted(label_by_path.items()):
-        # ISIC names an image by its file's stem. Where the pool has two of a stem, only the path tells them apart.
-        stem = _stem(path)
-        name = stem if stem_counts[stem.casefold()] == 1 else path
-        one_hot = ["1.0" if index == label else "0.0" for index in range(len(classes))]
-        rows.append([name, *one_hot])
     header = [name.upper() for name in classes] if set(classes) <= set(ISIC_CODES) else classes
+    one_hot = np.where(np.eye(len(classes)), "1.0", "0.0").tolist()
+    rows = ([name, *one_hot[snapshot.labels.label[image]]] for name, image in image_by_name.items())
     write_csv(job.target, ["image", *header], rows, overwrite=job.overwrite)
-    return ""
+    note = _write_confidences(job, confidences, image_by_name)
+    return f"The confidences are in {confidences.name}. {note}"
 
 
 def export_folders(job: Job) -> str:
-    """Copy each image that has a settled label into a folder named after its class."""
+    """Copy each image that has a settled label into a folder named after its class, and list their confidences."""
     job.check_outside_pool()
-    state = job.state
-    catalogue = state.catalogue
-    settled = _settled_labels(state)
-    if not settled:
-        raise InputError("No label is settled yet, so there is nothing to put in folders.")
-    class_folders = _safe_names(state.settings.classes)
-    stems = _safe_names(_stem(catalogue.paths[image]) for image in settled)
+    pool = job.state.pool
+    label = job.state.snapshot().labels.label
+    images = np.flatnonzero(job.images_to_copy()).tolist()
+    table, *class_folders = _safe_names(["confidence.csv", *job.state.settings.classes])
+    stems = _safe_names(_stem(pool.paths[image]) for image in images)
+    image_by_name = {}
     with whole_folder(job.target, "folders") as root:
-        for index, (image, label) in enumerate(settled.items()):
-            job.progress(Stage.COPYING, index, len(settled))
-            folder = root / class_folders[label]
+        for index, image in enumerate(images):
+            job.progress(Stage.COPYING, index, len(images))
+            folder = root / class_folders[label[image]]
             folder.mkdir(exist_ok=True)
-            path = catalogue.paths[image]
-            try:
-                copy_plainly(state.image_folder / path, catalogue.hashes[image], folder, stems[index])
-            except UnreadableImageError as error:
-                raise InputError(f"Nothing was exported, as {path} is needed: {error}.") from error
-    return "The copies keep their names and metadata."
+            with job.original_of(image) as original:
+                copy = copy_plainly(original, pool.hashes[image], folder, stems[index])
+            image_by_name[copy.relative_to(root).as_posix()] = image
+        note = _write_confidences(job, root / table, image_by_name)
+    return f"The copies keep their names and metadata. {note}"
+
+
+def _write_confidences(job: Job, file: Path, image_by_name: Mapping[str, int]) -> str:
+    """Write the confidences of those images, and return how far to trust their labels."""
+    labels = job.state.snapshot().labels
+    classes = job.state.settings.classes
+    quality = job.label_quality()
+    rows = (
+        [name, classes[labels.label[image]], float(labels.confidence[image]), quality.expected_share_wrong]
+        for name, image in image_by_name.items()
+    )
+    write_csv(file, CONFIDENCE_COLUMNS, rows)
+    return quality_note(quality, job.min_confidence)
 
 
 def _write_rows(job: Job, columns: Sequence[str], rows: Iterable[Row]) -> None:
@@ -130,13 +152,6 @@ def _write_rows(job: Job, columns: Sequence[str], rows: Iterable[Row]) -> None:
 
 def _stem(path: str) -> str:
     return PurePosixPath(path).stem
-
-
-def _settled_labels(state: State) -> dict[int, int]:
-    """Return the class of each image that is settled and still has a file."""
-    labels = state.snapshot().labels
-    images = np.flatnonzero((labels.status == Status.SETTLED) & state.pool.present)
-    return dict(zip(images.tolist(), labels.label[images].tolist(), strict=True))
 
 
 def _safe_names(names: Iterable[str]) -> list[str]:
@@ -156,14 +171,18 @@ def _safe_names(names: Iterable[str]) -> list[str]:
     return safe_names
 
 
-def _label_rows(state: State) -> Iterator[Row]:
+def _label_rows(job: Job, quality: LabelQuality) -> Iterator[Row]:
+    state = job.state
     snapshot = state.snapshot()
     labels = snapshot.labels
     history = snapshot.history
     answer_counts = np.bincount(history.image[history.answered], minlength=len(snapshot.pool)).tolist()
     flagged = {state.questions.by_id[question].image for question in state.log.flagged}
     with_status = np.flatnonzero(labels.status != Status.NONE).tolist()
+    passes_cut = confident_images(snapshot, job.min_confidence)
     for image in flagged.union(with_status):
+        if not passes_cut[image]:
+            continue
         label = labels.label[image]
         status = Status(labels.status[image])
         if status == Status.NONE:  # It is flagged, but not answered.
@@ -180,6 +199,7 @@ def _label_rows(state: State) -> Iterator[Row]:
                 "entropy": float(labels.entropy[image]),
                 "sha256": state.catalogue.files[path].sha256,
                 "entropy_unit": INFORMATION_UNIT,
+                "expected_share_wrong": quality.expected_share_wrong,
             }
 
 

@@ -106,15 +106,20 @@ def is_shown_as_before(file: Path, sha256: str) -> bool:
         return False
 
 
-def copy_plainly(file: Path, sha256: str, folder: Path, stem: str) -> None:
-    """Copy an image so that any library shows the same picture: an upright JPEG or PNG as it is, all else as PNG."""
+def copy_plainly(file: Path, sha256: str, folder: Path, stem: str) -> Path:
+    """Copy an image so that any library shows the same picture, and return the copy's path.
+
+    An upright JPEG or PNG is copied as it is, and all else as PNG.
+    """
     with explained():
         content = identified_content(file, sha256)
         suffix = plain_suffix(content)
         if suffix is None:
             content = as_png(decode(content))
             suffix = ".png"
-    (folder / f"{stem}{suffix}").write_bytes(content)
+    copy = folder / f"{stem}{suffix}"
+    copy.write_bytes(content)
+    return copy
 
 
 def scan(root: Path, paths: Sequence[str], known: Mapping[str, FileRecord]) -> Iterator[ScanStep]:

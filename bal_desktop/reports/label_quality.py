@@ -33,6 +33,11 @@ class LabelQuality(NamedTuple):
     wrong: WrongShare | None
     """None without such cases, or until the readers have answered `MIN_CASES` references each."""
 
+    @property
+    def expected_share_wrong(self) -> float | None:
+        """The figure that the exports' column of this name holds."""
+        return self.wrong.expected if self.wrong else None
+
 
 def settled_images(snapshot: Snapshot, min_confidence: float | None = None) -> Bools:
     """Mark the images that have a file and a settled label, with at least that confidence."""

@@ -18,7 +18,7 @@ ALPHA_TITLE = "Krippendorff's alpha"
 NEEDS_CASES = f"Needs cases of {MIN_CASES} patients that two readers have answered blind, with more than one answer."
 _SAMPLE_CAUTIONS = {
     Sample.RANDOM: "They are a random sample of the pool, with one case for each patient.",
-    Sample.CHOSEN: "They are no random sample: the model chooses hard cases, on which readers tend to agree less.",
+    Sample.CHOSEN: "They are no random sample, so agreement on the whole pool can differ.",
     Sample.DISPUTED: "They are no random sample: readers tend to agree far less on such cases than on the pool.",
     Sample.CONTROLS: "They are no random sample: controls are references, drawn evenly from the classes.",
 }
@@ -89,8 +89,8 @@ def quality_line(quality: LabelQuality) -> str:
     cases = counted(quality.by_readers, "case")
     if quality.wrong is None:
         return (
-            f"Settled does not mean correct. How many of the {cases} that readers settled are wrong is unknown: that "
-            f"takes confirmed diagnoses, of which each reader has answered {MIN_CASES} as controls."
+            f"Settled does not mean correct. How many of the {cases} that readers settled are wrong is unknown, as "
+            f"that needs {MIN_CASES} confirmed diagnoses that the readers have answered as controls."
         )
     expected, at_most, controls = quality.wrong
     return (
@@ -99,7 +99,10 @@ def quality_line(quality: LabelQuality) -> str:
     )
 
 
-def cut_line(quality: LabelQuality, min_confidence: float) -> str:
-    """Say what a cut at a confidence leaves out."""
+def quality_note(quality: LabelQuality, min_confidence: float | None) -> str:
+    """Say what share of an export's labels is expected to be wrong, and what any cut at a confidence leaves out."""
+    if min_confidence is None:
+        return quality_line(quality)
     images = counted(quality.below_cut, "settled image")
-    return f"Left out for a confidence below {100 * min_confidence:g}%, or for having none: {images}."
+    left_out = f"Left out for a confidence below {100 * min_confidence:g}%, or for having none: {images}."
+    return f"{quality_line(quality)} {left_out}"
