@@ -445,11 +445,39 @@ def test_the_reports_describe_the_answers_and_the_model(create, truth, reference
     assert results.cases.probs.shape == (24, 4)
 
 
+def test_two_readers_are_compared_and_their_labels_are_cut(command, create, truth, reference, tmp_path):
+    study = create(reference=reference, expert="Ada", fields=["confidence"])
+    asked = answer_truly(study, truth, 60)
+    paths = study.snapshot().pool.paths
+    study.begin_sitting("Ben")
+    answer_truly(study, truth, study.ask_next(paths.index(q.path.name) for q in asked[:20] if q.role != "control"))
+
+    agreement = study.agreement()
+    (pair,) = agreement.pairs
+    assert (pair.readers, pair.kappa.value, agreement.alpha.value) == (("Ada", "Ben"), 1, 1)
+    assert pair.samples == study.agreement(sample="chosen").samples
+    assert not any(study.agreement(sample=sample).pairs for sample in ("random", "disputed", "controls"))
+    assert study.agreement(field=agreement.fields[0]).alpha is None
+    ada, _ = study.on_references(results=None)
+    assert (ada.reader, ada.own.value, ada.model) == ("Ada", 1, None)
+
+    status = json.loads(command("status", study.path, "--json"))
+    (printed,) = status["agreement"]
+    assert (printed["readers"], printed["cases"], printed["samples"]) == (["Ada", "Ben"], pair.cases, pair.samples)
+    assert printed["low"] < printed["kappa"] == printed["high"] == status["alpha"]["value"]
+    wrong = study.label_quality().wrong
+    assert status["wrong_share"]["expected"] == wrong.expected < wrong.at_most
+
+    study.export("labels", tmp_path / "certain.csv", min_confidence=1)
+    assert len(read_rows(tmp_path / "certain.csv")) == study.label_quality(min_confidence=1).images == 24
+    command("export", study.path, "--package", tmp_path / "package", "--min-confidence=2", status=1)
+
+
 # Exports and predictions
 
 
 def test_each_export_method_overwrites_when_told_to(labelled, tmp_path):
-    assert labelled.export("isic", other_csv(tmp_path / "isic.csv"), overwrite=True) == ""
+    assert "isic_confidence.csv" in labelled.export("isic", other_csv(tmp_path / "isic.csv"), overwrite=True)
     labelled.export_labels(other_csv(tmp_path / "labels.csv"), overwrite=True)
     labelled.export_answers(other_csv(tmp_path / "answers.csv"), overwrite=True)
     labelled.export_scores(other_csv(tmp_path / "scores.csv"), overwrite=True)
