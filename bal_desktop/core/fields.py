@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import Any
 
-from bal_desktop.core.classes import MAX_NAME, NoClass
+from bal_desktop.core.classes import MAX_NAME
 from bal_desktop.diagnoses import ClassMatcher
 from bal_desktop.errors import InputError
 from bal_desktop.spelling import plain, writable
@@ -81,7 +81,7 @@ SEVEN_POINT = Field(
 BUILT_IN = {field.name: field for field in (CONFIDENCE, Field(SECOND_CHOICE), MANAGEMENT, SEVEN_POINT)}
 """The fields that need only be named. The options of the second choice are the study's classes."""
 OTHER_DIAGNOSIS = Field("other-diagnosis", FieldKind.TEXT)
-"""Which diagnosis the answer "other" stands for. Every study has this field."""
+"""The diagnosis that a reader names where "other", or a broad class, says too little. Every study has this field."""
 
 SavedField = str | Mapping[str, Any]
 """A field in the settings: the name of a built-in one, or the parts of the user's own."""
@@ -113,8 +113,7 @@ def checked_values(
 ) -> dict[str, FieldValue]:
     """Return what is to be saved with an answer, or raise `InputError`.
 
-    A value of None or an empty text is left out. So is one that says nothing beside this answer: a second choice that
-    is the answer itself, and another diagnosis where the answer is not "other".
+    A value of None or an empty text is left out. So is a second choice that is the answer itself.
     """
     if not isinstance(given or {}, Mapping):
         raise InputError('Give the fields by their names, such as {"confidence": "low"}.')
@@ -129,8 +128,6 @@ def checked_values(
         values[name] = _checked_value(by_name[name], spelled or value)
     if values.get(SECOND_CHOICE) == answer:
         del values[SECOND_CHOICE]
-    if answer != NoClass.OTHER:
-        values.pop(OTHER_DIAGNOSIS.name, None)
     return values
 
 

@@ -36,7 +36,7 @@ def has_rested(log: AnswerLog, seconds: float | None = None) -> bool:
     """
     if log.last_active is None:
         return True
-    if (break_seconds(log) or 0) >= SHORTEST_BREAK_SECONDS:
+    if log.break_began and _seconds_since(log.break_began) >= SHORTEST_BREAK_SECONDS:
         return True
     paused = _seconds_since(log.last_active)
     just_begun = not log.answers or log.answers[-1].sitting != log.sitting

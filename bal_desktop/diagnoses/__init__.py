@@ -2,6 +2,16 @@
 
 from bal_desktop.diagnoses.hierarchy import is_diagnosis
 from bal_desktop.diagnoses.matching import ClassMatcher
-from bal_desktop.diagnoses.presets import are_lesions, full_name, is_malignant, presets
+from bal_desktop.diagnoses.presets import are_lesions, definition, full_name, is_malignant, presets
+from bal_desktop.diagnoses.search import search_diagnoses
 
-__all__ = ["ClassMatcher", "are_lesions", "full_name", "is_diagnosis", "is_malignant", "presets"]
+__all__ = [
+    "ClassMatcher",
+    "are_lesions",
+    "definition",
+    "full_name",
+    "is_diagnosis",
+    "is_malignant",
+    "presets",
+    "search_diagnoses",
+]

@@ -67,7 +67,7 @@ def words_of(text: str) -> Words:
 
 def named(text: str) -> Diagnosis | None:
     """Return the diagnosis of which a text is a name, in any order of its words."""
-    return _by_words().get(words_of(text))
+    return by_words().get(words_of(text))
 
 
 @lru_cache(maxsize=4096)
@@ -79,7 +79,7 @@ def described(text: str) -> tuple[Diagnosis, ...]:
     if not words <= _vocabulary():
         return ()
     fitting = {}
-    for name, diagnosis in _by_words().items():
+    for name, diagnosis in by_words().items():
         if name <= words and words - name <= _QUALIFIERS | words_of(diagnosis.lineage[-1].name):
             fitting[name] = diagnosis
     fullest = [diagnosis for name, diagnosis in fitting.items() if not any(name < other for other in fitting)]
@@ -95,11 +95,11 @@ def is_diagnosis(text: str) -> bool:
 @cache
 def _vocabulary() -> Words:
     """Return every word that a diagnosis can have. Most cells have another, and are then quickly passed over."""
-    return _QUALIFIERS.union(*_by_words())
+    return _QUALIFIERS.union(*by_words())
 
 
 @cache
-def _by_words() -> dict[Words, Diagnosis]:
+def by_words() -> dict[Words, Diagnosis]:
     """Read the hierarchy, and return its diagnoses by each of their names."""
     diagnoses = {}
     lineage: list[Diagnosis] = []

@@ -15,6 +15,7 @@ class PresetClass(NamedTuple):
 
     code: str
     title: str
+    definition: str
     covers: list[str]
     """Names of diagnoses. All that lie within them belong to the class too, unless another class covers them."""
 
@@ -24,7 +25,10 @@ def presets() -> dict[str, dict[str, PresetClass]]:
     """Return each preset's classes by their codes."""
     saved = json.loads(asset("presets.json").read_bytes())
     return {
-        name: {code: PresetClass(code, entry["title"], entry["covers"]) for code, entry in classes.items()}
+        name: {
+            code: PresetClass(code, entry["title"], entry["definition"], entry["covers"])
+            for code, entry in classes.items()
+        }
         for name, classes in saved.items()
     }
 
@@ -48,6 +52,15 @@ def full_name(name: str) -> str:
     """Return the title of a preset's class, such as "Melanoma" for "mel", and any other name as it is."""
     preset = preset_class(name)
     return preset.title if preset and plain(name) == plain(preset.code) else name
+
+
+def definition(name: str, among: Sequence[str]) -> str:
+    """Say what a class covers: in its preset's words, or by its place in the hierarchy. It is empty if unknown."""
+    preset = preset_class(name, among)
+    if preset:
+        return preset.definition
+    paths = [" > ".join(coarser.name for coarser in reversed(diagnosis.lineage)) for diagnosis in described(name)]
+    return "; ".join(paths)
 
 
 def are_lesions(classes: Sequence[str]) -> bool:

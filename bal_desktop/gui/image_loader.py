@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple, Self
 
 from PIL import Image, ImageOps
 from PySide6.QtCore import QObject, Signal
@@ -12,26 +10,14 @@ from PySide6.QtGui import QImage
 
 from bal_desktop.errors import UnreadableImageError
 from bal_desktop.images import load_identified
-from bal_desktop.study import Question
+from bal_desktop.study import View
 
-THUMBNAIL_SIZE = (192, 144)
+Wanted = View
+THUMBNAIL_SIZE = (256, 192)
 SMALLEST_LEVEL = 600
 """A picture is halved until its longer side has at most this many pixels."""
 BAND_ROWS = 128
 TURNS = {1: Image.Transpose.FLIP_LEFT_RIGHT, 2: Image.Transpose.FLIP_TOP_BOTTOM, 3: Image.Transpose.ROTATE_180}
-
-
-class Wanted(NamedTuple):
-    """A file to load, the hash that it must have, and how to turn it, as in `Question`."""
-
-    path: Path
-    sha256: str
-    turn: int = 0
-
-    @classmethod
-    def of(cls, question: Question) -> Self:
-        """Return the image of a question."""
-        return cls(question.path, question.sha256, question.turn)
 
 
 @dataclass(frozen=True)
@@ -54,9 +40,9 @@ def full_picture(source: Wanted) -> Picture:
 
 
 def thumbnail(source: Wanted) -> Picture:
-    """Decode an image small, cropped to fill `THUMBNAIL_SIZE`."""
+    """Decode an image small, whole and within `THUMBNAIL_SIZE`."""
     image = load_identified(source.path, source.sha256, at_least=THUMBNAIL_SIZE[0])
-    small = _turned(ImageOps.fit(image, THUMBNAIL_SIZE), source.turn)
+    small = _turned(ImageOps.contain(image, THUMBNAIL_SIZE), source.turn)
     return Picture(levels=(to_qt(small),))
 
 

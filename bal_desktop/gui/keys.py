@@ -37,12 +37,13 @@ _NUMBER_PAD_WITHOUT_NUM_LOCK: dict[int, str] = {
     Qt.Key.Key_PageUp: "9",
     Qt.Key.Key_Insert: "0",
 }
-_COMMAND = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
+ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+COMMAND = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
 
 
 def key_name(event: QKeyEvent) -> str:
     """Return the digit or the capital letter that a key stands for, or "" for any other key and for a shortcut."""
-    if event.modifiers() & _COMMAND:
+    if event.modifiers() & COMMAND:
         return ""
     key = event.key()
     if Qt.Key.Key_0 <= key <= Qt.Key.Key_9 or Qt.Key.Key_A <= key <= Qt.Key.Key_Z:

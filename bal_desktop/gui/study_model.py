@@ -30,6 +30,8 @@ class StudyModel(QObject):
     device_found = Signal(str, str)
     model_idle = Signal()
 
+    flags_changed = Signal()
+    """The reader has set or cleared a flag."""
     loop_failed = Signal()
     """One of the loop's jobs has failed, or has found no image folder. `problem` follows with the reason."""
     problem = Signal(object)

@@ -40,6 +40,11 @@ class Case(NamedTuple):
     notes: tuple[tuple[str, str], ...]
     """Each note on its lesion, with its author first, unless it is blinded."""
 
+    @property
+    def decision(self) -> Answer | None:
+        """Its last decision or correction, if it has one."""
+        return max((answer for answer in self.answers if answer.is_deliberate), default=None)
+
 
 def disputed_cases(state: State) -> list[Case]:
     """List the disputed images that the present reader may see."""

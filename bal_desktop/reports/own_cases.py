@@ -1,7 +1,7 @@
 """A reader's own answers, flags and notes, case by case. Nothing here depends on a role, a label or a prediction."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ class OwnCase(NamedTuple):
     sha256: str
     answers: tuple[Answer, ...]
     """Those that count, oldest first. One that has been corrected is left out."""
+    corrected: tuple[Answer, ...]
     flagged: bool
     note: str
     """The notes from each time that the case was asked, as one text."""
@@ -28,8 +29,13 @@ class OwnCase(NamedTuple):
     @property
     def latest(self) -> Answer | None:
         """The reader's last word: their last correction or decision, or else their last answer."""
-        deliberate = [answer for answer in self.answers if answer.is_decision or answer.replaces]
+        deliberate = [answer for answer in self.answers if answer.is_deliberate]
         return max(deliberate or self.answers, default=None)
+
+    @property
+    def times(self) -> list[str]:
+        """When the case was answered or corrected, oldest first."""
+        return [answer.time for answer in sorted([*self.answers, *self.corrected])]
 
     @property
     def answer(self) -> str | None:
@@ -55,9 +61,10 @@ def own_questions(state: State) -> dict[int, list[int]]:
 
 def own_cases(state: State) -> list[OwnCase]:
     """List the present reader's cases, oldest first."""
-    set_aside = _set_aside(state)
+    discarded = state.log.discarded
+    replaced = state.log.replaced
     numbered = enumerate(own_questions(state).values(), start=1)
-    cases = [_case(state, number, questions, set_aside) for number, questions in numbered]
+    cases = [_case(state, number, questions, discarded, replaced) for number, questions in numbered]
     return [case for case in cases if case.answers or case.flagged or case.note]
 
 
@@ -67,24 +74,23 @@ def own_case(state: State, image: int) -> OwnCase | None:
     lesion = int(state.pool.lesion[image])
     if lesion not in questions:
         return None
-    return _case(state, list(questions).index(lesion) + 1, questions[lesion], _set_aside(state))
+    number = list(questions).index(lesion) + 1
+    return _case(state, number, questions[lesion], state.log.discarded, state.log.replaced)
 
 
-def _set_aside(state: State) -> set[int]:
-    """Return the orders of the answers that are discarded or corrected."""
-    return {*state.log.discarded, *state.log.replaced}
-
-
-def _case(state: State, number: int, questions: Sequence[int], set_aside: Collection[int]) -> OwnCase:
+def _case(
+    state: State, number: int, questions: Sequence[int], discarded: Container[int], replaced: Container[int]
+) -> OwnCase:
     log = state.log
     image = state.questions.by_id[questions[0]].image
-    standing = filter(None, map(log.standing, questions))
+    standing = sorted(answer for answer in map(log.standing, questions) if answer and answer.order not in discarded)
     notes = filter(None, map(log.notes.get, questions))
     return OwnCase(
         number=number,
         path=state.image_folder / state.catalogue.paths[image],
         sha256=state.catalogue.hashes[image],
-        answers=tuple(sorted(answer for answer in standing if answer.order not in set_aside)),
+        answers=tuple(answer for answer in standing if answer.order not in replaced),
+        corrected=tuple(answer for answer in standing if answer.order in replaced),
         flagged=not log.flagged.isdisjoint(questions),
         note=NOTE_SEPARATOR.join(dict.fromkeys(notes)),
     )

@@ -37,6 +37,11 @@ class Answer(NamedTuple):
     is_decision: bool
     """Whether it was given outside any batch."""
 
+    @property
+    def is_deliberate(self) -> bool:
+        """Whether it is a decision or a correction."""
+        return self.is_decision or bool(self.replaces)
+
 
 class Target(NamedTuple):
     """How long a reader wants to work at a time."""

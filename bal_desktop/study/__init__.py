@@ -14,7 +14,7 @@ from bal_desktop.core.measures import Measures
 from bal_desktop.core.scanning import Skipped, list_images
 from bal_desktop.core.settings import MAX_BATCH, Settings
 from bal_desktop.core.snapshot import Round, accuracy_curve, agreement_curve
-from bal_desktop.diagnoses import full_name, presets
+from bal_desktop.diagnoses import are_lesions, full_name, presets, search_diagnoses
 from bal_desktop.evaluation import MIN_CASES, Estimate, proportion
 from bal_desktop.evaluation.performance import Detection, Figure, Performance
 from bal_desktop.expert import POLICIES
@@ -133,6 +133,7 @@ __all__ = [
     "accuracy_curve",
     "agreement_curve",
     "answer_keys",
+    "are_lesions",
     "as_cell",
     "check_cases_target",
     "checked_classes",
@@ -143,6 +144,7 @@ __all__ = [
     "malignant_classes",
     "presets",
     "proportion",
+    "search_diagnoses",
     "select",
     "sort_keys",
     "sort_values",

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from bal_desktop.core import answering, blinding, sittings
-from bal_desktop.core.fields import still_valid
+from bal_desktop.core.fields import OTHER_DIAGNOSIS, still_valid
 from bal_desktop.core.pool import NONE
 from bal_desktop.core.state import State
 from bal_desktop.diagnoses import ClassMatcher
@@ -78,7 +78,7 @@ class Review:
         Args:
             path: Any view of the case, by its path within the pool. A case or a question will do too.
             answer: A class, "other", "unsure" or "unusable".
-            fields: What to record with it. By default, what the reader last recorded on the case stays.
+            fields: What to record with it. By default the reader's last fields stay, but for a named diagnosis.
             whole_case: As in `Study.answer`.
         """
         state = self._state
@@ -87,6 +87,7 @@ class Review:
         if fields is None:
             earlier = own_case(state, image)
             fields = still_valid(state.settings.recorded_fields, earlier.fields if earlier else {})
+            fields.pop(OTHER_DIAGNOSIS.name, None)
         value, values = answering.checked(state, answer, fields)
         sitting = sittings.current_sitting(state)
         replaces = [earlier.id for earlier in answering.answers_at_odds(state, image, value)]
@@ -94,12 +95,14 @@ class Review:
         question = review_question(state, image, Reason.CORRECTION)
         self._revise(events.Decided(value, sitting, values, bool(whole_case), replaces), target=question.key)
 
-    def undo(self, *, correction: bool = False) -> bool:
-        """Withdraw the present reader's last decision, or their last correction, and return whether there was one."""
+    def undo(self, *, correction: bool = False) -> Path | None:
+        """Withdraw the present reader's last decision, or their last correction, and return the path of its image."""
+        state = self._state
         last = self._last_decision(correction=correction)
-        if last:
-            self._revise(events.Undone(), target=last.id)
-        return last is not None
+        if last is None:
+            return None
+        self._revise(events.Undone(), target=last.id)
+        return state.image_folder / state.pool.paths[state.questions.by_id[last.question].image]
 
     def can_undo(self, *, correction: bool = False) -> bool:
         """Return whether `undo` has anything to withdraw."""

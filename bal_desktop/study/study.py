@@ -40,7 +40,7 @@ from bal_desktop.store import events
 from bal_desktop.store.access import share
 from bal_desktop.store.database import require_study
 from bal_desktop.store.lock import lock_study
-from bal_desktop.store.log import Change
+from bal_desktop.store.log import Answer, Change
 from bal_desktop.store.recovery import Recovery, open_database, restore
 from bal_desktop.store.rounds import Uncertainty
 from bal_desktop.study.creation import first_settings, write_study
@@ -460,7 +460,10 @@ class Study:
         """Return the fields of a question's answer, or of the one that has just been undone."""
         log = self._state.log
         undone = [answer for answer in map(log.answer, log.redoable) if answer.question == question.id]
-        answer = answering.last_word(log, question.id) or (undone[0] if undone else None)
+        return self.fields_of(answering.last_word(log, question.id) or (undone[0] if undone else None))
+
+    def fields_of(self, answer: Answer | None) -> dict[str, events.FieldValue]:
+        """Return those of an answer's fields that could be given again. The study's may have changed since."""
         return still_valid(self.fields, answer.fields) if answer else {}
 
     def is_flagged(self, question: Question) -> bool:

@@ -55,7 +55,7 @@ def test_break_advice_does_not_hide_that_answers_were_brought_back(user, create,
 
 @pytest.mark.parametrize(("shortest", "sitting"), [(0, "2"), (60, "1")])
 def test_a_break_hides_the_image_and_counts_if_long_enough(advised, truth, monkeypatch, shortest, sitting):
-    monkeypatch.setattr("bal_desktop.gui.pages.label.rest.SHORTEST_REST_SECONDS", shortest)
+    monkeypatch.setattr("bal_desktop.core.sittings.SHORTEST_BREAK_SECONDS", shortest)
     study = advised.space.study
     answered = study.answers
     advised.remedy("Take a break")
@@ -141,7 +141,7 @@ def test_a_dispute_is_decided_on_the_review_page(user, create, truth, cache):
     assert page.answers.text().startswith("Expert answered: ")
 
     user.press("3")
-    user.until(lambda: [decision for _, decision in page.list.rows] == ["Basal cell carcinoma"])
+    user.until(lambda: [item.caption for item in page.strip.items] == ["bcc"])
     row = labels_of(user.space.study)[image]
     assert row["label"] == "bcc"
     assert row["status"] == "settled"
@@ -158,7 +158,7 @@ def test_a_second_reader_signs_in_for_the_disputes(user, create, truth, cache):
     dialog.accept()
     review = user.visit("Review")
     user.until(lambda: review.viewer.message)
-    assert review.list.rows == []
+    assert review.disputes == []
 
     user.visit("Label")
     assert user.seen().path.name == image

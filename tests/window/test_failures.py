@@ -68,7 +68,7 @@ def test_an_answer_that_cannot_be_saved_does_not_advance(user, create, cache, mo
 
 
 def test_damage_that_shows_while_labelling_offers_the_backups(user, create, cache, monkeypatch):
-    def fail(*_):
+    def fail(*_, **__):
         raise StudyDamagedError("The study is damaged.")
 
     user.open(create(cache=cache))

@@ -140,7 +140,7 @@ def test_tables_that_disagree_are_decided_on_the_review_page(
     page = user.visit("Review")
     user.until(lambda: page.viewer.shown_at)
     assert page.answers.text() == "Tables disagree on this lesion: Melanoma or Melanocytic nevus."
-    user.press(page.buttons.by_answer["nv"].key)
+    user.press(page.panel.buttons.by_answer["nv"].key)
     assert user.space.study.review.disputed() == []
 
 

@@ -5,9 +5,9 @@ from helpers import answers_of
 from PIL import Image
 from PySide6.QtCore import QEvent, QRect, Qt
 from PySide6.QtGui import QImage, QKeyEvent
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication
 
-from bal_desktop.gui.widgets.answers import AROUND_TITLE
+from bal_desktop.gui.desk.key_button import AROUND_TITLE
 
 AZERTY_FOUR = 13
 """The scan code of the top row's fourth key, which on AZERTY prints an apostrophe."""
@@ -38,9 +38,9 @@ def test_digits_work_on_the_top_row_the_number_pad_and_azerty(user, create, cach
     send(user, Qt.Key_PageDown, Qt.KeypadModifier)
     send(user, Qt.Key_Apostrophe, scan_code=AZERTY_FOUR)
     send(user, Qt.Key_9)
-    for key in (Qt.Key_O, Qt.Key_C, Qt.Key_X):
+    for key in (Qt.Key_C, Qt.Key_X):
         send(user, key)
-    assert given(user) == ["mel", "nv", "bcc", "bkl", "other", "unsure", "unusable"]
+    assert given(user) == ["mel", "nv", "bcc", "bkl", "unsure", "unusable"]
 
 
 def test_a_held_key_gives_one_answer_even_when_qt_does_not_mark_the_repeats(user, create, cache):
@@ -131,10 +131,12 @@ def test_at_full_size_the_pixels_are_the_originals(user, create, tmp_path):
 
 
 def test_with_many_classes_no_button_clips_its_title(user, create, cache):
-    user.open(create(classes=[f"Diagnosis {number}" for number in range(14)], cache=cache))
+    user.open(
+        create(classes=[f"Diagnosis {number} " + "long " * number for number in range(14)] + ["W" * 80], cache=cache)
+    )
     for button in user.page.panel.buttons.by_answer.values():
         room = QRect(0, 0, button.width() - AROUND_TITLE, button.height())
-        needed = button.fontMetrics().boundingRect(room, Qt.TextWordWrap, button.title)
+        needed = button.fontMetrics().boundingRect(room, button.wrapping, button.title)
         assert room.contains(needed), button.title
 
 
@@ -146,11 +148,3 @@ def test_hidden_plots_stay_hidden_the_next_time(user, create, cache):
     user.choose("Close")
     user.open(study)
     assert not user.page.plots.isVisible()
-
-
-def test_help_lists_the_studys_own_keys(user, create, cache, monkeypatch):
-    shown = []
-    monkeypatch.setattr(QMessageBox, "about", lambda parent, title, html: shown.append(html))
-    user.open(create(classes=["mole", "<b>scar"], cache=cache))
-    user.choose("Keys")
-    assert "<td><b>2</b></td><td>&lt;b&gt;scar</td>" in shown[0]

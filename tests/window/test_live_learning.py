@@ -7,7 +7,6 @@ import numpy as np
 from helpers import answer_truly
 from PySide6.QtCore import Qt
 
-from bal_desktop.gui.image_loader import Wanted
 from bal_desktop.progress import Stage
 from bal_desktop.scheduling.monitor import AssessmentRequest
 from bal_desktop.training.trainer import Trainer
@@ -95,8 +94,8 @@ def test_a_next_batch_that_a_round_chose_again_is_loaded_before_it_is_shown(user
     chosen = study.batch_of(study.upcoming()[1])
     assert chosen != planned
     preloader = user.page.preloader
-    user.until(lambda: preloader.pictures.get(Wanted.of(chosen[0])))
-    user.until(lambda: all(preloader.thumbnails.get(Wanted.of(question)) for question in chosen))
+    user.until(lambda: user.page.case.pictures.get(preloader.views_of(chosen[0])[0]))
+    user.until(lambda: all(preloader.thumbnails.get(preloader.views_of(question)[0]) for question in chosen))
 
 
 def test_rounds_and_scans_leave_a_reopened_question_its_zoom_and_its_note_alone(

@@ -310,7 +310,7 @@ def test_thirty_classes_fit_and_are_found_by_name_with_the_age_beside(user, crea
     study.change(shown_columns=["age"])
 
     question = user.open(study)
-    assert user.page.metadata_panel.details.text() == "Age: <b>61"
+    assert user.page.side.facts.text() == "Age: <b>61"
     for widget in user.page.panel.buttons.by_answer.values():
         assert widget.visibleRegion().boundingRect() == widget.rect()
     for key in (Qt.Key.Key_Slash, "l", "e", Qt.Key.Key_Return):

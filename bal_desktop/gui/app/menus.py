@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 from bal_desktop.gui.app.page_table import SWITCH_SIDE_SHORTCUT, Page, Side, pages_of
+from bal_desktop.gui.desk.answer_page import AnswerPage
+from bal_desktop.gui.desk.case_page import CasePage
+from bal_desktop.gui.desk.tools import TOOLS
 from bal_desktop.gui.help.key_list import KeyList
 from bal_desktop.gui.help.manual import Manual
+from bal_desktop.gui.pages.label.page import LabelPage
 from bal_desktop.gui.pages.start.welcome import DISCLAIMER
 from bal_desktop.study import EXPORTS
 
@@ -19,6 +23,7 @@ if TYPE_CHECKING:
     from bal_desktop.gui.app.workspace import Workspace
 
 StudyCommand = Callable[["Workspace"], object]
+Kind = TypeVar("Kind", bound=CasePage)
 
 
 class Menus:
@@ -27,7 +32,7 @@ class Menus:
     def __init__(self, window: "Window") -> None:
         self._window = window
         self._need_study: list[QAction] = []
-        self._need_label_page: list[QAction] = []
+        self._need_page: dict[QAction, type[CasePage]] = {}
         bar = window.menuBar()
         self._fill_file(bar.addMenu("&File"))
         self._fill_edit(bar.addMenu("&Edit"))
@@ -42,8 +47,9 @@ class Menus:
         space = self._window.workspace
         for action in self._need_study:
             action.setEnabled(space is not None)
-        for action in self._need_label_page:
-            action.setEnabled(space is not None and space.label.isVisibleTo(space))
+        page = space.case_page if space else None
+        for action, kind in self._need_page.items():
+            action.setEnabled(isinstance(page, kind))
 
     def _fill_file(self, menu: QMenu) -> None:
         window = self._window
@@ -65,13 +71,14 @@ class Menus:
         _add(menu, "&Quit", window.close, "Ctrl+Q")
 
     def _fill_edit(self, menu: QMenu) -> None:
-        self._add_for_label_page(menu, "&Undo answer", lambda space: space.label.undo(), "Ctrl+Z")
-        self._add_for_label_page(menu, "&Redo answer", lambda space: space.label.redo(), "Ctrl+Y", "Ctrl+Shift+Z")
+        self._add_for_page(menu, AnswerPage, "&Undo answer", lambda page: page.undo(), "Ctrl+Z")
+        self._add_for_page(menu, LabelPage, "&Redo answer", LabelPage.redo, "Ctrl+Y", "Ctrl+Shift+Z")
 
     def _fill_view(self, menu: QMenu) -> None:
-        self._add_for_label_page(menu, "&Fit image", lambda space: space.label.viewer.fit(), "Ctrl+0")
-        self._add_for_label_page(menu, "&Original pixels", lambda space: space.label.viewer.zoom_to(1), "Ctrl+1")
-        self._add_for_label_page(menu, "Show or hide &plots", lambda space: space.label.toggle_plots())
+        for tool in TOOLS:
+            self._add_for_page(menu, CasePage, tool.title, tool.use, tool.shortcut)
+        menu.addSeparator()
+        self._add_for_page(menu, LabelPage, "Show or hide &plots", lambda page: page.fold.toggle(), "F9")
 
     def _fill_go(self, menu: QMenu) -> None:
         for page in pages_of(Side.CLINICIAN):
@@ -86,7 +93,9 @@ class Menus:
         _add(menu, "The &message’s buttons", self._window.banner.take_keyboard, "F6")
 
     def _fill_study(self, menu: QMenu) -> None:
-        self._add_for_study(menu, "Take a &break", lambda space: space.reader.take_break(), "Ctrl+B")
+        self._add_for_study(menu, "Take a &break", lambda space: space.sitting.take_break(), "Ctrl+B")
+        self._add_for_study(menu, "Set a &target…", lambda space: space.sitting.choose_target(), "Ctrl+T")
+        self._add_for_study(menu, "&Finish this sitting", lambda space: space.sitting.finish(), "Ctrl+Shift+F")
         self._add_for_study(menu, "Change rea&der…", lambda space: space.reader.sign_in())
         menu.addSeparator()
         self._add_for_study(menu, "Pause or &resume learning", lambda space: space.toggle_pause(), "Ctrl+P")
@@ -105,8 +114,16 @@ class Menus:
     def _add_for_study(self, menu: QMenu, title: str, command: StudyCommand, *shortcuts: str) -> None:
         self._need_study.append(_add(menu, title, partial(self._run, command), *shortcuts))
 
-    def _add_for_label_page(self, menu: QMenu, title: str, command: StudyCommand, *shortcuts: str) -> None:
-        self._need_label_page.append(_add(menu, title, partial(self._run, command), *shortcuts))
+    def _add_for_page(
+        self, menu: QMenu, kind: type[Kind], title: str, command: Callable[[Kind], object], *shortcuts: str
+    ) -> None:
+        """Add a command that acts on the page in view, if that is of this kind."""
+
+        def run(space: "Workspace") -> None:
+            if isinstance(space.case_page, kind):
+                command(space.case_page)
+
+        self._need_page[_add(menu, title, partial(self._run, run), *shortcuts)] = kind
 
     def _run(self, command: StudyCommand) -> None:
         if self._window.workspace:

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from bal_desktop.gui.app.page_table import PAGES, Page, Side, pages_of
+from bal_desktop.gui.app.page_table import FLAGS, PAGES, Page, Side, pages_of
 from bal_desktop.gui.app.top_bar import TopBar
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.confirmation import Confirmation
@@ -89,6 +89,12 @@ class Navigation(QObject):
     def count_soon(self) -> None:
         """Count what waits on each page. Never call it for one answer, which a change could mark as a repeat."""
         self._count_soon.start()
+
+    def count_flags(self) -> None:
+        """Count the reader's flags alone, which may be done at any time."""
+        for page in PAGES:
+            if page.waiting is FLAGS:
+                self.bar.buttons[page.title].show_count(FLAGS.of(self._model.study))
 
     def _follow_revision(self) -> None:
         self.count_soon()

@@ -36,12 +36,15 @@ class Page(NamedTuple):
 
 
 DISPUTES = Count(lambda study: len(study.review.disputed()), "to decide")
+FLAGS = Count(lambda study: study.my_answers.flag_count, "flagged")
 
 PAGES = (
     Page("Label", "desk", "label", "Ctrl+L", Side.CLINICIAN),
+    Page("My answers", "my_answers", "answers", "Ctrl+M", Side.CLINICIAN, FLAGS),
     Page("Progress", "progress", "progress", "Ctrl+G", Side.CLINICIAN),
     Page("Review", "review", "review", "Ctrl+K", Side.CLINICIAN, DISPUTES),
     Page("Expert", "expert", "expert", "Ctrl+Shift+X", Side.RESEARCHER),
+    Page("Readers", "readers", "readers", "Ctrl+Shift+D", Side.RESEARCHER),
     Page("Controls", "controls", "controls", "Ctrl+Shift+C", Side.RESEARCHER),
     Page("Inspect", "inspect", "inspect", "Ctrl+Shift+I", Side.RESEARCHER),
     Page("Results", "results", "results", "Ctrl+Shift+S", Side.RESEARCHER),

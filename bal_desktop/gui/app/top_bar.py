@@ -153,9 +153,10 @@ class TopBar(QFrame):
         self.pause.setToolTip(with_shortcut(title, "Ctrl+P"))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """Show the icons of the researcher's pages only where there is room."""
+        """Show the name of the researcher's side, and its pages' icons, only where there is room."""
         for page_button in self.buttons.values():
             page_button.set_has_icon(page_button.page.side is Side.CLINICIAN or self.width() >= ROOMY_WIDTH)
+        self.side_name.setText("Researcher" if self.width() >= ROOMY_WIDTH else "")
 
     def minimumSizeHint(self) -> QSize:
         """Ask for no width, or a change of side could widen the window."""

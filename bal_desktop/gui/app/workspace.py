@@ -14,14 +14,19 @@ from bal_desktop.gui.app.file_actions import FileActions
 from bal_desktop.gui.app.navigation import Navigation
 from bal_desktop.gui.app.page_table import PAGES
 from bal_desktop.gui.app.reader_actions import ReaderActions
+from bal_desktop.gui.app.sitting_actions import SittingActions
+from bal_desktop.gui.desk.answer_page import AnswerPage
+from bal_desktop.gui.desk.case_page import CasePage
+from bal_desktop.gui.desk.viewing import Viewing
 from bal_desktop.gui.help.tour import Tour
 from bal_desktop.gui.image_loader import ImageLoader
 from bal_desktop.gui.pages.controls import ControlsPage
 from bal_desktop.gui.pages.expert.page import ExpertPage
 from bal_desktop.gui.pages.inspect.page import InspectPage
 from bal_desktop.gui.pages.label.page import LabelPage
-from bal_desktop.gui.pages.label.rest import RestPage
+from bal_desktop.gui.pages.my_answers.page import MyAnswersPage
 from bal_desktop.gui.pages.progress import ProgressPage
+from bal_desktop.gui.pages.readers.page import ReadersPage
 from bal_desktop.gui.pages.results.page import ResultsPage
 from bal_desktop.gui.pages.review import ReviewPage
 from bal_desktop.gui.pages.settings.page import SettingsPage
@@ -56,19 +61,19 @@ class Workspace(QWidget):
         self._missing_message = ""
         self._device = ""
 
-        self.label = LabelPage(self.model)
-        self.rest = RestPage()
+        self.viewing = Viewing(self)
+        self.label = LabelPage(self.model, self.viewing)
         self.desk = QStackedWidget()
-        """The first page: the Label page, or during a break the page that stands in for it."""
+        """The first page: the Label page, or around a sitting a page that stands in for it."""
         self.desk.addWidget(self.label)
-        self.desk.addWidget(self.rest)
 
         self.navigation = Navigation(self.model, lambda page: getattr(self, page.attribute), self)
         self.bar = self.navigation.bar
         self.pages = self.navigation.pages
         self.pages.addWidget(self.desk)
         self.activity = self.bar.activity
-        self.reader = ReaderActions(self, banner)
+        self.reader = ReaderActions(self)
+        self.sitting = SittingActions(self, banner)
         self.bar.add_reader(self.reader.button)
         self.setLayout(column(self.bar, self.pages, spacing=0))
 
@@ -87,6 +92,7 @@ class Workspace(QWidget):
         self._look_again.timeout.connect(self._look_for_images)
 
         model = self.model
+        model.flags_changed.connect(self.navigation.count_flags)
         model.revised.connect(self._plot_soon.start)
         model.round_applied.connect(self._show_plots)
         model.progressed.connect(self.activity.report)
@@ -97,6 +103,18 @@ class Workspace(QWidget):
         model.notice.connect(self._banner.show_notice)
         model.saving_works.connect(self._banner.withdraw)
         model.problem.connect(self._show_problem)
+
+    @property
+    def case_page(self) -> CasePage | None:
+        """The page in view, if it shows a case."""
+        return next((page for page in self.findChildren(CasePage) if page.isVisibleTo(self)), None)
+
+    @cached_property
+    def my_answers(self) -> MyAnswersPage:
+        """The My answers page."""
+        page = MyAnswersPage(self.model, self.viewing, lambda: self.files.export("follow-up"))
+        page.currentChanged.connect(self.page_changed)
+        return page
 
     @cached_property
     def progress(self) -> ProgressPage:
@@ -111,7 +129,12 @@ class Workspace(QWidget):
     @cached_property
     def review(self) -> ReviewPage:
         """The Review page."""
-        return ReviewPage(self.model)
+        return ReviewPage(self.model, self.viewing)
+
+    @cached_property
+    def readers(self) -> ReadersPage:
+        """The Readers page."""
+        return ReadersPage(self.model)
 
     @cached_property
     def controls(self) -> ControlsPage:
@@ -142,6 +165,7 @@ class Workspace(QWidget):
         """Start the study's loop, and show the first question."""
         self.model.start()
         self.label.advance()
+        self.sitting.resume()
         self.navigation.count_soon()
         self._show_plots()
 
@@ -149,7 +173,11 @@ class Workspace(QWidget):
         """Save what the pages still hold, end their threads, and close the study."""
         self._plot_soon.stop()
         self._look_again.stop()
+        for answer_page in self.findChildren(AnswerPage):
+            answer_page.save_note()
         self.label.shut()
+        if self.viewing.monitor:
+            self.viewing.monitor.close()
         for page in self.findChildren(InspectPage):
             page.log_shown()
         layout_memory.remember_panes(self)
@@ -163,7 +191,9 @@ class Workspace(QWidget):
         self.navigation.go_to(next(entry for entry in PAGES if vars(self).get(entry.attribute) is page), then)
 
     def show_on_desk(self, page: QWidget) -> None:
-        """Turn to the first page, with the Label page or the break's page on it."""
+        """Turn to the first page, with the Label page or one that stands in for it."""
+        if self.desk.indexOf(page) < 0:
+            self.desk.addWidget(page)
         self.desk.setCurrentWidget(page)
         self.show_page(self.desk)
 

@@ -19,6 +19,7 @@ WHILE_LABELLING = (
     ("/", "Find a class by its name, where there are more than ten"),
     (FLAG_KEY, "Flag for follow-up"),
     (NOTE_KEY, "Write a note"),
+    ("Other letters", "Set a field, such as confidence. Its buttons show their keys"),
     ("Backspace", "Undo"),
     ("Down, Up", "The lesion’s other views"),
     ("Left", "Reopen an answered case of this batch"),

@@ -1,126 +1,116 @@
 """The Review page, where the reader decides openly what the answers left split."""
 
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent, QShowEvent
+from PySide6.QtGui import QShowEvent
 
-from bal_desktop.gui import keys
+from bal_desktop.gui.desk.browsing_page import BrowsingPage
+from bal_desktop.gui.desk.viewing import Viewing
 from bal_desktop.gui.study_model import StudyModel
-from bal_desktop.gui.widgets.answers import AnswerButtons
-from bal_desktop.gui.widgets.basics import column, row, scrolling, text
-from bal_desktop.gui.widgets.case_viewer import CaseViewer
-from bal_desktop.gui.widgets.key_page import KeyPage
-from bal_desktop.gui.widgets.table import Table
 from bal_desktop.progress import Progress
-from bal_desktop.study import Case, Study
-from bal_desktop.text import wording
+from bal_desktop.study import Answer, Case, FieldValue, Study
+from bal_desktop.text import desk
 
-ANSWER_FIRST = "Images that are still disputed after your own answer will be listed here."
+ANSWER_FIRST = "Cases that are still disputed after your own answer will be listed here."
 NOTHING_DISPUTED = (
-    "Nothing is disputed.\nAn image comes here when its answers stay split, or two readers or tables disagree."
+    "Nothing is disputed.\nA case comes here when its answers stay split, or two readers or tables disagree."
 )
+ALL_DECIDED = "Every dispute is decided.\nTo change a decision, press Left or click its case below."
 
 
 class _Dispute(NamedTuple):
-    """An image that is or was disputed, and its decision if it has one."""
+    """A case that is or was disputed, and its decision if it has one."""
 
     case: Case
-    decision: str | None
+    decision: Answer | None
+    flagged: bool
 
 
-class ReviewPage(KeyPage):
-    """Lists the disputed images and then the decided ones, and shows each with the answers about it."""
+class ReviewPage(BrowsingPage):
+    """Goes through the decided cases and then the disputed ones, and shows each with the answers about it."""
 
-    def __init__(self, model: StudyModel) -> None:
-        super().__init__()
-        self._model = model
-        self._study = model.study
-        self._disputes: list[_Dispute] = []
-        self.list = Table(["Image", "Decision"])
-        self.list.setMaximumWidth(250)
-        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.viewer = CaseViewer()
-        self.answers = text(wrap=True)
-        self.buttons = AnswerButtons(self._study.settings)
-        self.buttons.search.hide()
-
-        middle = column(self.viewer, self.answers)
-        side = scrolling(column(text("Your decision", "heading"), self.buttons, None, margin=8))
-        side.setFixedWidth(self.buttons.wanted_width)
-        layout = row(self.list, middle, side, spacing=4, margin=8)
-        layout.setStretchFactor(self.list, 1)
-        layout.setStretchFactor(middle, 3)
-        self.setLayout(layout)
-
-        self.list.selectionModel().currentRowChanged.connect(self._show_chosen)
-        self.buttons.answered.connect(self._decide)
+    def __init__(self, model: StudyModel, viewing: Viewing) -> None:
+        super().__init__(model, viewing)
+        self.disputes: list[_Dispute] = []
         model.revised.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
-        """List the disputes afresh, and take the keyboard."""
+        """List the disputes afresh."""
+        super().showEvent(event)
         self._refresh()
-        self.setFocus()
 
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Decide with an answer's key, or move through the list with the arrows."""
-        name = keys.key_name(event)
-        chosen_row = self.list.currentIndex().row()
-        if name:
-            answer = self.buttons.answer_of(name)
-            if answer:
-                self._decide(answer)
-        elif event.key() == Qt.Key.Key_Up:
-            self.list.selectRow(chosen_row - 1)
-        elif event.key() == Qt.Key.Key_Down:
-            self.list.selectRow(chosen_row + 1)
+    def answer_on(self, place: int) -> tuple[str | None, bool]:
+        """Return a case's decision, and whether the reader has flagged it."""
+        _, decision, flagged = self.disputes[place]
+        return decision.value if decision else None, flagged
 
-    def _refresh(self) -> None:
-        if not self.isVisible():
-            return
+    def open_current(self) -> None:
+        """Show the reader's note, and the fields of any decision."""
+        assert self.place is not None
+        decision = self.disputes[self.place].decision
+        self.show_entries(self.own.note if self.own else "", self._study.fields_of(decision))
+
+    def read_own_entry(self) -> None:
+        """Take in a new flag or note."""
+        super().read_own_entry()
+        if self.place is not None and self.own:
+            self.disputes[self.place] = self.disputes[self.place]._replace(flagged=self.own.flagged)
+
+    def record(self, answer: str, fields: Mapping[str, FieldValue]) -> None:
+        """Decide the case on screen. The study then announces a revision."""
+        assert self.place is not None
+        case = self.disputes[self.place].case
+        whole_case = self.presentation.is_whole_case
+        if not self._model.try_action(lambda: self._study.review.decide(case, answer, fields, whole_case=whole_case)):
+            self.show_state()
+
+    def undo(self) -> None:
+        """Withdraw the reader's last decision, and show its case."""
+        if self.save_note():
+            self._model.try_action(lambda: self._refresh(self._study.review.undo()))
+
+    def step(self, steps: int) -> None:
+        """Turn to a neighbouring case. Once all are decided, Left leads to the last one."""
+        if self.place is None and self.cases and steps < 0:
+            self.turn_to(len(self.cases) - 1)
+        else:
+            super().step(steps)
+
+    def show_state(self) -> None:
+        """Show the answers about the case on screen, and how many cases are left."""
+        super().show_state()
+        case = None if self.place is None else self.disputes[self.place].case
+        self.answers.setText(desk.said_so_far(case, self._study.classes, self._study.expert) if case else "")
+        self.panel.undo.setEnabled(self._study.review.can_undo())
+        left = sum(dispute.decision is None for dispute in self.disputes)
+        counts = f"{left:,} to decide  ·  {len(self.disputes) - left:,} decided"
+        self.show_line(f"{counts}  ·  Your decision is final until you change it." if self.disputes else "")
+
+    def _refresh(self, wanted: Path | None = None) -> None:
         # Until the new list is there, the old one must be neither decided again nor shown to another reader.
-        self._disputes = []
-        self.list.show_rows([])
-        self._show_dispute(None, otherwise="")
-        self._model.submit(self, _list_disputes, self._show_list)
+        self.turn_to(None)
+        self._show_list(None, None)
+        if self.isVisible():
+            self._model.submit(self, _list_disputes, partial(self._show_list, wanted))
 
-    def _show_list(self, disputes: list[_Dispute]) -> None:
-        self._disputes = disputes
-        rows = []
-        for case, decision in disputes:
-            title = "To decide" if decision is None else wording.answer_title(decision, self._study.classes)
-            rows.append([f"No. {case.answers[0].order}" if case.answers else "From tables", title])
-        self.list.show_rows(rows)
-        if disputes and disputes[0].decision is None:
-            self.list.selectRow(0)
-        else:
-            self._show_chosen()
-
-    def _show_chosen(self) -> None:
-        otherwise = ANSWER_FIRST if self._study.only_disputed else NOTHING_DISPUTED
-        self._show_dispute(self.list.chosen(self._disputes), otherwise)
-
-    def _show_dispute(self, dispute: _Dispute | None, otherwise: str) -> None:
-        if dispute is None:
-            self.viewer.show_case(None, otherwise)
-            self.answers.clear()
-            self.buttons.show_state(None, enabled=False)
-        else:
-            self.viewer.show_case(dispute.case, otherwise)
-            self.answers.setText(wording.answers_so_far(dispute.case, self._study.classes))
-            self.buttons.show_state(dispute.decision, enabled=True)
-
-    def _decide(self, answer: str) -> None:
-        """Save a decision on an image that has been on screen. The study then announces a revision."""
-        dispute = self.list.chosen(self._disputes)
-        if dispute is None:
+    def _show_list(self, wanted: Path | None, disputes: list[_Dispute] | None) -> None:
+        self.place = None
+        self.disputes = disputes or []
+        self.cases = [dispute.case for dispute in self.disputes]
+        if disputes is None:
+            self.show_state()
             return
-        self.buttons.show_state(dispute.decision, enabled=True)  # A click that decides nothing has checked its button.
-        if self.viewer.shown_at:
-            self._model.try_action(lambda: self._study.review.decide(dispute.case, answer))
+        asked_for = [place for place, dispute in enumerate(disputes) if dispute.case.path == wanted]
+        undecided = [place for place, dispute in enumerate(disputes) if dispute.decision is None]
+        otherwise = ANSWER_FIRST if self._study.only_disputed else NOTHING_DISPUTED
+        self.turn_to(next(iter(asked_for or undecided), None), ALL_DECIDED if disputes else otherwise)
 
 
 def _list_disputes(study: Study, progress: Progress) -> list[_Dispute]:
-    open_disputes = [_Dispute(case, decision=None) for case in study.review.disputed()]
-    decided = [_Dispute(case, decision=case.answers[-1].value) for case in study.review.decided()]
-    return open_disputes + decided
+    flagged = {case.sha256 for case in study.my_answers.cases() if case.flagged}
+    decided = [_Dispute(case, case.decision, case.sha256 in flagged) for case in study.review.decided()]
+    decided.sort(key=lambda dispute: dispute.decision.order if dispute.decision else 0)
+    return decided + [_Dispute(case, None, case.sha256 in flagged) for case in study.review.disputed()]

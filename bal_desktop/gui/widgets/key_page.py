@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QWidget
 from bal_desktop.gui import keys
 
 SAME_PRESS_MS = 5
-MAY_REPEAT = (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus, Qt.Key.Key_Up, Qt.Key.Key_Down)
+MAY_REPEAT = (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus)
 
 
 class KeyPage(QWidget):
-    """Takes the keyboard, and swallows the repeats of every key but those that zoom or move through a list."""
+    """Takes the keyboard, and swallows the repeats of every key but those that zoom."""
 
     def __init__(self) -> None:
         super().__init__()

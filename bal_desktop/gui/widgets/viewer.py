@@ -3,12 +3,13 @@
 import math
 import time
 
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bal_desktop.gui import theme
 from bal_desktop.gui.image_loader import Picture
+from bal_desktop.gui.widgets.adjustment import Adjustment
 
 MAX_ZOOM = 16.0
 ZOOM_STEP = 1.25
@@ -33,6 +34,7 @@ class Viewer(QWidget):
         self.setAccessibleName("Image to label")
         self.picture = Picture()
         self.message = ""
+        self.adjustment = Adjustment()
         self.shown_at: float | None = None
         """When the picture, or its problem, was first painted, by `time.monotonic`."""
         self._zoom: float | None = None
@@ -51,6 +53,19 @@ class Viewer(QWidget):
     def show_message(self, message: str) -> None:
         """Show a message in place of any picture."""
         self.show_picture(Picture(), message)
+
+    def show_another_view(self, picture: Picture) -> None:
+        """Show a picture of the same case. That has been on screen since its first picture was."""
+        shown_at = self.shown_at
+        self.show_picture(picture)
+        self.shown_at = shown_at
+
+    def set_adjustment(self, adjustment: Adjustment) -> None:
+        """Show every picture from now on rotated or recoloured, and marked as such."""
+        if adjustment.turns != self.adjustment.turns:
+            self.fit()
+        self.adjustment = adjustment
+        self.update()
 
     # Zooming
 
@@ -138,15 +153,52 @@ class Viewer(QWidget):
         ratio = self.devicePixelRatioF()
         # The corner sits on a screen pixel, so that at 100% each pixel is the original's.
         corner = (self._middle() * ratio - self._visible_centre() * zoom).toPoint()
-        size = self.picture.levels[0].size().toSizeF() * (zoom / ratio)
-        target = QRectF(QPointF(corner) / ratio, size)
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not self._shows_square_pixels())
-        painter.drawImage(target, self._level_to_draw())
+        target = QRectF(QPointF(corner) / ratio, self._image_size() * (zoom / ratio))
+        if self.adjustment.changes_colours:
+            self._paint_recoloured(painter, target)
+        else:
+            self._paint_pixels(painter, target)
         self.paint_over(painter, target)
         if self._zoom:
             badge = QRectF(8, self.height() - 30, 60, 22)
             painter.fillRect(badge, QColor(theme.SURROUND))
             painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, f"{zoom:.0%}")
+        if self.adjustment.description:
+            self._mark_as_adjusted(painter)
+
+    def _paint_pixels(self, painter: QPainter, target: QRectF) -> None:
+        turns = self.adjustment.turns
+        upright = QRectF(target.topLeft(), target.size().transposed() if turns % 2 else target.size())
+        painter.save()
+        if turns:
+            painter.translate(target.center())
+            painter.rotate(90 * turns)
+            upright.moveCenter(QPointF())
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, not self._shows_square_pixels())
+        painter.drawImage(upright, self._level_to_draw())
+        painter.restore()
+
+    def _paint_recoloured(self, painter: QPainter, target: QRectF) -> None:
+        """Recolour only the pixels on screen, which is as quick for a large photograph as for a small one."""
+        layer = QImage(self.size() * self.devicePixelRatioF(), QImage.Format.Format_RGB32)
+        layer.setDevicePixelRatio(self.devicePixelRatioF())
+        layer.fill(QColor(theme.SURROUND))
+        with QPainter(layer) as layer_painter:
+            self._paint_pixels(layer_painter, target)
+        self.adjustment.recolour(layer)
+        painter.save()
+        painter.setClipRect(target)
+        painter.drawImage(0, 0, layer)
+        painter.restore()
+
+    def _mark_as_adjusted(self, painter: QPainter) -> None:
+        words = self.adjustment.description
+        badge = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(words) + 16, painter.fontMetrics().height() + 8)
+        painter.setPen(QPen(QColor(theme.WARNING), 2))
+        painter.drawRect(self.rect().adjusted(1, 1, -1, -1))
+        painter.fillRect(badge, QColor(theme.WARNING))
+        painter.setPen(QColor(theme.SURROUND))
+        painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, words)
 
     def _shows_square_pixels(self) -> bool:
         if self._zoom is None:
@@ -164,22 +216,27 @@ class Viewer(QWidget):
     def _middle(self) -> QPointF:
         return QPointF(self.width(), self.height()) / 2
 
+    def _image_size(self) -> QSizeF:
+        """Return the picture's size in its own pixels, as it is rotated."""
+        size = self.picture.levels[0].size().toSizeF()
+        return size.transposed() if self.adjustment.turns % 2 else size
+
     def _fitting_zoom(self) -> float:
         if not self.picture.levels:
             return 1.0
-        image = self.picture.levels[0]
+        image = self._image_size()
         return self.devicePixelRatioF() * min(self.width() / image.width(), self.height() / image.height())
 
     def _visible_centre(self) -> QPointF:
         """Return the point of the image that is in the middle of the view, where no edge can be dragged."""
-        image = self.picture.levels[0]
+        image = self._image_size()
         half_view = self._middle() * self.devicePixelRatioF() / self.zoom
         x = _kept_inside(self._centre.x(), margin=half_view.x(), length=image.width())
         y = _kept_inside(self._centre.y(), margin=half_view.y(), length=image.height())
         return QPointF(x, y)
 
 
-def _kept_inside(position: float, *, margin: float, length: int) -> float:
+def _kept_inside(position: float, *, margin: float, length: float) -> float:
     """Keep a position that far from both ends of a length, or in its middle if it is too short for that."""
     if 2 * margin >= length - 0.5:
         return length / 2

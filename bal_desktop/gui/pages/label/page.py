@@ -1,100 +1,79 @@
-"""The page where the reader works: one image, one key."""
+"""The page where the reader works: one case, one key."""
 
 import time
+from collections.abc import Mapping
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
 
 from bal_desktop.demo.practice import GUIDE
-from bal_desktop.gui import keys
-from bal_desktop.gui.app import layout_memory
-from bal_desktop.gui.image_loader import Picture, Wanted
-from bal_desktop.gui.pages.label.metadata_panel import MetadataPanel
+from bal_desktop.gui.desk.answer_page import AnswerPage
+from bal_desktop.gui.desk.strip import Strip, StripItem
+from bal_desktop.gui.desk.thumbnails import loaded_thumbnail
+from bal_desktop.gui.desk.viewing import Viewing
+from bal_desktop.gui.image_loader import Picture
+from bal_desktop.gui.pages.label.plot_fold import PlotFold
 from bal_desktop.gui.pages.label.preloader import Preloader
-from bal_desktop.gui.pages.label.strip import Strip, StripItem
 from bal_desktop.gui.study_model import StudyModel
-from bal_desktop.gui.widgets.answers import AnswerPanel
-from bal_desktop.gui.widgets.basics import column, row, set_look, text
-from bal_desktop.gui.widgets.key_page import KeyPage
-from bal_desktop.gui.widgets.plots import Plots
-from bal_desktop.gui.widgets.viewer import Viewer
-from bal_desktop.study import FLAG_KEY, NOTE_KEY, NoClass, Question
-from bal_desktop.text import wording
+from bal_desktop.gui.widgets.basics import text
+from bal_desktop.study import FieldValue, NoClass, Question
+from bal_desktop.text import desk, wording
 
-SAVE_NOTE_MS = 800
 FEEDBACK_SHOWN_FOR = 3
 """The line about the controls stays for this many answers."""
-PLOTS_WIDTH = 300
-PLOTS_NEED_WIDTH = 916
-"""Unless the user has said otherwise, the plots show where they and the image have this much room together."""
-PLOTS_SWITCH = "plots"
-ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 FINDING_IMAGES = "Finding images…"
 ONE_MOMENT = "One moment…"
 LOOKING_FOR_IMAGE = "Looking for this image…"
-BLOCKED = "Labelling goes on once the problem above is solved."
+BLOCKED = "Labelling goes on once the problem below is solved."
 NO_DISPUTES = "No disputed image is left for you, and every answer is saved."
 FINISHED = "Nothing is left to ask, and every answer is saved.\nExport the labels from the File menu."
 REOPENED = "Reopened. Answer again to change it, or press Esc to go on."
 
 
-class LabelPage(KeyPage):
+class LabelPage(AnswerPage):
     """Shows one question, with its batch and the plots, and takes the answer.
 
-    News from the background only ever fills an empty viewer. It leaves alone an image that is on screen, its zoom and
-    its note, unless the whole image folder has gone.
+    News from the background only ever fills an empty viewer. It leaves alone a case that is on screen, its zoom, its
+    fields and its note, unless the whole image folder has gone.
     """
 
     batch_changed = Signal()
     """The question on screen is from another batch than the one before."""
+    answered = Signal()
+    """An answer is saved, and the next question has not been painted yet."""
 
-    def __init__(self, model: StudyModel) -> None:
-        super().__init__()
-        self._model = model
-        self._study = model.study
+    def __init__(self, model: StudyModel, viewing: Viewing) -> None:
+        super().__init__(model, viewing)
         settings = self._study.settings
         self.question: Question | None = None
         """The question on screen. It is the study's next one, unless the reader has reopened another."""
+        self._reader = self._study.expert
         self._batch: list[Question] = []
         self._file_was_looked_for = False
-        self._plots_wanted = layout_memory.saved_switch(PLOTS_SWITCH)
+        self._seconds_before_skip: dict[int, float] = {}
         self.preloader = Preloader(self._study, self)
 
-        self.metadata_panel = MetadataPanel()
-        self.viewer = Viewer()
-        self.panel = AnswerPanel(settings)
-        self.plots = Plots(len(settings.classes), large=False)
-        self.plots.setFixedWidth(PLOTS_WIDTH)
-        self.plots.hide()
-        self.strip = Strip(settings.batch_size)
-        self.line = text()
-        self.line.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-
-        middle = row(self.metadata_panel, self.viewer, self.panel, self.plots, spacing=4)
-        layout = column(middle, self.strip, self.line, spacing=4)
+        self.fold = PlotFold(len(settings.classes), self)
+        self.plots = self.fold.plots
+        self.side.parts.addWidget(self.plots, stretch=2)
+        self.last_line.insertWidget(1, self.fold.button)
+        self.strip = Strip("This batch", settings.batch_size)
         if settings.synthetic:
-            layout.insertWidget(0, text(GUIDE, "quiet", wrap=True))
-        layout.setContentsMargins(8, 4, 8, 4)
-        layout.setStretchFactor(middle, 1)
-        self.setLayout(layout)
-
-        self._save_note_soon = QTimer(self, singleShot=True, interval=SAVE_NOTE_MS)
+            self.below.addWidget(text(GUIDE, "quiet", wrap=True))
+        self.below.addWidget(self.strip)
+        self.redo_button = self.panel.add_command("Redo", "Ctrl+Y")
+        self.skip_button = self.panel.add_command("Skip", "Right")
         self._connect()
 
     def _connect(self) -> None:
-        self.panel.buttons.answered.connect(self.answer)
-        self.panel.flag.clicked.connect(self.toggle_flag)
-        self.panel.undo.clicked.connect(self.undo)
-        self.panel.redo.clicked.connect(self.redo)
-        self.panel.note.editingFinished.connect(self._save_note)
-        self.panel.note.textEdited.connect(lambda: self._save_note_soon.start())
-        self._save_note_soon.timeout.connect(self._save_note)
+        self.redo_button.clicked.connect(self.redo)
+        self.skip_button.clicked.connect(self.skip)
         self.strip.chosen.connect(self._reopen)
+        self.fold.toggled.connect(self.fit_side)
 
         queued = Qt.ConnectionType.QueuedConnection
-        self.preloader.pictures.loaded.connect(self._show_picture, queued)
+        self.case.view_failed.connect(self._look_for_file)
         self.preloader.thumbnails.loaded.connect(self._show_strip, queued)
         self.viewer.painted.connect(self.preloader.look_ahead, queued)
 
@@ -111,26 +90,46 @@ class LabelPage(KeyPage):
 
     def advance(self) -> None:
         """Show the study's next question, or say why there is none."""
-        self._save_note()
+        self.save_note()
         if self._study.loop.images_are_missing or not self._model.try_action(self._show_next):
             self._show(None)
             self.viewer.show_message(BLOCKED)
 
-    def answer(self, answer: str) -> None:
-        """Save an answer to the question on screen and go on, provided that the reader has seen its image."""
-        if self._save_answer(answer):
+    def may_answer(self, answer: str) -> bool:
+        """Return whether the reader has seen the case. One that cannot be shown can only be passed over."""
+        if self.viewer.picture.problem and self.viewer.shown_at:
+            return answer == NoClass.UNUSABLE and not self._study.loop.is_scanning
+        return self.question is not None and super().may_answer(answer)
+
+    def record(self, answer: str, fields: Mapping[str, FieldValue]) -> None:
+        """Save an answer to the question on screen, and go on."""
+        question = self.question
+        assert question
+        seconds = self._seconds_on(question)
+        whole_case = self.presentation.is_whole_case
+        if self._model.try_action(lambda: self._study.answer(question, answer, seconds, fields, whole_case=whole_case)):
+            self._seconds_before_skip.pop(question.id, None)
             self.advance()
+            self.answered.emit()
         else:
-            self._show_state()  # A click that gave no answer has still checked its button.
+            self.show_state()
+
+    def skip(self) -> None:
+        """Put the question on screen off for now, and go on."""
+        question = self.question
+        if question and self.viewer.shown_at and not self._study.answer_to(question) and self.save_note():
+            self._seconds_before_skip[question.id] = self._seconds_on(question)
+            if self._model.try_action(lambda: self._study.skip(question)):
+                self.advance()
 
     def undo(self) -> None:
         """Withdraw the last answer, and show its question."""
-        if self._can_undo() and self._save_note():
+        if self._can_undo() and self.save_note():
             self._model.try_action(lambda: self._show(self._study.undo()))
 
     def redo(self) -> None:
         """Let the answer that was undone count again, and go on."""
-        if self._study.can_redo and self._save_note() and self._model.try_action(self._study.redo):
+        if self._study.can_redo and self.save_note() and self._model.try_action(self._study.redo):
             self.advance()
 
     def toggle_flag(self) -> None:
@@ -139,122 +138,67 @@ class LabelPage(KeyPage):
         if question:
             flagged = self._study.is_flagged(question)
             self._model.try_action(lambda: self._study.flag(question, flagged=not flagged))
-            self._show_state()
+            self._model.flags_changed.emit()
+            self.show_state()
 
-    def toggle_plots(self) -> None:
-        """Show or hide the plots, and remember that."""
-        self._plots_wanted = self.plots.isHidden()
-        self.plots.setVisible(self._plots_wanted)
-        layout_memory.remember_switch(PLOTS_SWITCH, on=self._plots_wanted)
+    def write_note(self, note: str) -> None:
+        """Save the note of the question on screen."""
+        if self.question and note != self._study.note_on(self.question):
+            self._study.note(self.question, note)
+
+    def step(self, steps: int) -> None:
+        """Reopen the nearest answered case of the batch on that side. To the right of an unanswered one, skip it."""
+        place = self._place_in_batch()
+        if place is None:
+            return
+        if steps > 0 and not self._study.answer_to(self._batch[place]):
+            self.skip()
+            return
+        places = range(place + 1, len(self._batch)) if steps > 0 else reversed(range(place))
+        nearest = next((other for other in places if self._study.answer_to(self._batch[other])), None)
+        if nearest is not None:
+            self._reopen(nearest)
+        elif steps > 0:
+            self.advance()
+
+    def go_back(self) -> None:
+        """Go on from a reopened case."""
+        self.advance()
 
     def shut(self) -> None:
-        """Save the note and let go of the question, before the study closes."""
-        self._save_note()
+        """Let go of the question, before the study closes."""
         self.question = None
         self._batch = []
         self.preloader.move_to(None, [])
 
-    def _save_answer(self, answer: str) -> bool:
-        question = self.question
-        shown_at = self.viewer.shown_at
-        if question is None or shown_at is None:
-            return False
-        # An image that cannot be shown can only be passed over, and not while a scan may still find it.
-        if self.viewer.picture.problem and (answer != NoClass.UNUSABLE or self._study.loop.is_scanning):
-            return False
-        seconds = round(time.monotonic() - shown_at, 3)
-        return self._save_note() and self._model.try_action(lambda: self._study.answer(question, answer, seconds))
-
-    def _save_note(self) -> bool:
-        """Save the note if it has changed, and return whether it is now saved."""
-        question = self.question
-        note = self.panel.note.text().strip()
-        if question is None or note == self._study.note_on(question):
-            return True
-        return self._model.try_action(lambda: self._study.note(question, note))
+    def _seconds_on(self, question: Question) -> float:
+        looked = time.monotonic() - self.viewer.shown_at if self.viewer.shown_at else 0
+        return round(looked + self._seconds_before_skip.get(question.id, 0), 3)
 
     def _can_undo(self) -> bool:
         return self._study.can_undo and not self._study.loop.images_are_missing
 
     def _reopen(self, place: int) -> None:
         """Show the batch's question at that place if it is answered, or else the next one to answer."""
-        if not 0 <= place < len(self._batch) or not self._save_note():
+        if not self.save_note():
             return
         if self._study.answer_to(self._batch[place]):
             self._show(self._batch[place])
         else:
             self.advance()
 
-    # Events
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        """Show the plots if the user wants them, or if they have not said, where there is room."""
-        has_room = self.width() - self.panel.width() >= PLOTS_NEED_WIDTH
-        self.plots.setVisible(has_room if self._plots_wanted is None else self._plots_wanted)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        """Take the keyboard, and time the answer from the next paint."""
-        self.viewer.shown_at = None
-        self.setFocus()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Act on a key. While the note or the search has the keyboard, only the keys that leave it count."""
-        key = event.key()
-        name = keys.key_name(event)
-        search = self.panel.buttons.search
-        if self.panel.note.hasFocus():
-            if key in (*ENTER_KEYS, Qt.Key.Key_Escape):
-                self.setFocus()
-        elif search.hasFocus():
-            self._press_in_search(key)
-        elif key == Qt.Key.Key_Slash and search.isVisible():
-            search.setFocus()
-        elif name:
-            self._press_character(name)
-        else:
-            self._press_other(key)
-
-    def _press_in_search(self, key: int) -> None:
-        found = self.panel.buttons.best_match() if key in ENTER_KEYS else None
-        if found or key == Qt.Key.Key_Escape:
-            self.panel.buttons.search.clear()
-            self.setFocus()
-        if found:
-            self.answer(found)
-
-    def _press_character(self, name: str) -> None:
-        answer = self.panel.buttons.answer_of(name)
-        if answer:
-            self.answer(answer)
-        elif name == FLAG_KEY:
-            self.toggle_flag()
-        elif name == NOTE_KEY:
-            self.panel.note.setFocus()
-
-    def _press_other(self, key: int) -> None:
-        place = self._place_in_batch()
-        if key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal):
-            self.viewer.zoom_by(1)
-        elif key == Qt.Key.Key_Minus:
-            self.viewer.zoom_by(-1)
-        elif key == Qt.Key.Key_Space:
-            self.viewer.toggle_zoom()
-        elif key == Qt.Key.Key_Backspace:
-            self.undo()
-        elif key == Qt.Key.Key_Escape:
-            self.advance()
-        elif key == Qt.Key.Key_Left and place is not None:
-            self._reopen(place - 1)
-        elif key == Qt.Key.Key_Right and place is not None:
-            self._reopen(place + 1)
-
     # News from the study
 
     def _start_afresh(self) -> None:
-        """Ask again, after the user has changed elsewhere what is asked, or of whom."""
-        self._save_note()
-        self.question = None
+        """Ask again, after the user has changed elsewhere what is asked, how it is shown, or of whom."""
+        self.preloader.start_afresh()
+        if self._reader != self._study.expert:
+            self._reader = self._study.expert
+            self._seconds_before_skip = {}
+            self._show(None)
         self.advance()
+        if self.question and self._study.presentation(self.question) != self.presentation:
+            self.show_case(self.question)
 
     def _advance_if_waiting(self) -> None:
         if self.question is None or self._study.loop.images_are_missing:
@@ -262,21 +206,65 @@ class LabelPage(KeyPage):
 
     def _follow_files(self) -> None:
         """Take in what a scan has found: files may have come back, moved, changed or gone."""
-        self.preloader.forget_failures()
+        self.preloader.start_afresh()
         if self.question is None or self._study.loop.images_are_missing:
             self.advance()
             return
         self._batch = self._study.batch_of(self.question)
         place = self._place_in_batch()
-        if self.viewer.picture.levels:
-            self.preloader.move_to(self.question, self._batch)
-            self._show_state()
-        elif place is not None:
+        if place is not None:
             self._show(self._batch[place])
+            self._follow_views(self._batch[place])
+        elif self.viewer.picture.levels:
+            self.show_state()
         elif not self._study.loop.is_scanning:  # A scan loses a file that has moved before it finds it again.
             self.advance()
 
+    def _follow_views(self, question: Question) -> None:
+        """Show a case again if a view of it has failed, or if the scan has found another."""
+        if self.case.has_failures or len(self.views_of(question)) > len(self.presentation.views):
+            self.show_case(question)
+
+    def _look_for_file(self) -> None:
+        if not self._file_was_looked_for and not self._study.loop.is_scanning:
+            self._study.loop.rescan()
+        self._file_was_looked_for = True
+
     # Showing
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Show any flag or note that has been changed on another page."""
+        super().showEvent(event)
+        self.show_state()
+
+    def fit_side(self) -> None:
+        """Give the side panel the width that the case or the plots need."""
+        room = self.side_room()
+        self.side.setFixedWidth(max(self.fold.fit(room), room if self.side.shows_case else 0))
+
+    def show_failure(self, picture: Picture) -> None:
+        """Say that a case cannot be shown, but only once a scan has looked for it: it may just have moved."""
+        if self._study.loop.is_scanning:
+            self.viewer.show_message(LOOKING_FOR_IMAGE)
+        else:
+            message = f"This image cannot be shown: {picture.problem}.\nAnswer “Unusable” to pass over it."
+            self.viewer.show_picture(picture, message)
+
+    def show_state(self) -> None:
+        """Bring the buttons, the strip and the line below it up to date."""
+        study = self._study
+        question = self.question
+        given = study.answer_to(question) if question else None
+        flagged = question is not None and study.is_flagged(question)
+        self.panel.show_state(given, flagged=flagged, enabled=question is not None)
+        if not self.panel.note.isModified() and not self.panel.note.hasFocus():
+            self.panel.note.setText(study.note_on(question) if question else "")
+        self.panel.undo.setEnabled(self._can_undo())
+        self.redo_button.setEnabled(study.can_redo)
+        self.skip_button.setEnabled(question is not None and not given)
+        self._show_strip()
+        notice = REOPENED if given else self._recent_feedback()
+        self.show_line(notice or self._count_line(), stands_out=bool(notice))
 
     def _show_next(self) -> None:
         question = self._study.next_question()
@@ -285,21 +273,21 @@ class LabelPage(KeyPage):
             self._say_why_nothing_is_asked()
 
     def _show(self, question: Question | None) -> None:
-        """Put a question on screen. If it is there already, its image, zoom and note stay as they are."""
+        """Put a question on screen. If it is there already, its image, zoom, fields and note stay as they are."""
+        study = self._study
         before = self.question
-        is_same = before is not None and question is not None and before.id == question.id
         self.question = question
-        self._batch = self._study.batch_of(question) if question else []
-        self.preloader.move_to(question, self._batch)
-        if not is_same:
+        self._batch = study.batch_of(question) if question else []
+        if before is None or question is None or before.id != question.id:
             self._file_was_looked_for = False
-            self.viewer.show_message("")
-            self.panel.note.setText(self._study.note_on(question) if question else "")
-            self._show_metadata()
+            self.show_case(question)
+            self.show_entries(
+                study.note_on(question) if question else "", study.fields_on(question) if question else {}
+            )
             if self.isVisible():
                 self.setFocus()
-        self._show_picture()
-        self._show_state()
+        self.preloader.move_to(question, self._batch)
+        self.show_state()
         if _batch_number(before) != _batch_number(question):
             self.batch_changed.emit()
 
@@ -315,51 +303,9 @@ class LabelPage(KeyPage):
 
     def _mention_disputes(self, count: int) -> None:
         if count and self.viewer.message == FINISHED:
-            self.viewer.show_message(f"{FINISHED}\nDisputed images still to decide on the Review page: {count:,}.")
-
-    def _show_metadata(self) -> None:
-        settings = self._study.settings
-        self.metadata_panel.setVisible(bool(settings.shown_columns))
-        views, cells, _ = self._study.presentation(self.question) if self.question else ((), (), False)
-        self.metadata_panel.show_metadata(cells, views[1:])
-
-    def _show_picture(self) -> None:
-        """Show the question's picture, if it has just become ready."""
-        if self.question is None or self.viewer.picture.levels:
-            return
-        picture = self.preloader.pictures.get(Wanted.of(self.question))
-        if picture is None or picture is self.viewer.picture:
-            return
-        if picture.problem:
-            self._show_picture_problem(picture)
-        else:
-            self.viewer.show_picture(picture)
-
-    def _show_picture_problem(self, picture: Picture) -> None:
-        """Say that an image cannot be shown, but only once a scan has looked for it: it may just have moved."""
-        loop = self._study.loop
-        if not self._file_was_looked_for and not loop.is_scanning:
-            loop.rescan()
-        self._file_was_looked_for = True
-        if loop.is_scanning:
-            self.viewer.show_message(LOOKING_FOR_IMAGE)
-        else:
-            message = f"This image cannot be shown: {picture.problem}.\nAnswer “Unusable image” to pass over it."
-            self.viewer.show_picture(picture, message)
-
-    def _show_state(self) -> None:
-        """Bring the buttons, the strip and the line below it up to date."""
-        study = self._study
-        question = self.question
-        given = study.answer_to(question) if question else None
-        flagged = question is not None and study.is_flagged(question)
-        self.panel.show_state(given, flagged=flagged, enabled=question is not None)
-        self.panel.undo.setEnabled(self._can_undo())
-        self.panel.redo.setEnabled(study.can_redo)
-        self._show_strip()
-        notice = REOPENED if given else self._recent_feedback()
-        self.line.setText(notice or self._count_line())
-        set_look(self.line, "notice" if notice else "quiet")
+            self.viewer.show_message(
+                f"{FINISHED}\nThe Review page has {wording.counted(count, 'case')} still to decide."
+            )
 
     def _recent_feedback(self) -> str:
         feedback = self._study.last_feedback()
@@ -368,19 +314,25 @@ class LabelPage(KeyPage):
         return ""
 
     def _count_line(self) -> str:
-        saved = f"{self._study.answers:,} answered and saved"
         place = self._place_in_batch()
-        return saved if place is None else f"Image {place + 1} of {len(self._batch)}  ·  {saved}"
+        parts = [
+            "" if place is None else f"Case {place + 1} of {len(self._batch)}",
+            f"{self._study.own_answer_count:,} answered and saved",
+            desk.workload_line(self._study.sitting.workload(), self._study.sitting.target),
+        ]
+        return "  ·  ".join(part for part in parts if part)
 
     def _show_strip(self) -> None:
+        study = self._study
         current = self._place_in_batch()
         items = []
         for place, question in enumerate(self._batch):
-            picture = self.preloader.thumbnails.get(Wanted.of(question))
+            given = study.answer_to(question)
             item = StripItem(
-                image=picture.levels[0] if picture and picture.levels else None,
-                answered=self._study.answer_to(question) is not None,
-                flagged=self._study.is_flagged(question),
+                image=loaded_thumbnail(self.preloader.thumbnails, self.preloader.views_of(question)[0]),
+                caption=desk.short_title(given, study.classes) if given else "",
+                tip=f"{wording.answer_title(given, study.classes)}. Click to reopen it." if given else "",
+                flagged=study.is_flagged(question),
                 current=place == current,
             )
             items.append(item)

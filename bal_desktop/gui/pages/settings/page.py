@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 
 from bal_desktop.gui.app.file_actions import FileActions
 from bal_desktop.gui.pages.settings.class_form import ClassForm
+from bal_desktop.gui.pages.settings.field_form import FieldForm
 from bal_desktop.gui.pages.settings.metadata_form import MetadataForm
 from bal_desktop.gui.pages.settings.method_form import MethodForm
 from bal_desktop.gui.study_model import StudyModel
@@ -23,6 +24,7 @@ class SettingsPage(QWidget):
         self._study = model.study
         self.method = MethodForm(model)
         self.classes = ClassForm(model)
+        self.fields = FieldForm(model)
         self.metadata = MetadataForm(model, files.add_table)
         self.log = Table(["When", "Answers", "By", "Change"])
 
@@ -31,6 +33,7 @@ class SettingsPage(QWidget):
         self.tabs.tabBar().setExpanding(False)
         self._add_form("Method", self.method)
         self._add_form("Classes and keys", self.classes)
+        self._add_form("Fields", self.fields)
         self._add_form("Beside each question", self.metadata)
         self.tabs.addTab(self.log, "Changes")
         self.setLayout(column(self.tabs, margin=8))

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLineEdit, QScr
 from bal_desktop.errors import AmbiguousTableError
 from bal_desktop.gui.importing.table_list import TableList
 from bal_desktop.gui.widgets.basics import button, centred, column, field, row, text
+from bal_desktop.gui.widgets.field_boxes import FieldBoxes
 from bal_desktop.paths import absolute
 from bal_desktop.progress import Progress
 from bal_desktop.study import Study, full_name, presets
@@ -36,6 +37,7 @@ class NewStudyPage(QWidget):
         self.typed = QLineEdit(placeholderText="Separated by commas: melanoma, nevus, keratosis")
         self.turn = QCheckBox("Show repeats mirrored or upside down, so that they are harder to recognise")
         self.turn.setChecked(True)
+        self.fields = FieldBoxes()
         self.tables = TableList(self._study_so_far)
         self.folder = QLineEdit(placeholderText="A new folder for the answers")
         self.expert = QLineEdit(placeholderText="Saved with your answers")
@@ -46,6 +48,7 @@ class NewStudyPage(QWidget):
             text("New study", "title"),
             field("Folder of images", row(self.images, button("Browse…", self._browse_images))),
             field("Classes", column(self.preset, self._preset_classes, self.typed, self.turn, spacing=4)),
+            field("Also record with each answer (optional)", row(self.fields)),
             field("Tables (optional)", row(self.tables)),
             field("Keep the study in", row(self.folder, button("Browse…", self._browse_place))),
             field("Your name (optional)", row(self.expert)),
@@ -103,6 +106,7 @@ class NewStudyPage(QWidget):
             images,
             self._classes(),
             tables=self.tables.tables(self._classes()),
+            fields=self.fields.chosen,
             turn_repeats=self.turn.isChecked(),
             expert=self.expert.text(),
             rescan=False,

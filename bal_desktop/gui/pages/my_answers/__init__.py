@@ -1,0 +1,1 @@
+"""The My answers page, where the reader finds and corrects what they have said."""
