@@ -2,12 +2,26 @@
 
 import re
 
+import numpy as np
 import pytest
 from helpers import answer_truly
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit, QMenu, QMenuBar, QSlider, QWidget
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QMenuBar,
+    QSlider,
+    QToolButton,
+    QWidget,
+)
 
 from bal_desktop.gui.app.page_table import PAGES, Side, pages_of
+from bal_desktop.gui.image_loader import ImageLoader, Picture, Wanted
+from bal_desktop.gui.pages.inspect.grid import Grid, GridTile
 from bal_desktop.gui.widgets.basics import INPUTS
 from bal_desktop.gui.widgets.plots import Plots
 from bal_desktop.progress import Stage
@@ -43,7 +57,7 @@ def test_the_clinicians_side_has_no_jargon(user, create, truth, reference, cache
     assert [text for text in texts if JARGON.search(text)] == []
 
 
-def test_the_compact_plots_fit_a_narrow_panel(qtbot, user, create, truth, reference, cache):
+def test_the_plots_fit_a_narrow_panel_and_the_smallest_screen(qtbot, user, create, truth, reference, cache):
     study = create(reference=reference, cache=cache)
     answer_truly(study, truth, 60)
     study.retrain()
@@ -54,6 +68,11 @@ def test_the_compact_plots_fit_a_narrow_panel(qtbot, user, create, truth, refere
     assert plots.minimumSizeHint().width() <= 190
     assert plots.layout().minimumHeightForWidth(190) <= 300
     assert "nats" in plots.doubt.toolTip()
+
+    user.window.resize(910, 512)
+    user.open(study)
+    large = user.visit("Progress").plots
+    user.until(lambda: large.model.detail.y() > large.model.plot.geometry().bottom())
 
 
 def lacks_a_name(widget):
@@ -91,3 +110,34 @@ def test_every_control_has_a_name_and_tab_reaches_it(user, create, truth, refere
 
     nameless = [widget for widget in user.window.findChildren(QWidget) if lacks_a_name(widget)]
     assert [f"{type(widget).__name__} in {type(widget.parentWidget()).__name__}" for widget in nameless] == []
+
+
+def pixels_of(pixmap):
+    image = pixmap.toImage().convertToFormat(QImage.Format_RGBA8888)
+    return np.array(image.constBits()).reshape(image.height(), image.width(), 4)
+
+
+def test_a_tile_keeps_the_shape_of_its_picture(user, monkeypatch, tmp_path):
+    tall = QImage(40, 120, QImage.Format_RGB32)
+    tall.fill(Qt.red)
+    monkeypatch.setattr("bal_desktop.gui.pages.inspect.grid.thumbnail", lambda _: Picture(levels=(tall,)))
+    grid = Grid(lambda _: GridTile(Wanted(tmp_path, ""), []))
+    user.qtbot.addWidget(grid)
+    grid.show_images(np.arange(1))
+
+    def red():
+        return (pixels_of(grid.grab()) == (255, 0, 0, 255)).all(axis=2)
+
+    user.until(lambda: red().any())
+    assert red().any(axis=0).sum() / red().any(axis=1).sum() == pytest.approx(1 / 3, abs=0.03)
+    grid.findChild(ImageLoader).close()
+
+
+def test_the_file_dialog_has_light_icons(user):
+    dialog = QFileDialog(user.window)
+    dialog.open()
+    buttons = [button for button in dialog.findChildren(QToolButton) if button.isVisible()]
+    assert buttons
+    for button in buttons:
+        pixels = pixels_of(button.icon().pixmap(32))
+        assert pixels[pixels[..., 3] > 200][:, :3].mean() > 200

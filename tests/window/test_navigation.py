@@ -57,8 +57,11 @@ def test_no_shortcut_reaches_a_researchers_page_without_the_question(opened):
 
 
 def test_one_click_leads_back_and_so_does_a_change_of_reader(opened, truth):
-    opened.visit("Controls")
+    cases = opened.visit("Results").outside.cases
+    cases.show()
+    opened.activate()
     opened.click(opened.space.bar.switch)
+    assert not cases.isVisible()
     opened.answer(truth, 1)
     assert opened.space.study.answers == 1
 

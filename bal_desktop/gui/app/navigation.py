@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer, Signal
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QStackedWidget, QWidget
 
 from bal_desktop.gui.app.page_table import FLAGS, PAGES, Page, Side, pages_of
 from bal_desktop.gui.app.top_bar import TopBar
@@ -67,6 +67,9 @@ class Navigation(QObject):
         widget = self._build(page)
         if self.pages.indexOf(widget) < 0:
             self.pages.addWidget(widget)
+        if page.side is not self.side:
+            for dialog in self.pages.findChildren(QDialog):
+                dialog.reject()  # Or what it shows would stay on screen.
         self.current = page
         self._reader = self._model.study.expert
         if page.side is Side.RESEARCHER:

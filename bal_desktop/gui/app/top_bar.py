@@ -71,7 +71,7 @@ class PageButton(QAbstractButton):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self.isChecked():
-                painter.fillRect(self.rect(), QColor(theme.WINDOW))
+                painter.fillRect(self.rect(), QColor(theme.RAISED))
                 painter.fillRect(0, self.height() - 2, self.width(), 2, QColor(mark))
             painter.setPen(QColor(ink))
             painter.drawText(self.rect().adjusted(title_left, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, self.text())

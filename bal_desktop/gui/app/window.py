@@ -16,7 +16,6 @@ from bal_desktop.errors import AmbiguousTableError, BalError, OpenElsewhereError
 from bal_desktop.gui.app import layout_memory
 from bal_desktop.gui.app.checkup import CheckupDialog
 from bal_desktop.gui.app.menus import Menus
-from bal_desktop.gui.app.page_table import page_titled
 from bal_desktop.gui.keys import LatinShortcuts
 from bal_desktop.gui.pages.start.new_study import NewStudyPage
 from bal_desktop.gui.pages.start.welcome import WelcomePage
@@ -236,14 +235,15 @@ class Window(QMainWindow):
         )
 
     def _reload(self) -> None:
-        """Close the study and open it again, at the same tab of its settings."""
+        """Close the study and open it again, at the same page and the same tab of its settings."""
         assert self.workspace
         folder = self.workspace.study.path
+        page = self.workspace.navigation.current
         tab = self.workspace.settings.tabs.currentIndex()
         was_paused = self.workspace.study.loop.is_paused
 
         def put_as_it_was(workspace: "Workspace") -> None:
-            workspace.navigation.turn_to(page_titled("Settings"))
+            workspace.navigation.turn_to(page)
             workspace.settings.tabs.setCurrentIndex(tab)
             self.banner.show_notice("The change is saved.")
             if was_paused:

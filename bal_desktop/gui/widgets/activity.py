@@ -45,7 +45,7 @@ class Activity(QWidget):
         layout = column(self.label, self._bar, spacing=0 if slim else 4)
         if slim:
             self.label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-            layout.setContentsMargins(0, 2, 10, 0)
+            layout.setContentsMargins(0, 3, 10, 0)
         self.setLayout(layout)
         self.rest()
 

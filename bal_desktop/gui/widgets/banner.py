@@ -73,7 +73,9 @@ class Banner(QFrame):
 
     def focusNextPrevChild(self, next: bool) -> bool:
         """Let Tab and the arrows go round the buttons, which no Tab from outside reaches."""
-        place = [part.hasFocus() for part in self._buttons].index(True)
+        if not self._has_keyboard():
+            return False
+        place = [part is self.focusWidget() for part in self._buttons].index(True)
         self._buttons[(place + (1 if next else -1)) % len(self._buttons)].setFocus()
         return True
 

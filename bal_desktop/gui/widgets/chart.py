@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -17,6 +17,14 @@ DOTS_UP_TO = 25
 LEAST_ANSWERS_SHOWN = 40
 LEGEND_LOOKS = (("━", theme.ACCENT), ("╍", theme.WARNING))
 """The stroke and the colour of a chart's first line, and of its second."""
+
+
+class _Plot(pg.PlotWidget):  # type: ignore[misc]
+    """A plot that asks only for its least height, so that a page that scrolls keeps room for that and no more."""
+
+    def sizeHint(self) -> QSize:
+        """Return the least size."""
+        return QSize(0, self.minimumHeight())
 
 
 class Chart(QWidget):
@@ -75,11 +83,11 @@ class Chart(QWidget):
         self.plot.setXRange(0, max(LEAST_ANSWERS_SHOWN, answers * 1.03), padding=0)
 
     def _make_plot(self, *, large: bool) -> pg.PlotWidget:
-        plot = pg.PlotWidget(background=theme.WINDOW, enableMenu=False)
+        plot = _Plot(background=theme.WINDOW, enableMenu=False)
         plot.setAccessibleName(self.title.text())
         plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        plot.setMinimumHeight(140 if large else 48)
+        plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
+        plot.setMinimumHeight(150 if large else 48)
         plot.setMouseEnabled(x=False, y=False)
         plot.hideButtons()
         plot.showGrid(y=large, alpha=0.2)  # With a grid, a low plot drops the labels at its ends.

@@ -22,6 +22,7 @@ from bal_desktop.study import Inspection, Order, select
 from bal_desktop.text import inspection as wording
 
 LOG_AFTER_MS = 300
+FILTERS_WIDTH = 230
 WARNING = "Answers on images seen here no longer count as blind."
 
 
@@ -97,7 +98,9 @@ class InspectPage(QWidget):
         stack = splitter("map and grid", Qt.Orientation.Vertical, {self._map_pane: 300, self.grid: 300})
         middle = column(top, stack, self._note, spacing=4)
         middle.setStretchFactor(stack, 1)
-        widths = {scrolling(column(self.filters)): 230, holding(middle): 740, self.details: 380}
+        filters = scrolling(column(self.filters))
+        filters.setMinimumWidth(FILTERS_WIDTH)
+        widths = {filters: FILTERS_WIDTH, holding(middle): 740, self.details: 380}
         return splitter("inspect", Qt.Orientation.Horizontal, widths)
 
     def _connect(self) -> None:
