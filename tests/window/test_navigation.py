@@ -126,14 +126,15 @@ def test_no_message_count_or_activity_moves_or_covers_a_button(opened, size):
     assert not place_of(window.banner).intersects(place_of(opened.page.viewer))
 
 
-def test_the_bar_fits_the_smallest_screen_on_both_sides(opened):
-    opened.window.resize(*SMALLEST)
+def test_the_bar_fits_the_smallest_screen_on_both_sides(user, create, own_images, cache):
+    user.open(create(own_images, cache=cache, expert="Dr Alexandra Papadopoulou-Smith"))
+    user.window.resize(*SMALLEST)
     for title in ("Label", "Controls"):
-        opened.visit(title)
-        opened.qtbot.wait(20)
-        assert opened.window.size().toTuple() == SMALLEST
-        for button in opened.space.bar.findChildren(QAbstractButton):
-            assert button.isHidden() or button.width() >= button.sizeHint().width()
+        user.visit(title)
+        user.qtbot.wait(20)
+        assert user.window.size().toTuple() == SMALLEST
+        for part in (user.space.bar.side_name, *user.space.bar.findChildren(QAbstractButton)):
+            assert part.isHidden() or part.width() >= part.sizeHint().width()
 
 
 def test_the_banners_buttons_are_reached_by_keyboard(opened, truth):

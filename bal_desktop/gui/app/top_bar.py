@@ -24,6 +24,7 @@ BADGE_HEIGHT = 14
 LARGEST_BADGE = 99
 ENTER = "Researcher’s side…"
 LEAVE = "Back to labelling"
+SHORT_LEAVE = "Label"
 
 
 class PageButton(QAbstractButton):
@@ -111,10 +112,9 @@ class TopBar(QFrame):
         self.side_name = text("Researcher", "side")
         self.buttons = {page.title: PageButton(page) for page in PAGES}
         self.activity = Activity(slim=True)
+        self.activity.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.pause = button("", self.pause_asked.emit, "flat")
         self.switch = button("", self.switch_asked.emit, "flat")
-        widest = max(self.fontMetrics().horizontalAdvance(title) for title in (ENTER, LEAVE))
-        self.switch.setFixedWidth(widest + ICON + 24)
         for page_button in self.buttons.values():
             page_button.clicked.connect(partial(self._choose, page_button.page))
         for part in (*self.buttons.values(), self.pause, self.switch):
@@ -140,10 +140,10 @@ class TopBar(QFrame):
         is_researcher = current.side is Side.RESEARCHER
         self.side_name.setVisible(is_researcher)
         set_look(self, current.side.value)
-        self.switch.setText(LEAVE if is_researcher else ENTER)
         self.switch.setIcon(icon("back", theme.WARNING) if is_researcher else icon("lock", theme.QUIET))
         purpose = "Leave the researcher’s side" if is_researcher else "Results, settings, and what labelling hides"
         self.switch.setToolTip(with_shortcut(purpose, SWITCH_SIDE_SHORTCUT))
+        self._fit()
 
     def show_paused(self, paused: bool) -> None:
         """Have the pause button say what a click would do."""
@@ -153,14 +153,23 @@ class TopBar(QFrame):
         self.pause.setToolTip(with_shortcut(title, "Ctrl+P"))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """Show the name of the researcher's side, and its pages' icons, only where there is room."""
-        for page_button in self.buttons.values():
-            page_button.set_has_icon(page_button.page.side is Side.CLINICIAN or self.width() >= ROOMY_WIDTH)
-        self.side_name.setText("Researcher" if self.width() >= ROOMY_WIDTH else "")
+        """Fit the new width."""
+        self._fit()
 
     def minimumSizeHint(self) -> QSize:
         """Ask for no width, or a change of side could widen the window."""
         return QSize(0, HEIGHT)
+
+    def _fit(self) -> None:
+        """Shorten the researcher's side where there is little room."""
+        is_researcher = not self.side_name.isHidden()
+        is_tight = is_researcher and self.width() < ROOMY_WIDTH
+        for page_button in self.buttons.values():
+            page_button.set_has_icon(not is_tight)
+        if is_researcher:
+            self.switch.setText(SHORT_LEAVE if is_tight else LEAVE)
+        else:
+            self.switch.setText(ENTER)
 
     def _choose(self, page: Page) -> None:
         self.page_chosen.emit(page)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QPoint, QRect, QSignalBlocker, QSize, Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -125,13 +125,6 @@ def holding(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
-
-
-def fitted(size: QSize, frame: QRect) -> QRect:
-    """Return where a picture of that size lies when it is shown whole, as large as it can be, in a frame."""
-    place = QRect(QPoint(), size.scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio))
-    place.moveCenter(frame.center())
-    return place
 
 
 def scrolling(layout: QLayout) -> QScrollArea:

@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRect, QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRect, QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QRegion, QResizeEvent, QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from bal_desktop.arrays import Bools, Ints
 from bal_desktop.gui import theme
+from bal_desktop.gui.desk.thumbnails import loaded_thumbnail, paint_thumbnail
 from bal_desktop.gui.icons import icon
 from bal_desktop.gui.image_loader import ImageLoader, Wanted, thumbnail
-from bal_desktop.gui.widgets.basics import fitted
 from bal_desktop.gui.widgets.table import Index
 
 GAP = 6
@@ -104,15 +104,11 @@ class _TileDelegate(QStyledItemDelegate):
         painter.restore()
 
     def _paint_picture(self, painter: QPainter, source: Wanted | None, frame: QRect) -> None:
-        picture = self._loader.get(source) if source else None
+        paint_thumbnail(painter, QRectF(frame), loaded_thumbnail(self._loader, source) if source else None)
         if source is None:
-            painter.fillRect(frame, QColor(theme.RAISED))
             mark = QRect(0, 0, HIDDEN_MARK, HIDDEN_MARK)
             mark.moveCenter(frame.center())
             icon("hidden", theme.DISABLED).paint(painter, mark)
-        elif picture and picture.levels:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(fitted(picture.levels[0].size(), frame), picture.levels[0])
 
 
 class Grid(QListView):

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from bal_desktop.arrays import Bools, Floats
 from bal_desktop.gui import theme
+from bal_desktop.gui.desk.thumbnails import loaded_thumbnail, paint_thumbnail
 from bal_desktop.gui.image_loader import ImageLoader, Wanted, thumbnail
 from bal_desktop.gui.pages.inspect.colouring import Colours
-from bal_desktop.gui.widgets.basics import fitted
 
 MARGIN = 12
 LEGEND_WIDTH = 96
@@ -141,12 +141,11 @@ class PoolMap(QWidget):
             painter.drawText(left + 14, baseline, elided)
 
     def _paint_preview(self, painter: QPainter, image: int, beside: Floats) -> None:
-        picture = self._loader.get(self._source_of(image))
-        if picture and picture.levels and not np.isnan(beside[0]):
+        picture = loaded_thumbnail(self._loader, self._source_of(image))
+        if picture and not np.isnan(beside[0]):
             left = min(int(beside[0]) + 10, self.width() - PREVIEW_WIDTH)
             top = min(int(beside[1]) + 10, self.height() - PREVIEW_HEIGHT)
-            frame = QRect(left, top, PREVIEW_WIDTH, PREVIEW_HEIGHT)
-            painter.drawImage(fitted(picture.levels[0].size(), frame), picture.levels[0])
+            paint_thumbnail(painter, QRectF(left, top, PREVIEW_WIDTH, PREVIEW_HEIGHT), picture)
 
     def _draw_dots(self) -> QImage:
         """Set the dots as pixels, since drawing 100,000 of them one by one would stall the window."""
