@@ -501,6 +501,38 @@ def test_a_study_and_its_exported_model_predict_a_folder(labelled, own_images, n
 # Changing a study
 
 
+def test_a_reader_records_fields_corrects_and_ends_a_sitting(create, own_images, command, tmp_path):
+    signs = bal_desktop.Field(name="Signs", kind="ticks", options=["ulcer"])
+    study = create(own_images, fields=["confidence", "second-choice", "management", "seven-point"])
+    study.change(
+        fields=["confidence", signs, bal_desktop.Field("Size", "text"), bal_desktop.Field("Q", "choice", ["a", "b"])]
+    )
+    study.sitting.set_target(answers=None, minutes=1)
+    study.skip(study.next_question())
+    question = study.next_question()
+    shown = study.presentation(question)
+    assert ([view.path for view in shown.views], shown.facts, shown.is_whole_case) == ([question.path], (), False)
+    study.answer(question, "other", 60, fields={"other-diagnosis": "Poroma", "Signs": ["ulcer"]}, whole_case=False)
+    left = study.sitting.workload()
+    assert (left.answers_left, left.seconds_left, left.is_reached) == (None, 0, True)
+    study.sitting.begin_break()
+    assert not study.sitting.end_break()
+    summary = study.sitting.end()
+    assert (summary.answers, summary.seconds, summary.by_answer) == (1, 60, {"other": 1})
+    assert [miss.diagnosis for miss in study.sitting.study_misses()] == []
+
+    study.review.correct(path=question.path.name, answer="nv", fields=None)
+    study.my_answers.flag(question, flagged=True)
+    study.my_answers.note(case=question, text="6 mm")
+    (case,) = study.my_answers.cases()
+    assert (case.answer, case.fields, case.note, case.flagged) == ("nv", {"Signs": ["ulcer"]}, "6 mm", True)
+    assert study.review.undo(correction=True) == question.path
+
+    command("new", tmp_path / "new", "--images", own_images, "--classes", "a,b", "--fields", "management")
+    command("export", tmp_path / "new", "--follow-up", tmp_path / "list.csv")
+    assert (tmp_path / "list.csv").read_text().strip().endswith("note,management")
+
+
 def test_every_setting_is_changed_and_logged(create, reference, truth, tiny_backbone, tmp_path):
     study = create(reference=reference, device="auto")
     ages = write_table(tmp_path / "ages.csv", [(name, 40) for name in truth], ["image", "age"])
@@ -591,7 +623,7 @@ def test_a_dispute_goes_to_a_second_reader_and_is_decided(create, truth):
     assert [answer.value for answer in case.answers] == given
     study.begin_sitting(expert="Second reader", only_disputed=True)
     assert study.next_question().path.name == name
-    study.review.decide(case, "bcc")
+    study.review.decide(case, "bcc", fields=None)
     assert labels_of(study)[name]["label"] == "bcc"
 
 

@@ -15,7 +15,7 @@ from bal_desktop.study import Identified, OwnCase
 from bal_desktop.text import desk, wording
 
 STRIP_CASES = 20
-HISTORY_LINES = 3
+HISTORY_LINES = 4
 
 
 class BrowsingPage(AnswerPage):
@@ -33,7 +33,7 @@ class BrowsingPage(AnswerPage):
         self.answers = text(wrap=True)
         self.answers.setAccessibleName("Answers so far")
         history = scrolling(column(self.answers, None, spacing=0))
-        history.setFixedHeight(HISTORY_LINES * self.fontMetrics().height() + 2)
+        history.setFixedHeight(HISTORY_LINES * self.fontMetrics().lineSpacing() + 6)
         self.strip = Strip("Neighbouring cases", STRIP_CASES)
         self.below.addWidget(history)
         self.below.addWidget(self.strip)

@@ -79,7 +79,7 @@ class ListEditor(FieldEditor):
         self.button.clicked.connect(self._open)
         self._has_ticks = field.kind == FieldKind.TICKS
         heading = field_title(field.name) + (": tick any, then press Enter" if self._has_ticks else "")
-        self.picker = Picker(heading, buttons, key, self)
+        self.picker = Picker(heading, buttons, key, self, stays_open=self._has_ticks)
         self.picker.picked.connect(self._tick if self._has_ticks else self._choose)
         self.setLayout(column(self.button))
         self.show_value(None)
@@ -110,7 +110,6 @@ class ListEditor(FieldEditor):
         self.picker.open_at(self.button)
 
     def _choose(self, option: str) -> None:
-        self.picker.close()
         self._edit(None if option == self.value else option)
 
     def _tick(self, option: str) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from bal_desktop.gui import keys
 from bal_desktop.gui.desk.key_button import GAP, WIDTH, KeyButton
@@ -17,18 +17,27 @@ SCROLL_BAR_ROOM = 14
 
 
 class Picker(KeyPage):
-    """Shows buttons that are pressed by their keys, or by the arrows and Space. Enter, Esc or `own_key` close it."""
+    """Shows buttons that are pressed by their keys, or by the arrows and Space.
+
+    Enter, Esc and `own_key` close it, and so does a choice unless it `stays_open`.
+    """
 
     picked = Signal(str)
     """Carries the option whose button was pressed."""
 
-    def __init__(self, title: str, buttons: Mapping[str, KeyButton], own_key: str, parent: QWidget) -> None:
+    def __init__(
+        self, title: str, buttons: Mapping[str, KeyButton], own_key: str, parent: QWidget, *, stays_open: bool
+    ) -> None:
         super().__init__()
         self.setParent(parent, Qt.WindowType.Popup)
         self.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)  # The click that closes it must not answer.
         self.setAccessibleName(title)
         self.buttons = buttons
         self._own_key = own_key
+        self._stays_open = stays_open
+        # The second click of a double click must not reach the answer button that lies beneath.
+        self._close_soon = QTimer(self, singleShot=True, interval=QApplication.doubleClickInterval())
+        self._close_soon.timeout.connect(self.close)
         for option, button in buttons.items():
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             button.clicked.connect(partial(self._announce, option))
@@ -51,6 +60,7 @@ class Picker(KeyPage):
         left = min(corner.x() - MARGIN, window.width() - width)
         self.resize(width, height)
         self.move(window.mapToGlobal(QPoint(left, max(0, corner.y() - height))))
+        self._close_soon.stop()
         self.show()
         self.setFocus()
 
@@ -60,6 +70,7 @@ class Picker(KeyPage):
         pressed = next((button for button in self.buttons.values() if name and button.key == name), None)
         if pressed:
             pressed.click()
+            self.setVisible(self._stays_open)
         elif name == self._own_key != "" or event.key() in (*keys.ENTER, Qt.Key.Key_Escape):
             self.close()
         elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
@@ -67,3 +78,5 @@ class Picker(KeyPage):
 
     def _announce(self, option: str) -> None:
         self.picked.emit(option)
+        if not self._stays_open:
+            self._close_soon.start()

@@ -51,6 +51,8 @@ class MyAnswersPage(QStackedWidget):
 
         self.filters.changed.connect(self._apply_filter)
         self.filters.search.returnPressed.connect(self.grid.setFocus)
+        for tick in (self.filters.flagged, self.filters.noted):
+            tick.clicked.connect(lambda: self.grid.setFocus())
         self.grid.clicked.connect(self._open_current)
         self.grid.installEventFilter(self)
         self.opened.changed.connect(self._take_change)
