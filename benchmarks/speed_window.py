@@ -41,7 +41,9 @@ class Sitting(NamedTuple):
     """The other keywords of `Study.create`. Without them, the study in `folder` is reopened."""
     answers: int = 60
     seconds_an_image: float = 0.4
-    inspects: bool = False
+    side_by_side: bool = False
+    scrolls: tuple[str, ...] = ()
+    """The titles of the pages whose grids are scrolled afterwards."""
 
 
 class Timings(NamedTuple):
@@ -50,7 +52,14 @@ class Timings(NamedTuple):
     first_image: float
     key_to_image: list[float]
     longest_stall: float
-    scroll_frames: list[float]
+    scrolling: dict[str, "Scrolling"]
+
+
+class Scrolling(NamedTuple):
+    """How long a page took to fill its grid, and then each frame."""
+
+    opening: float
+    frames: list[float]
 
 
 def wait(seconds: float) -> None:
@@ -93,30 +102,38 @@ def time_sitting(sitting: Sitting) -> Timings:
         until(lambda: window.workspace and window.workspace.label.viewer.shown_at)
         first_image = window.workspace.label.viewer.shown_at - start
 
+        if sitting.side_by_side != window.workspace.viewing.side_by_side:
+            window.workspace.viewing.toggle_side_by_side()
         key_to_image = []
         for count in range(sitting.answers):
             wait(sitting.seconds_an_image)
             key_to_image.append(time_answer(window.workspace, send, key=1 + count % 2))
-        scroll_frames = time_scrolling(window.workspace) if sitting.inspects else []
+        scrolling = {title: time_scrolling(window.workspace, title) for title in sitting.scrolls}
         heartbeat.stop()
         window.close()
-    return Timings(first_image, key_to_image, longest_stall=np.diff(beats).max(), scroll_frames=scroll_frames)
+    return Timings(first_image, key_to_image, longest_stall=np.diff(beats).max(), scrolling=scrolling)
 
 
 def time_answer(workspace: "Workspace", send: Callable[[str], None], key: int) -> float:
-    """Return the seconds from pressing a key until the next image is painted."""
-    viewer = workspace.label.viewer
+    """Return the seconds from pressing a key until the next case is painted, with each view that is shown large."""
+    case = workspace.label.case
     pressed = time.monotonic()
     send(f"key --delay 0 {key}")
-    until(lambda: viewer.shown_at and viewer.shown_at > pressed)
-    return viewer.shown_at - pressed
+    until(lambda: case.viewer.shown_at and case.viewer.shown_at > pressed)
+    viewers = [case.viewer, case.beside][: len(case.large_views)]
+    until(lambda: all(viewer.shown_at for viewer in viewers))
+    return max(viewer.shown_at for viewer in viewers) - pressed
 
 
-def time_scrolling(workspace: "Workspace") -> list[float]:
-    """Return the seconds that each frame takes while the Inspect page scrolls, far down its grid."""
-    page = workspace.inspect
-    workspace.navigation.turn_to(page_titled("Inspect"))
-    until(lambda: page.source.inspection is not None and page.inspection.has_scores)
+def time_scrolling(workspace: "Workspace", title: str) -> Scrolling:
+    """Open a page, and time each frame while it scrolls, far down its grid."""
+    start = time.monotonic()
+    workspace.navigation.turn_to(page_titled(title))
+    page = workspace.pages.currentWidget()
+    until(lambda: len(page.grid.images))
+    opening = time.monotonic() - start
+    if title == "Inspect":
+        until(lambda: page.inspection.has_scores)
     scroll_bar = page.grid.verticalScrollBar()
     middle = scroll_bar.maximum() // 2
     frames = []
@@ -126,7 +143,7 @@ def time_scrolling(workspace: "Workspace") -> list[float]:
         page.grid.viewport().repaint()
         frames.append(time.monotonic() - start)
         wait(0.01)
-    return frames
+    return Scrolling(opening, frames)
 
 
 def time_launch() -> float:
@@ -175,12 +192,18 @@ def main(scratch: Path) -> None:
     of_large = {"images": large / "images", "classes": CLASSES, **options_for(large)}
     shutil.copytree(large / "study", scratch / "long")
     os.sync()  # Otherwise the first sitting's answers would wait for the disk to take that copy.
+    # MILK10k has a clinical and a dermoscopic view of each lesion.
+    milk = data.parent / "milk10k"
+    fields = ["confidence", "management"]
+    of_milk = {"images": milk / "images", "classes": CLASSES, "groups": milk / "metadata.csv", "fields": fields}
     sittings = [
         Sitting("HAM10000, new", scratch / "ham", of_ham),
         Sitting("HAM10000, reopened", scratch / "ham", answers=20),
+        Sitting("MILK10k, two views, new", scratch / "milk", of_milk),
+        Sitting("MILK10k, two views side by side, reopened", scratch / "milk", side_by_side=True),
         Sitting("24 megapixels, new", scratch / "photographs", of_photographs, answers=25, seconds_an_image=1),
         Sitting("100,000 images, new", scratch / "large", of_large),
-        Sitting("100,000 images and 20,000 answers, reopened", scratch / "long", inspects=True),
+        Sitting("100,000 images and 20,000 answers, reopened", scratch / "long", scrolls=("My answers", "Inspect")),
     ]
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as new_process:
         for sitting in sittings:
@@ -189,9 +212,10 @@ def main(scratch: Path) -> None:
             delays = in_milliseconds(*np.percentile(timings.key_to_image, [50, 99]))
             report("Key to next image: median, 99th percentile", delays, target="16 ms, 50 ms")
             report("Longest stall", in_milliseconds(timings.longest_stall), target="100 ms")
-            if timings.scroll_frames:
-                frames = in_milliseconds(np.median(timings.scroll_frames), max(timings.scroll_frames))
-                report("A frame while Inspect scrolls: median, longest", frames, target="16 ms")
+            for title, (opening, frames) in timings.scrolling.items():
+                report(f"{title}: to its grid", f"{opening:.2f} s")
+                frame_times = in_milliseconds(np.median(frames), max(frames))
+                report(f"A frame while {title} scrolls: median, longest", frame_times, target="16 ms")
 
 
 if __name__ == "__main__":
