@@ -62,9 +62,8 @@ def own_questions(state: State) -> dict[int, list[int]]:
 def own_cases(state: State) -> list[OwnCase]:
     """List the present reader's cases, oldest first."""
     discarded = state.log.discarded
-    replaced = state.log.replaced
     numbered = enumerate(own_questions(state).values(), start=1)
-    cases = [_case(state, number, questions, discarded, replaced) for number, questions in numbered]
+    cases = [_case(state, number, questions, discarded) for number, questions in numbered]
     return [case for case in cases if case.answers or case.flagged or case.note]
 
 
@@ -75,22 +74,23 @@ def own_case(state: State, image: int) -> OwnCase | None:
     if lesion not in questions:
         return None
     number = list(questions).index(lesion) + 1
-    return _case(state, number, questions[lesion], state.log.discarded, state.log.replaced)
+    return _case(state, number, questions[lesion], state.log.discarded)
 
 
-def _case(
-    state: State, number: int, questions: Sequence[int], discarded: Container[int], replaced: Container[int]
-) -> OwnCase:
+def _case(state: State, number: int, questions: Sequence[int], discarded: Container[int]) -> OwnCase:
     log = state.log
     image = state.questions.by_id[questions[0]].image
     standing = sorted(answer for answer in map(log.standing, questions) if answer and answer.order not in discarded)
+    # The log would not do: it keeps counting a miss that was studied, which would set a control apart here.
+    decided = max((answer for answer in standing if answer.is_deliberate), default=None)
+    corrected = [answer for answer in standing if decided and answer < decided and answer.value != decided.value]
     notes = filter(None, map(log.notes.get, questions))
     return OwnCase(
         number=number,
         path=state.image_folder / state.catalogue.paths[image],
         sha256=state.catalogue.hashes[image],
-        answers=tuple(answer for answer in standing if answer.order not in replaced),
-        corrected=tuple(answer for answer in standing if answer.order in replaced),
+        answers=tuple(answer for answer in standing if answer not in corrected),
+        corrected=tuple(corrected),
         flagged=not log.flagged.isdisjoint(questions),
         note=NOTE_SEPARATOR.join(dict.fromkeys(notes)),
     )

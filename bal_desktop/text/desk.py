@@ -56,15 +56,21 @@ def diagnosis_title(answer: str, fields: Mapping[str, FieldValue], classes: Sequ
     return f"{named} ({title})" if named else title
 
 
-def answer_in_full(answer: Answer, classes: Sequence[str]) -> str:
-    """Write an answer with its fields, as in “Melanoma [confidence: low]”."""
-    details = []
-    for name, value in answer.fields.items():
+def field_list(fields: Mapping[str, FieldValue]) -> str:
+    """Write the values of fields, as in “confidence: low; management: excise”. A named diagnosis is left out."""
+    entries = []
+    for name, value in fields.items():
         cell = full_name(str(value)) if name == SECOND_CHOICE else as_cell(value)
         if name != OTHER_DIAGNOSIS.name:
-            details.append(f"{field_title(name).lower()}: {cell}")
+            entries.append(f"{field_title(name).lower()}: {cell}")
+    return "; ".join(entries)
+
+
+def answer_in_full(answer: Answer, classes: Sequence[str]) -> str:
+    """Write an answer with its fields, as in “Melanoma [confidence: low]”."""
     title = diagnosis_title(answer.value, answer.fields, classes)
-    return f"{title} [{'; '.join(details)}]" if details else title
+    details = field_list(answer.fields)
+    return f"{title} [{details}]" if details else title
 
 
 def local_time(time: str) -> datetime:

@@ -2,6 +2,8 @@
 
 import pytest
 from helpers import answer_truly, answers_of, labels_of, read_rows, write_table, wrong_class
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from bal_desktop import BalError, Study
 
@@ -35,7 +37,7 @@ def pairs(create, truth, tmp_path):
     return study, {name: names[index ^ 1] for index, name in enumerate(names)}
 
 
-def test_a_correction_stands_against_earlier_and_later_answers(nevus):
+def test_a_correction_stands_against_earlier_answers(nevus):
     study, name = nevus
     study.review.correct(name, "Melanoma")
     assert label_and_status(study, name) == ("mel", "settled")
@@ -213,3 +215,38 @@ def test_a_bad_correction_changes_nothing(nevus, arguments):
     with pytest.raises(BalError):
         study.review.correct(path or name, answer)
     assert len(answers_of(study)) == 2
+
+
+ANSWERS = st.sampled_from(["mel", "nv", "unsure"])
+
+
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(answers=st.lists(ANSWERS, min_size=1, max_size=3), steps=st.lists(st.none() | ANSWERS, max_size=5))
+def test_the_last_correction_that_is_not_undone_is_the_label(create, own_images, answers, steps):
+    with create(own_images) as study:
+        name = study.next_question().path.name
+        for answer in answers:
+            study.answer(ask_again(study, name), answer)
+        expected = [label_and_status(study, name)]
+        for answer in steps:
+            if answer:
+                study.review.correct(name, answer)
+                expected.append(("", "unsure") if answer == "unsure" else (answer, "settled"))
+            elif study.review.undo(correction=True):
+                expected.pop()
+            assert label_and_status(study, name) == expected[-1]
+
+
+def test_a_repeat_that_was_already_waiting_does_not_outvote_a_correction(create, truth):
+    study = create()
+    while not (
+        again := [
+            question for question in study.batch_of(study.next_question()) if question.role in ("repeat", "control")
+        ]
+    ):
+        answer_truly(study, truth, 1)
+    name = again[0].path.name
+    corrected = wrong_class(truth[name], 1)
+    study.review.correct(name, corrected)
+    study.answer(again[0], truth[name])
+    assert label_and_status(study, name) == (corrected, "settled")

@@ -1,5 +1,7 @@
 """The frame of every page that shows one case at a time."""
 
+from html import escape
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -72,6 +74,7 @@ class CasePage(KeyPage):
     def show_line(self, message: str, *, stands_out: bool = False) -> None:
         """Write the line under the image."""
         self.line.setText(message)
+        self.line.setToolTip(f"<p>{escape(message)}</p>")  # A narrow window cuts it short.
         set_look(self.line, "notice" if stands_out else "quiet")
 
     def add_to_last_line(self, widget: QWidget) -> None:

@@ -30,10 +30,10 @@ class SecondMonitor(QWidget):
         if others:
             self.setScreen(others[0])
             self.setGeometry(others[0].geometry())
-            self.showFullScreen()
+            self.setWindowState(Qt.WindowState.WindowFullScreen)
         else:
             self.resize(*WINDOW_SIZE)
-            self.showNormal()
+        self.show()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Announce that the user has closed it."""

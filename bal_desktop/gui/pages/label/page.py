@@ -69,6 +69,7 @@ class LabelPage(AnswerPage):
     def _connect(self) -> None:
         self.redo_button.clicked.connect(self.redo)
         self.skip_button.clicked.connect(self.skip)
+        self.panel.fields.edited.connect(self.show_state)
         self.strip.chosen.connect(self._reopen)
         self.fold.toggled.connect(self.fit_side)
 
@@ -263,7 +264,7 @@ class LabelPage(AnswerPage):
         self.redo_button.setEnabled(study.can_redo)
         self.skip_button.setEnabled(question is not None and not given)
         self._show_strip()
-        notice = REOPENED if given else self._recent_feedback()
+        notice = REOPENED if given else self._fields_out_of_sight() or self._recent_feedback()
         self.show_line(notice or self._count_line(), stands_out=bool(notice))
 
     def _show_next(self) -> None:
@@ -306,6 +307,12 @@ class LabelPage(AnswerPage):
             self.viewer.show_message(
                 f"{FINISHED}\nThe Review page has {wording.counted(count, 'case')} still to decide."
             )
+
+    def _fields_out_of_sight(self) -> str:
+        """List the fields that are set, if a small screen has their buttons scrolled away."""
+        fields = self.panel.fields
+        is_in_sight = fields.visibleRegion().boundingRect() == fields.rect()
+        return "" if is_in_sight else desk.field_list(fields.values)
 
     def _recent_feedback(self) -> str:
         feedback = self._study.last_feedback()
