@@ -1,6 +1,6 @@
 """Choosing the least confidence of the labels to export."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QFormLayout, QSpinBox, QWidget
 
 from bal_desktop.gui.problems import explain
@@ -17,7 +17,7 @@ ABOUT = (
 )
 FIRST_PERCENT = 70
 WIDTH = 520
-TEXT_HEIGHT = 90
+TEXT_HEIGHT = 72
 
 
 class CutDialog(QDialog):
@@ -35,6 +35,7 @@ class CutDialog(QDialog):
         self.kept = text(look="heading")
         self.quality = text(wrap=True)
         self.quality.setMinimumHeight(TEXT_HEIGHT)
+        self.quality.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.export = button("Export…", self._export, "primary")
         self.export.setDefault(True)
 
@@ -68,8 +69,10 @@ class CutDialog(QDialog):
         self.quality.setText(explain(error))
 
     def _export(self) -> None:
-        self.accept()
+        self.hide()
         self.chosen.emit(self.kind.currentData(), self._min_confidence)
+        self.accept()
 
     def _end(self) -> None:
         self._model.study.cancel(self)
+        self.deleteLater()

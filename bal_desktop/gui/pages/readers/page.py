@@ -19,7 +19,7 @@ LEGEND = (
     "From each reader's first blind answer on a case, up to your last finished batch. 1 is full agreement, and 0 what "
     "chance would give. Intervals are 95%, by patient."
 )
-ONE_READER = "Agreement needs a second reader, who answers some of the same cases."
+ONE_READER = "Agreement needs a second reader on the same cases. Let one sign in here, or send them the cases."
 NOTHING_SHARED = "No such case has been answered by two readers yet."
 
 

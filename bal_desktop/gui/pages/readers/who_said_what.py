@@ -8,11 +8,12 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
 from bal_desktop.gui import theme
-from bal_desktop.gui.widgets.confusion import DARKEST_SHADE, ROW_HEIGHT
+from bal_desktop.gui.widgets.confusion import DARKEST_SHADE
 from bal_desktop.study import PairAgreement, SharedCase
 
 LIGHTEST_SHADE = 0.12
-NARROWEST_COLUMN = 52
+NARROWEST_COLUMN = 56
+ROW_HEIGHT = 32
 
 
 class WhoSaidWhat(QTableWidget):
