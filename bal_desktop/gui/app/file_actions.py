@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from bal_desktop import preferences
+from bal_desktop.gui.cut_dialog import CutDialog
 from bal_desktop.gui.importing.dialog import ImportDialog, ask_for_folders, ask_for_table
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.paths import absolute
@@ -30,18 +31,24 @@ class FileActions:
         self._study = model.study
         self._parent = parent
 
-    def export(self, kind: str) -> None:
-        """Ask where to save one of `EXPORTS`, and write it."""
+    def export(self, kind: str, min_confidence: float | None = None) -> None:
+        """Ask where to save one of `EXPORTS`, and write it, perhaps without the less certain labels."""
         export = EXPORTS[kind]
         target = self._ask_target(export.title, kind, export.suffix)
         if target is None:
             return
 
         def write(study: Study, progress: Progress) -> str:
-            note = study.export(kind, target, overwrite=True, progress=progress)
+            note = study.export(kind, target, overwrite=True, min_confidence=min_confidence, progress=progress)
             return _joined([f"Saved {target}.", note, *study.summary().warnings])
 
         self._write(write, uses_model=export.needs_model)
+
+    def export_certain(self) -> None:
+        """Ask for an export of labels and for their least confidence, and go on as `export` does."""
+        dialog = CutDialog(self._model, self._parent)
+        dialog.chosen.connect(self.export)
+        dialog.open()
 
     def predict(self) -> None:
         """Ask for a folder of images and for a file, and write the model's predictions there."""

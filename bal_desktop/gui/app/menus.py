@@ -66,6 +66,8 @@ class Menus:
         for kind, export in EXPORTS.items():
             shortcuts = ["Ctrl+E"] if kind == "labels" else []
             self._add_for_study(exports, f"{export.title}…", partial(_export, kind), *shortcuts)
+        exports.addSeparator()
+        self._add_for_study(exports, "The more certain labels…", lambda space: space.files.export_certain())
         self._add_for_study(menu, "&Predict on a folder…", lambda space: space.files.predict())
         menu.addSeparator()
         _add(menu, "&Quit", window.close, "Ctrl+Q")

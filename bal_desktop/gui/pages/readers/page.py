@@ -7,7 +7,7 @@ from bal_desktop.gui.pages.readers.cases_dialog import SharedCasesDialog
 from bal_desktop.gui.pages.readers.references import ReferencesPanel
 from bal_desktop.gui.pages.readers.who_said_what import WhoSaidWhat
 from bal_desktop.gui.study_model import StudyModel
-from bal_desktop.gui.widgets.basics import choice, column, holding, row, scrolling, set_options, text
+from bal_desktop.gui.widgets.basics import choice, column, holding, named, row, scrolling, set_options, text
 from bal_desktop.gui.widgets.table import Table
 from bal_desktop.study import Agreement, SharedCase
 from bal_desktop.text import readers, wording
@@ -30,8 +30,8 @@ class ReadersPage(QWidget):
         super().__init__()
         self._model = model
         self.agreement: Agreement | None = None
-        self.field = choice({"": CLASS_TITLE})
-        self.sample = choice(SAMPLE_CHOICES)
+        self.field = named("Agreement on", choice({"": CLASS_TITLE}))
+        self.sample = named("Among", choice(SAMPLE_CHOICES))
         self.alpha = text(look="figure")
         self.alpha_basis = text(look="quiet", wrap=True)
         self.pairs = Table(["Readers", "Same answer", "Cohen's kappa"])

@@ -13,7 +13,7 @@ from bal_desktop.text import readers
 
 LEGEND = (
     "The share that got the confirmed diagnosis, among the references that each reader was asked as controls. The "
-    "model is measured on the same ones, without having trained on them."
+    "model is measured on the same ones without having trained on them, except for any that Results withholds."
 )
 NO_REFERENCES = "This study has no confirmed diagnoses, so it can show agreement, and not who is right."
 MEASURING = "Measuring…"

@@ -26,6 +26,7 @@ class WhoSaidWhat(QTableWidget):
         super().__init__()
         self.cases: dict[tuple[int, int], list[SharedCase]] = {}
         """By row and column."""
+        self.setAccessibleName("Who said what")
         self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
         self.setTabKeyNavigation(False)
