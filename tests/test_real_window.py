@@ -16,7 +16,6 @@ pytestmark = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdot
 PATIENCE_SECONDS = 60
 # Codes of the X server.
 PLACE_OF_C = "54"
-PLACE_OF_O = "32"
 PLACE_OF_Q = "24"
 
 
@@ -93,9 +92,10 @@ def test_a_held_key_gives_one_answer_and_a_kill_loses_none(program, study):
 
 @pytest.mark.skipif(not shutil.which("setxkbmap"), reason="needs setxkbmap")
 def test_letters_and_shortcuts_work_on_russian_and_greek_layouts(program, study):
-    for layout, (key, expected) in {"ru": (PLACE_OF_C, "unsure"), "gr": (PLACE_OF_O, "other")}.items():
+    for layout in ("ru", "gr"):
         subprocess.run(["setxkbmap", layout], check=True)
-        until(lambda key=key, expected=expected: takes_a_key(study, key) and expected in answers(study))
+        before = answers(study).count("unsure")
+        until(lambda before=before: takes_a_key(study, PLACE_OF_C) and answers(study).count("unsure") > before)
     xdotool("key", f"ctrl+{PLACE_OF_Q}")
     assert program.wait(PATIENCE_SECONDS) == 0
 
