@@ -1,6 +1,7 @@
 import base64
 import hashlib
 import json
+import os
 import re
 import shutil
 import zipfile
@@ -213,6 +214,16 @@ def test_a_cut_package_keeps_the_pseudonyms_and_no_key_is_overwritten(study, pac
     kept = [row["file_name"] for row in read_rows(tmp_path / "cut" / "metadata.csv")]
     assert kept == [row["file_name"] for row in whole if float(row["confidence"]) >= cut]
     assert 0 < len(kept) < len(whole)
+
+
+def test_a_package_that_its_authors_have_edited_is_not_replaced(study, package, tmp_path):
+    edited = shutil.copytree(package, tmp_path / "edited")
+    (edited / "README.md").write_text("CC BY 4.0")
+    an_hour_later = (package / "README.md").stat().st_mtime + 3600
+    os.utime(edited / "README.md", (an_hour_later, an_hour_later))
+    with pytest.raises(BalError, match="has been edited"):
+        study.export("package", edited)
+    assert (edited / "README.md").read_text() == "CC BY 4.0"
 
 
 def test_a_study_without_settled_labels_makes_no_package_and_no_key(create, tmp_path):

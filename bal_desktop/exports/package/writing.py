@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from bal_desktop.arrays import Bools
-from bal_desktop.atomic import check_folder, whole_folder
+from bal_desktop.atomic import MANIFEST, check_folder, whole_folder
 from bal_desktop.core.pool import Pool
+from bal_desktop.errors import InputError
 from bal_desktop.exports.job import Job
 from bal_desktop.exports.package.contents import answer_table, image_table
 from bal_desktop.exports.package.croissant import describe_package
@@ -32,6 +33,7 @@ def export_package(job: Job) -> str:
     """Write the package, and its key beside it. Return where the key is, and what the user must still check."""
     job.check_outside_pool()
     check_folder(job.target, "package")
+    _check_not_edited(job.target)
     state = job.state
     snapshot = state.snapshot()
     images = job.images_to_copy()
@@ -65,6 +67,15 @@ def export_package(job: Job) -> str:
         # Before the package appears, so that there is never one without its key.
         key = write_key(job.target, state, pseudonyms, file_names)
     return f"The key to its pseudonyms is {key}: keep that in the clinic. {BURNT_IN} {note}"
+
+
+def _check_not_edited(package: Path) -> None:
+    """Refuse to replace an earlier package in which its authors have added a licence, say, or removed an image."""
+    if not (package / MANIFEST).exists():
+        return
+    exported_at = (package / MANIFEST).stat().st_mtime_ns
+    if any(part.stat().st_mtime_ns > exported_at for part in package.rglob("*")):
+        raise InputError(f"{package} has been edited since it was exported. Choose a new folder.")
 
 
 def _split_sizes(pool: Pool, images: Bools, splits: Mapping[int, str]) -> list[str]:

@@ -63,7 +63,7 @@ class Agreement(NamedTuple):
     fields: tuple[str, ...]
     """All that can be compared besides the class. Each tick box is compared by itself."""
     categories: tuple[str, ...]
-    """What a reader can say."""
+    """All that a reader can say, in order."""
     readers: tuple[str, ...]
     """Everybody who has given a blind answer."""
     pairs: list[PairAgreement]
@@ -116,18 +116,22 @@ class ReaderComparison:
         )
 
     def _votes(self, reader: str, subject: Subject, wanted: Sample | None) -> _Votes:
-        """Return a reader's votes. A third opinion on a disputed check must not take it out of the random sample."""
-        return {
-            lesion: _Vote(category, sample)
-            for lesion, (answer, sample) in self._first_answers[reader].items()
-            if (category := subject.category_of(answer)) and (wanted is None or _RANK[sample] <= _RANK[wanted])
-        }
+        """Return a reader's votes, without those that would move their case out of the sample that is wanted.
+
+        Otherwise a third opinion on the disputed checks would leave only the agreed ones in the random sample.
+        """
+        votes = {}
+        for lesion, (answer, sample) in self._first_answers[reader].items():
+            category = subject.category_of(answer)
+            if category and (wanted is None or _RANK[sample] <= _RANK[wanted]):
+                votes[lesion] = _Vote(category, sample)
+        return votes
 
     def _pair(
         self, readers: tuple[str, str], votes: Mapping[str, _Votes], subject: Subject, wanted: Sample | None
     ) -> PairAgreement:
-        shared = _shared([votes[reader] for reader in readers], wanted)
-        counted = {lesion: own for lesion, own in shared.items() if all(v.category in subject.categories for v in own)}
+        both = [votes[reader] for reader in readers]
+        counted = _shared([_without_passes(own, subject) for own in both], wanted)
         codes_n2 = np.array([_codes(own, subject) for own in counted.values()], dtype=np.int64).reshape(-1, 2)
         return PairAgreement(
             readers=readers,
@@ -136,19 +140,22 @@ class ReaderComparison:
             same=int((codes_n2[:, 0] == codes_n2[:, 1]).sum()),
             shared=[
                 SharedCase(first.category, second.category, self._views.get(lesion, ()))
-                for lesion, (first, second) in shared.items()
+                for lesion, (first, second) in _shared(both, wanted).items()
             ],
         )
 
     def _alpha(
         self, votes: Iterable[_Votes], subject: Subject, wanted: Sample | None
     ) -> tuple[Estimate | None, Mapping[Sample, int]]:
-        counted = [{lesion: v for lesion, v in own.items() if v.category in subject.categories} for own in votes]
-        shared = _shared(counted, wanted)
+        shared = _shared([_without_passes(own, subject) for own in votes], wanted)
         votes_nc = np.zeros((len(shared), len(subject.categories)))
         for row, own in enumerate(shared.values()):
             np.add.at(votes_nc[row], _codes(own, subject), 1)
         return krippendorffs_alpha(votes_nc, self._pool.group[list(shared)]), _count_samples(shared.values())
+
+
+def _without_passes(votes: _Votes, subject: Subject) -> _Votes:
+    return {lesion: vote for lesion, vote in votes.items() if vote.category not in subject.passes}
 
 
 def _shared(votes: Iterable[_Votes], wanted: Sample | None) -> dict[int, list[_Vote]]:
