@@ -25,8 +25,8 @@ class Export(NamedTuple):
 
 EXPORTS = {
     "labels": Export("Labels", ".csv", needs_model=False, holds_labels=True),
-    "isic": Export("Settled labels as ISIC's one-hot table", ".csv", needs_model=False, holds_labels=True),
-    "folders": Export("Settled images in a folder a class", "", needs_model=False, holds_labels=True),
+    "isic": Export("Labels as ISIC's one-hot table", ".csv", needs_model=False, holds_labels=True),
+    "folders": Export("Labelled images in a folder a class", "", needs_model=False, holds_labels=True),
     "answers": Export("Every answer", ".csv", needs_model=False),
     "follow-up": Export("The reader's follow-up list", ".csv", needs_model=False),
     "scores": Export("The model's scores for the pool", ".csv", needs_model=True),

@@ -38,6 +38,8 @@ _NUMBER_PAD_WITHOUT_NUM_LOCK: dict[int, str] = {
     Qt.Key.Key_Insert: "0",
 }
 ENTER = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+SEARCH = (Qt.Key.Key_Slash, Qt.Key.Key_Period)
+"""A Russian layout has a full stop in the place of the slash."""
 COMMAND = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
 
 

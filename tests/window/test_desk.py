@@ -330,3 +330,14 @@ def test_fields_are_added_on_the_settings_page(user, create, own_images, cache):
     assert list(user.page.panel.fields.editors) == ["management", "Quality"]
     with Study.open(study.path, read_only=True) as saved:
         assert saved.fields[1] == Field("Quality", "choice", ("good", "poor"))
+
+
+def test_a_plain_notice_goes_after_a_few_answers_and_a_problem_stays(user, create, own_images, truth, cache):
+    open_quietly(user, create(own_images, cache=cache))
+    user.settle()
+    for show, remaining in ((user.window.banner.show_notice, ""), (user.window.banner.show_problem, "News")):
+        show("News")
+        user.answer(truth, 2)
+        assert user.banner == "News"
+        user.answer(truth, 1)
+        assert user.banner == remaining

@@ -38,7 +38,7 @@ def visible_texts(window):
 
 @pytest.mark.parametrize("has_references", [True, False])
 def test_the_clinicians_side_has_no_jargon(user, create, truth, reference, cache, has_references):
-    menus = [menu for menu in user.window.findChildren(QMenu) if menu.title() != "&Export"]  # Exports keep their terms.
+    menus = user.window.findChildren(QMenu)
     texts = visible_texts(user.window) + [action.text() for menu in menus for action in menu.actions()]
     study = create(reference=reference if has_references else None, cache=cache)
     answer_truly(study, truth, 120)

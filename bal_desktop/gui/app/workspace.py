@@ -88,6 +88,7 @@ class Workspace(QWidget):
         # The plots and the counts follow whole batches: one that stood still after one answer would mark a control.
         self.label.batch_changed.connect(self._plot_soon.start)
         self.label.batch_changed.connect(self.navigation.count_soon)
+        self.label.answered.connect(self._banner.count_answer)
         self._plot_soon.timeout.connect(self._show_plots)
         self._look_again.timeout.connect(self._look_for_images)
 

@@ -147,7 +147,7 @@ class AnswerPage(CasePage):
         elif isinstance(self.focusWidget(), QLineEdit):
             if event.key() in (*keys.ENTER, Qt.Key.Key_Escape):
                 self.setFocus()
-        elif event.key() == Qt.Key.Key_Slash and search.isVisible():
+        elif event.key() in keys.SEARCH and search.isVisible():
             search.setFocus()
         else:
             super().keyPressEvent(event)

@@ -13,6 +13,8 @@ DISMISS = "Dismiss"
 KEPT_FREE = 304
 """The answers stand in this many pixels at the right, which the banner never covers."""
 WIDEST = 1100
+NOTICE_STAYS_FOR = 3
+"""A notice that asks nothing goes after this many answers, as it covers the strip and the tools."""
 Remedies = Mapping[str, Callable[[], object]]
 """What each button does, by its title. One titled `DISMISS` takes the place of the plain button."""
 
@@ -28,6 +30,7 @@ class Banner(QFrame):
         self.message = text(wrap=True)
         self._buttons: list[QPushButton] = []
         self._pinned = ""
+        self._answers_left: int | None = None
         self._had_keyboard: QWidget | None = None
         self._row = row(self.message)
         self._row.setContentsMargins(12, 5, 8, 5)
@@ -48,6 +51,13 @@ class Banner(QFrame):
         """Show a notice that must not be missed. Until it is dismissed, it comes back after any other message."""
         self._pinned = message
         self.show_notice(message)
+
+    def count_answer(self) -> None:
+        """Note that the reader has answered a case, and take down a notice that has been there long enough."""
+        if self._answers_left:
+            self._answers_left -= 1
+            if not self._answers_left:
+                self._take_down()
 
     def clear(self) -> None:
         """Hide every message, a pinned one too."""
@@ -101,6 +111,7 @@ class Banner(QFrame):
     def _show(self, message: str, remedies: Remedies, *, problem: bool) -> None:
         self._give_keyboard_back()
         self.message.setText(message)
+        self._answers_left = None if problem or remedies or message == self._pinned else NOTICE_STAYS_FOR
         for old in self._buttons:
             old.hide()
             old.deleteLater()

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
@@ -72,7 +72,7 @@ class MyAnswersPage(QStackedWidget):
             self._open_current()
         elif keys.key_name(event) == FLAG_KEY:
             self._toggle_flag()
-        elif event.key() == Qt.Key.Key_Slash:
+        elif event.key() in keys.SEARCH:
             self.filters.search.setFocus()
         else:
             return False
