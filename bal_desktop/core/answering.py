@@ -13,7 +13,7 @@ from bal_desktop.core.state import State
 from bal_desktop.errors import InputError
 from bal_desktop.store.events import Answered, FieldValue
 from bal_desktop.store.log import Answer, AnswerLog
-from bal_desktop.store.questions import QuestionRecord, Reason
+from bal_desktop.store.questions import QuestionRecord, Reason, Role
 
 
 def record_answer(
@@ -68,6 +68,20 @@ def answers_at_odds(state: State, image: int, value: str) -> list[Answer]:
         return []
     own = history.order[history.answered & views[history.image] & (history.expert == snapshot.expert)]
     return [answer for answer in map(log.answer, own.tolist()) if answer.value != value]
+
+
+def answers_to_weigh(state: State, image: int, *, is_correction: bool) -> list[Answer]:
+    """Return the answers on an image's case that a decision now would settle.
+
+    A correction settles none, unless its reader has no answer of their own to correct and so decides the case.
+    """
+    snapshot = state.snapshot()
+    history = snapshot.history
+    lesion = state.pool.lesion
+    case = history.take(history.answered & (lesion[history.image] == lesion[image]))
+    if is_correction and ((case.expert == snapshot.expert) & ~case.has_role(Role.REVIEW)).any():
+        return []
+    return [state.log.answer(order) for order in case.order.tolist()]
 
 
 def last_word(log: AnswerLog, question: int) -> Answer | None:

@@ -30,7 +30,7 @@ def is_own(log: AnswerLog, question: int) -> bool:
 
 def may_see_dispute(log: AnswerLog, answers: Sequence[Answer]) -> bool:
     """Return whether the present reader may see these answers. One who gives second opinions answers blind first."""
-    return not log.only_disputed or any(answer.expert == log.expert for answer in answers)
+    return not (log.only_disputed or log.overlap) or any(answer.expert == log.expert for answer in answers)
 
 
 def may_see_reference(log: AnswerLog, image: int, *, spent: bool) -> bool:
@@ -137,8 +137,8 @@ def seen_by(log: AnswerLog, expert: str) -> set[int]:
     return {image for reader, image in log.revealed if reader == expert}
 
 
-def unfit_as_controls(state: State) -> set[int]:
-    """Return the images that cannot measure the present reader: retired ones, and those that they may know.
+def unfit_as_controls(state: State, expert: str) -> set[int]:
+    """Return the images that cannot measure a reader: retired ones, and those that they may know.
 
     A retired reference that somebody missed is still put once to each other reader, who would otherwise be spared
     the hard cases.
@@ -149,10 +149,10 @@ def unfit_as_controls(state: State) -> set[int]:
         snapshot = state.snapshot()
         history = snapshot.history
         missed = history.answered & (history.answer != snapshot.pool.reference[history.image])
-        own = ~history.waiting & (history.expert == snapshot.expert)
+        own = ~history.waiting & (history.expert == log.number_of(expert))
         still_to_ask = np.setdiff1d(history.image[missed & history.names_diagnosis], history.image[own])
         retired = retired - set(still_to_ask.tolist())
-    return retired | log.exposed | previewed(state) | seen_by(log, log.expert)
+    return retired | log.exposed | previewed(state) | seen_by(log, expert)
 
 
 def previewed(state: State) -> set[int]:

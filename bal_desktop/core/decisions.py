@@ -1,5 +1,7 @@
 """Which decision or correction holds for each image. The last one on a case outranks every answer about it."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +9,6 @@ import numpy as np
 from bal_desktop.arrays import Bools, Ints
 from bal_desktop.core.history import UNUSABLE, History
 from bal_desktop.core.pool import NONE, Pool
-from bal_desktop.store.questions import Role
 
 
 class Decisions(NamedTuple):
@@ -19,7 +20,7 @@ class Decisions(NamedTuple):
     """The image that it was made on, which may be another view of the lesion."""
     is_correction: Bools
     is_contested: Bools
-    """It corrects a reader's own answer, and another reader's last word on the case is something else."""
+    """Another reader, whom no decision has heard, says something else."""
 
 
 def standing_decisions(pool: Pool, history: History, unusable: Bools) -> Decisions:
@@ -46,18 +47,26 @@ def _last_of_each(count: int, owner: Ints, numbers: Ints | None = None) -> Ints:
 
 
 def _contested(pool: Pool, history: History, deliberate: History) -> Bools:
-    """Mark the corrections that leave two readers at odds. One who has not answered the case decides it instead."""
-    contested = np.zeros(len(deliberate.image), dtype=bool)
-    answered = history.take(history.answered)
-    lesion = pool.lesion[answered.image]
-    for row in np.flatnonzero(deliberate.corrects):
-        case = answered.take(lesion == pool.lesion[deliberate.image[row]])
-        is_own = case.expert == deliberate.expert[row]
-        if not (is_own & ~case.has_role(Role.REVIEW)).any():
-            continue
-        # A decision has had the last word on all that came before it.
-        decided_at = case.order[case.deliberate & ~case.corrects].max(initial=0)
-        others = case.take(~is_own & case.names_diagnosis & (case.order >= decided_at))
-        last_words = dict(zip(others.expert.tolist(), others.answer.tolist(), strict=True))
-        contested[row] = any(answer != deliberate.answer[row] for answer in last_words.values())
-    return contested
+    """Mark the decisions and corrections that leave two readers at odds.
+
+    A decision has the last word only among the readers whose answers it weighed. It is contested by a reader who comes
+    later or from another folder, and by a decision or a correction that it did not know.
+    """
+    lesion_t = pool.lesion[history.image]
+    reading_t = lesion_t * (history.expert.max(initial=0) + 1) + history.expert
+    was_heard = np.isin(reading_t, reading_t[history.weighed])
+    is_decided = np.isin(lesion_t, pool.lesion[deliberate.image])
+    unheard = history.take(is_decided & history.names_diagnosis & ~history.weighed & (history.deliberate | ~was_heard))
+
+    last_words: dict[int, dict[int, int]] = defaultdict(dict)
+    for lesion, expert, answer in _cases_readers_and_answers(pool, unheard):
+        last_words[lesion][expert] = answer
+    contested = [
+        any(other != expert and word != answer for other, word in last_words[lesion].items())
+        for lesion, expert, answer in _cases_readers_and_answers(pool, deliberate)
+    ]
+    return np.array(contested, dtype=bool)
+
+
+def _cases_readers_and_answers(pool: Pool, rows: History) -> Iterator[tuple[int, int, int]]:
+    return zip(pool.lesion[rows.image].tolist(), rows.expert.tolist(), rows.answer.tolist(), strict=True)

@@ -44,6 +44,10 @@ class History(Rows):
     """Whether the answer is a correction."""
     whole_case: Bools
     """Whether it was given with every view of the lesion on screen."""
+    first_order: Ints
+    """The order of the first answer that the question ever had."""
+    weighed: Bools
+    """Whether a decision that counts was made knowing the answer."""
 
     @property
     def waiting(self) -> Bools:
@@ -96,6 +100,7 @@ class HistoryIndex:
         self._answer_codes |= {name: index for index, name in enumerate(classes)}
         self._no_prediction = np.full(len(classes), np.nan, np.float16)
         self._waiting: list[int] = []
+        self._first_orders: dict[int, int] = {}
         self._added_so_far = 0
         self._reopened_so_far = 0
         self._all_answers = self._answered_rows([])
@@ -113,6 +118,10 @@ class HistoryIndex:
         changed_since = [log.answer(order).question for order in reported if not log.stands[order - 1]]
         history.measures_skill[np.isin(history.question, changed_since)] = False
         history.measures_skill[np.isin(history.order, list(log.replaced))] = False
+
+        decisions = history.order[history.answered & history.has_role(Role.REVIEW)].tolist()
+        weighed = [order for decision in decisions for order in log.weighed.get(decision, ())]
+        history.weighed[np.isin(history.order, weighed)] = True
         return history
 
     def waiting(self) -> list[QuestionRecord]:
@@ -120,6 +129,7 @@ class HistoryIndex:
         questions = self._questions
         # Only those that are new or reopened since the last call can have joined them.
         ids = {*self._waiting, *questions.added[self._added_so_far :], *self._log.reopened[self._reopened_so_far :]}
+        ids = ids.difference(self._log.merged_questions)
         self._added_so_far = len(questions.added)
         self._reopened_so_far = len(self._log.reopened)
         records = (questions.by_id[question] for question in sorted(ids) if question in questions.by_id)
@@ -139,6 +149,7 @@ class HistoryIndex:
             blind=[answer.blind for answer in answers],
             corrects=[is_correction(answer, question) for answer, question in zip(answers, questions, strict=True)],
             whole_case=[answer.whole_case for answer in answers],
+            first_order=[self._first_orders.setdefault(answer.question, answer.order) for answer in answers],
         )
 
     def _waiting_rows(self) -> History:
@@ -150,12 +161,13 @@ class HistoryIndex:
             questions,
             answer=[UNANSWERED] * count,
             order=[0] * count,
-            expert=[log.experts.get(owner, 0) for owner in owners],
+            expert=[log.number_of(owner) for owner in owners],
             sitting=[log.sitting] * count,
             seconds=[None] * count,
             blind=[True] * count,
             corrects=[False] * count,
             whole_case=[False] * count,
+            first_order=[0] * count,
         )
 
     def _rows(
@@ -170,6 +182,7 @@ class HistoryIndex:
         blind: Sequence[bool],
         corrects: Sequence[bool],
         whole_case: Sequence[bool],
+        first_order: Sequence[int],
     ) -> History:
         predictions = [
             self._no_prediction if question.prediction is None else question.prediction for question in questions
@@ -189,6 +202,8 @@ class HistoryIndex:
             blind=np.array(blind, dtype=bool),
             corrects=np.array(corrects, dtype=bool),
             whole_case=np.array(whole_case, dtype=bool),
+            first_order=_ints(first_order),
+            weighed=np.zeros(len(questions), dtype=bool),
         )
 
 

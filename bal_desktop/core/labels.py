@@ -106,6 +106,7 @@ def derive_labels(pool: Pool, history: History, assessment: Assessment) -> Label
     )
     _apply_answers(labels, history, assessment)
     _dispute_what_repeats_did_not_confirm(labels, history)
+    _dispute_between_readers(labels, pool, history, assessment)
     decisions = standing_decisions(pool, history, unusable=labels.status == Status.UNUSABLE)
     _apply_decisions(labels, decisions)
     _set_confidence(labels, pool, assessment, decisions)
@@ -135,6 +136,35 @@ def _dispute_what_repeats_did_not_confirm(labels: Labels, history: History) -> N
     declined_rows = history.has_role(Role.REPEAT) & history.answered & (history.answer < 0)
     declined = history.images(declined_rows, len(labels.label))
     labels.status[declined & (labels.status == Status.OPEN)] = Status.DISPUTED
+
+
+def _dispute_between_readers(labels: Labels, pool: Pool, history: History, assessment: Assessment) -> None:
+    """Mark the cases on which readers differ, in one view or across several. No majority outvotes a reader.
+
+    A slip that the reader's own repeats have put right is no opinion of theirs.
+    """
+    is_opinion = history.names_diagnosis & ~history.has_role(Role.REVIEW)
+    is_opinion[np.flatnonzero(history.assessed)[assessment.overruled_t]] = False
+    image_t = history.image[is_opinion]
+    expert_t = history.expert[is_opinion]
+    answer_t = history.answer[is_opinion]
+    lesion_t = pool.lesion[image_t]
+    label_t = np.where(labels.label[image_t] >= 0, labels.label[image_t], OTHER)
+
+    readers = _count_readers(len(pool), lesion_t, expert_t)
+    in_favour = _count_readers(len(pool), lesion_t[answer_t == label_t], expert_t[answer_t == label_t])
+    # The codes are shifted, so that "other" counts as a value too.
+    labels_differ = agreed(len(pool), lesion_t, label_t - OTHER) == CONFLICT
+    answers_differ = agreed(len(pool), lesion_t, answer_t - OTHER) == CONFLICT
+    is_open = pool.same_lesion(labels.status == Status.OPEN)
+    disputed = (readers > 1) & (labels_differ | (in_favour < readers) | (answers_differ & is_open))
+    labels.status[image_t[disputed[lesion_t]]] = Status.DISPUTED
+
+
+def _count_readers(count: int, lesion_t: Ints, expert_t: Ints) -> Ints:
+    """Count, for each of `count` lesions, the different readers of those rows."""
+    lesions = np.unique(expert_t * count + lesion_t) % count
+    return np.bincount(lesions, minlength=count)
 
 
 def _apply_decisions(labels: Labels, decisions: Decisions) -> None:

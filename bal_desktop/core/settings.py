@@ -20,6 +20,7 @@ MIXES = ("pool", "equal")
 MAX_BATCH = 1000
 MAX_SEED = 2**32 - 1
 DEFAULT_EXPERT = "Expert"
+SENT_IMAGES = "images"
 
 _CHOICES: dict[str, Collection[str]] = {
     "strategy": STRATEGIES,
@@ -65,6 +66,8 @@ class Settings:
     shown_columns: Sequence[str] = field(default_factory=list)
     show_views: bool = True
     fields: Sequence[SavedField] = field(default_factory=list)
+    sent: Mapping[str, Any] | None = None
+    """In a folder that was sent to a colleague, the parts of its `Dispatch`."""
 
     @classmethod
     def from_saved(cls, saved: Mapping[str, Any]) -> Self:
@@ -84,6 +87,11 @@ class Settings:
         return settings
 
     @property
+    def is_sent(self) -> bool:
+        """Whether this is a folder that was sent to a colleague. It holds its own images, and runs no model."""
+        return self.sent is not None
+
+    @property
     def learner_kind(self) -> LearnerKind:
         """What the chosen learner is."""
         return LEARNERS[self.learner]
@@ -95,16 +103,18 @@ class Settings:
 
     def image_folder(self, study: Path) -> Path:
         """Find the image folder: where it was, or else where it would be had it moved with the study."""
+        if self.is_sent:
+            return study / SENT_IMAGES
         return _first_folder(Path(self.images), study / self.images_from_study)
 
     def more_folders(self, image_folder: Path) -> list[Path]:
         """Find the folders that were added later: where they were, or else having moved with `image_folder`."""
-        folders = map(Path, self.more_images)
+        folders = map(Path, [] if self.is_sent else self.more_images)
         return [_first_folder(folder, image_folder / seen_from(Path(self.images), folder)) for folder in folders]
 
     def cache_folder(self, study: Path) -> Path:
         """Return the folder that holds the features."""
-        return Path(self.cache) if self.cache else study / "cache"
+        return Path(self.cache) if self.cache and not self.is_sent else study / "cache"
 
 
 SETTING_NAMES = frozenset(setting.name for setting in fields(Settings))

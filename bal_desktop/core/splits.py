@@ -74,7 +74,7 @@ def check_answers(pool: Pool, history: History, settings: Settings) -> CheckAnsw
     counted = pool.same_lesion(asked_checks(pool, history) | pool.mask(had_their_turn)) & pool.unknown
 
     rows = history.take(history.answered & counted[history.image] & ~history.has_role(Role.REVIEW))
-    rows = rows.take(np.argsort(rows.question))
+    rows = rows.take(np.argsort(rows.first_order))
     _, first_of_lesion = np.unique(pool.lesion[rows.image], return_index=True)
     rows = rows.take(first_of_lesion)
     rows = rows.take(rows.blind & rows.names_diagnosis)

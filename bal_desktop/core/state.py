@@ -2,8 +2,10 @@
 
 import copy
 import json
+import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
@@ -43,6 +45,7 @@ class State:
             self.questions = Questions(self.database)
             self.log = AnswerLog(self.database, self.questions, self.catalogue)
             self.rounds = Rounds(self.database, len(self.settings.classes))
+        self.log.complete_journal()
         self.unknown_settings = sorted(saved.keys() - SETTING_NAMES - RETIRED_SETTINGS)
         self.image_folder = self.settings.image_folder(self.folder)
         self.index = HistoryIndex(self.questions, self.log, self.settings.classes)
@@ -80,7 +83,7 @@ class State:
                 image_folder=self.image_folder,
                 pool=self.pool,
                 history=self.index.history(),
-                expert=self.log.experts.get(self.log.expert, 0),
+                expert=self.log.number_of(self.log.expert),
                 sitting=self.log.sitting,
             )
             self._snapshot_version = version
@@ -128,6 +131,25 @@ class State:
         self.settings = Settings.from_saved(before | after)
         if "classes" in changed:
             self._load()  # Facts, questions and predictions have changed with them.
+
+    @contextmanager
+    def changing_past(self) -> Iterator[sqlite3.Connection]:
+        """Write events that bear on earlier ones, as those of a merge do, and replay the log with them.
+
+        Events are final, so they reach the disk only if that replay succeeds.
+        """
+        with self.database.transaction() as sql:
+            yield sql
+            questions = Questions(self.database)
+            log = AnswerLog(self.database, questions, self.catalogue)
+            index = HistoryIndex(questions, log, self.settings.classes)
+            index.history()
+        self.questions = questions
+        self.log = log
+        self.index = index
+        self._snapshot = None
+        log.complete_journal()
+        self.database.note_change()
 
     def relocate(self, images: Path) -> None:
         """Save where the image folders are now. It is not logged, as it says nothing about the answers."""

@@ -50,6 +50,8 @@ class Assessment:
     """The chance that the answer is a lapse."""
     tired_t: Floats
     """The chance that the expert was not fresh, with hindsight."""
+    overruled_t: Bools
+    """Whether the same expert's other answers on the image have settled on another class."""
     fits: Mapping[int, ExpertFit] = field(default_factory=dict)
     """The fitted model of each expert, by their number."""
 
@@ -65,13 +67,15 @@ def assess(evidence: Evidence, known: Mapping[int, Traits] | None = None) -> Ass
     fits = {}
     lapse_t = np.zeros(len(row_t))
     tired_t = np.zeros(len(row_t))
+    overruled_t = np.zeros(len(row_t), dtype=bool)
     for expert in np.unique(evidence.expert).tolist():
         own_t = evidence.expert == expert
         fit = fit_expert(evidence.take(own_t), known.get(expert))
         fits[expert] = fit
         lapse_t[own_t] = fit.lapse_t
         tired_t[own_t] = fit.attention.tired_smoothed
-        labels.add_expert(fit, evidence.answer[own_t])
+        own = labels.add_expert(fit, evidence.answer[own_t])
+        overruled_t[own_t] = own.settled[fit.row_t] & (own.label[fit.row_t] != evidence.answer[own_t])
 
     truth_ic = np.full((len(images), evidence.classes), np.nan)
     if fits:
@@ -91,6 +95,7 @@ def assess(evidence: Evidence, known: Mapping[int, Traits] | None = None) -> Ass
         truth_ic=truth_ic,
         lapse_t=lapse_t,
         tired_t=tired_t,
+        overruled_t=overruled_t,
         fits=fits,
     )
 
@@ -111,8 +116,8 @@ class _Labels:
         self._votes_ic = np.zeros((count, classes))
         self._settled_by_someone_ic = np.zeros((count, classes), dtype=bool)
 
-    def add_expert(self, fit: ExpertFit, answer_t: Ints) -> None:
-        """Record one expert's own labels, which are final for the images that nobody else answers."""
+    def add_expert(self, fit: ExpertFit, answer_t: Ints) -> "_OwnLabels":
+        """Record and return one expert's own labels, which are final for the images that nobody else answers."""
         rows = np.searchsorted(self._images, fit.first_answers.image)
         votes_jc = tally(fit.row_t, answer_t, (len(rows), fit.first_answers.classes))
         own = _label_for_one_expert(fit, votes_jc)
@@ -126,6 +131,7 @@ class _Labels:
         self._most_asks[rows] = np.maximum(self._most_asks[rows], votes_jc.sum(1))
         self._votes_ic[rows] += votes_jc
         self._settled_by_someone_ic[rows, own.label] |= own.settled
+        return own
 
     def decide_between_experts(self, by_answers_ic: Floats) -> None:
         """Label the images that several experts answered, by the experts' skills. The model's prior has no say.

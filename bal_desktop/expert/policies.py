@@ -78,6 +78,7 @@ def _from_posterior(evidence: Evidence, posterior_ic: Floats, settled: Bools) ->
         truth_ic=np.full_like(posterior_ic, np.nan),
         lapse_t=unknown_t,
         tired_t=unknown_t,
+        overruled_t=np.zeros(len(evidence.image), dtype=bool),
     )
 
 

@@ -67,6 +67,8 @@ def _latest_answers(log: AnswerLog, since: int) -> list[Answer]:
     later = datetime.now().astimezone()
     for order in range(len(log.answers), since, -1):
         answer = log.answer(order)
+        if answer.is_merged:
+            continue
         time = datetime.fromisoformat(answer.time)
         if (later - time).total_seconds() > LONGEST_BREAK_SECONDS:
             break

@@ -29,7 +29,11 @@ def control_share(snapshot: Snapshot, condition: Condition) -> float:
         return snapshot.policy.control_share
     if condition.break_advised:
         return TIRED_SHARE
-    so_far = _own_controls(snapshot).sum()
+    return usual_share(int(own_controls(snapshot).sum()))
+
+
+def usual_share(so_far: int) -> float:
+    """Return the share of controls for a rested reader who has had that many."""
     for limit, share in SHARE_BY_CONTROLS_SO_FAR.items():
         if so_far < limit:
             return share
@@ -85,7 +89,7 @@ class Controls:
         """Yield from the class with the fewest controls so far, and within it the least and longest-ago asked."""
         snapshot = self._snapshot
         classes = snapshot.settings.classes
-        earlier = label[snapshot.history.image[_own_controls(snapshot)]]
+        earlier = label[snapshot.history.image[own_controls(snapshot)]]
         controls_c = np.bincount(earlier[earlier >= 0], minlength=len(classes))
         images = np.flatnonzero(usable)
         lesion = snapshot.pool.lesion
@@ -99,6 +103,6 @@ class Controls:
             images = images[images != image]
 
 
-def _own_controls(snapshot: Snapshot) -> Bools:
+def own_controls(snapshot: Snapshot) -> Bools:
     """Mark the rows of the history that are the present reader's controls."""
     return snapshot.history.has_role(Role.CONTROL) & np.equal(snapshot.history.expert, snapshot.expert)

@@ -68,15 +68,15 @@ class ScoredControl(NamedTuple):
         return self.answer == self.known
 
 
-def give_feedback(state: State, at_least: int = MIN_POOLED) -> None:
-    """Log the controls that are not yet reported, if there are enough to pool. Call it only between batches."""
+def give_feedback(state: State, expert: str, at_least: int = MIN_POOLED) -> None:
+    """Log a reader's controls that are not yet reported, if there are enough to pool. Call it only between batches."""
     log = state.log
     reported = {log.answer(order).question for feedback in log.feedback for order in feedback.controls}
-    answers = _blind_answers(state, log.expert, state.questions.controls - reported)
+    answers = _blind_answers(state, expert, state.questions.controls - reported)
     due = [answer for answer in answers if not _declines(state, answer)]
     replaced = log.replaced
     if sum(answer.order not in replaced for answer in due) >= at_least:
-        log.record(FeedbackGiven([answer.id for answer in sorted(due)]))
+        log.record(FeedbackGiven([answer.id for answer in sorted(due)]), author=expert)
 
 
 def feedback_so_far(state: State, expert: str) -> list[Feedback]:

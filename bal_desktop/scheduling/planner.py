@@ -7,6 +7,7 @@ from itertools import chain
 
 import numpy as np
 
+from bal_desktop.arrays import Ints
 from bal_desktop.core import blinding
 from bal_desktop.core.labels import Status
 from bal_desktop.core.snapshot import Snapshot
@@ -14,7 +15,8 @@ from bal_desktop.core.state import State
 from bal_desktop.expert.advice import Condition
 from bal_desktop.scheduling.controls import Controls, control_share, probe_share
 from bal_desktop.scheduling.monitor import Assessed
-from bal_desktop.scheduling.repeats import random_repeats, repeats_in_turn, second_opinions
+from bal_desktop.scheduling.overlap import doubtful_cases, in_own_order, sent_cases, shared_cases
+from bal_desktop.scheduling.repeats import random_repeats, repeats_in_turn
 from bal_desktop.store.questions import Reason, Role, Slot
 
 # Checks are a high share of the questions until agreement is known to ten points, and then a low one.
@@ -60,8 +62,12 @@ def plan_batch(state: State, recent: Assessed, condition: Condition) -> list[Slo
     size = snapshot.settings.batch_size
     random = np.random.default_rng([snapshot.settings.seed, state.questions.last_batch])
     picker = Picker(snapshot)
+    reader = state.log.expert or snapshot.settings.expert
+    if snapshot.settings.is_sent and not state.log.only_disputed:
+        # Its controls are among its cases, and only the study that sent it knows which they are.
+        return picker.take(_overlap(snapshot, sent_cases(snapshot), reader), size)
 
-    source = Controls(snapshot, recent, unfit=blinding.unfit_as_controls(state))
+    source = Controls(snapshot, recent, unfit=blinding.unfit_as_controls(state, state.log.expert))
     # Rounded at random, so that the expert cannot count on a batch having a control.
     wanted = int(size * control_share(snapshot, condition) + random.random())
     controls = picker.take(chain(source.references(), source.earlier_answers()), wanted)
@@ -70,7 +76,9 @@ def plan_batch(state: State, recent: Assessed, condition: Condition) -> list[Slo
 
     room = size - len(controls)
     if state.log.only_disputed:
-        others = picker.take(second_opinions(snapshot, recent, Status.DISPUTED), room)
+        others = picker.take(_second_opinions(snapshot, recent, reader, Status.DISPUTED), room)
+    elif state.log.overlap:
+        others = picker.take(_overlap(snapshot, shared_cases(snapshot, state.log.overlap), reader), room)
     else:
         # Repeats wait until the expert is fresh.
         repeats = 0 if condition.suspect else min(room, round(size * snapshot.policy.repeat_share))
@@ -78,7 +86,7 @@ def plan_batch(state: State, recent: Assessed, condition: Condition) -> list[Slo
         others = picker.take(chain(at_random, repeats_in_turn(snapshot, recent)), repeats)
         others += _first_asks(snapshot, state.rounds.ranking, picker, room - len(others))
         if not others:
-            others = Picker(snapshot).take(_leftovers(snapshot, recent), size)
+            others = Picker(snapshot).take(_leftovers(snapshot, recent, reader), size)
             controls = []
 
     shuffled = [others[index] for index in random.permutation(len(others))]
@@ -133,11 +141,20 @@ def _checks_due(snapshot: Snapshot) -> int:
     return min(round(due) - int(snapshot.checks.sum()), math.ceil(size * MOST_CHECK_SHARE))
 
 
-def _leftovers(snapshot: Snapshot, recent: Assessed) -> Iterator[Slot]:
+def _leftovers(snapshot: Snapshot, recent: Assessed, reader: str) -> Iterator[Slot]:
     """Yield what is left once no candidate is: held-out images, repeats that were too close, and others' doubts."""
     yield from _slots(np.flatnonzero(snapshot.unasked), Role.NEW)
     yield from repeats_in_turn(snapshot, recent, LAST_SPACING)
-    yield from second_opinions(snapshot, recent, Status.DISPUTED, Status.UNSURE)
+    yield from _second_opinions(snapshot, recent, reader, Status.DISPUTED, Status.UNSURE)
+
+
+def _second_opinions(snapshot: Snapshot, recent: Assessed, reader: str, *statuses: Status) -> Iterator[Slot]:
+    images = doubtful_cases(snapshot, recent, *statuses)
+    return _slots(in_own_order(snapshot.pool, images, reader), Role.REPEAT, Reason.SECOND_OPINION)
+
+
+def _overlap(snapshot: Snapshot, images: Ints, reader: str) -> Iterator[Slot]:
+    return _slots(in_own_order(snapshot.pool, images, reader), Role.NEW, Reason.OVERLAP)
 
 
 def _turned(snapshot: Snapshot, slot: Slot) -> Slot:
@@ -162,5 +179,5 @@ def _hide_among(others: Sequence[Slot], controls: Sequence[Slot], random: np.ran
     return mixed
 
 
-def _slots(images: Iterable[int], role: Role) -> Iterator[Slot]:
-    return (Slot(int(image), role) for image in images)
+def _slots(images: Iterable[int], role: Role, reason: Reason | None = None) -> Iterator[Slot]:
+    return (Slot(int(image), role, reason=reason) for image in images)

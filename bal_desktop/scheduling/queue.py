@@ -124,7 +124,7 @@ class QuestionQueue:
     def drop_plans(self, *, keep_batch: bool) -> None:
         """Forget the questions ahead, which were chosen for another reader or from labels that have changed."""
         last_kept = self._current.batch if keep_batch and self._current else 0
-        unfit = blinding.unfit_as_controls(self._state)
+        unfit = blinding.unfit_as_controls(self._state, self._state.log.expert)
         stale = []
         for record in self._untouched():
             # A control that cannot measure any more goes even from the batch on screen, unless it is being shown.
@@ -210,4 +210,4 @@ class QuestionQueue:
 
 
 def _is_replaceable(record: QuestionRecord) -> bool:
-    return record.role == Role.NEW and record.reason != Reason.REQUESTED
+    return record.role == Role.NEW and record.reason not in (Reason.REQUESTED, Reason.OVERLAP)

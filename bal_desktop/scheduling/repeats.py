@@ -93,21 +93,13 @@ def repeats_in_turn(snapshot: Snapshot, recent: Assessed, spacing: int = SPACING
     labels = recent.labels
     worth_it = (labels.status == Status.OPEN) & (labels.overturn_probability * LAPSE_COST > 1)
     allowed = (times_asked(snapshot) < snapshot.policy.max_asks) & ~snapshot.asked_within(spacing)
-    images = _askable(snapshot, recent, worth_it & allowed)
+    images = askable(snapshot, recent, worth_it & allowed)
     for image in images[np.argsort(-labels.overturn_probability[images], kind="stable")]:
         yield Slot(int(image), Role.REPEAT, reason=_reason(recent, image))
 
 
-def second_opinions(snapshot: Snapshot, recent: Assessed, *statuses: Status) -> Iterator[Slot]:
-    """Yield, in random order, the images that others left with those statuses and that this reader has not seen."""
-    waiting = snapshot.history.images(snapshot.history.waiting, len(snapshot.pool))
-    unseen = (times_asked(snapshot) == 0) & ~waiting
-    images = _askable(snapshot, recent, np.isin(recent.labels.status, statuses) & unseen)
-    for image in images[np.argsort(snapshot.pool.draw[images])]:
-        yield Slot(int(image), Role.REPEAT, reason=Reason.SECOND_OPINION)
-
-
-def _askable(snapshot: Snapshot, recent: Assessed, wanted: Bools) -> Ints:
+def askable(snapshot: Snapshot, recent: Assessed, wanted: Bools) -> Ints:
+    """Return those of the wanted images that are present, and whose label comes from answers that are all assessed."""
     own_label = recent.labels.source == Source.EXPERT
     return np.flatnonzero(wanted & own_label & snapshot.pool.present & unchanged_since(snapshot, recent))
 

@@ -30,6 +30,8 @@ class FactKind(StrEnum):
     """A cell of a column such as age, as JSON."""
     PREVIEWED = "previewed"
     """The image was shown beside its diagnosis when a table was added. The value is empty."""
+    TICKET = "ticket"
+    """In a sent folder: by this, only the study that sent it can tell which of its images this is."""
 
 
 class FileRecord(NamedTuple):

@@ -30,6 +30,8 @@ class SittingBegan:
     """The author signed in, or came back rested."""
 
     only_disputed: bool
+    overlap: float = 0.0
+    """Above 0, they are given just that share of the cases that other readers have answered."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,8 @@ class Decided:
     fields: Mapping[str, FieldValue] = field(default_factory=dict)
     whole_case: bool = False
     replaces: Sequence[str] = ()
+    weighed: Sequence[str] = ()
+    """The answers that it decides between. It has no say over a reader whom it has not heard."""
 
 
 @dataclass(frozen=True)
@@ -181,6 +185,22 @@ class LeftOut:
     events: Sequence[str]
 
 
+@dataclass(frozen=True)
+class Merged:
+    """Work from the folder called `source` was brought in. Its events follow, under new ids."""
+
+    source: str
+    events: Mapping[str, Sequence[Any]]
+    """For each of those ids, the id and the moment that the event had where it happened."""
+
+
+@dataclass(frozen=True)
+class MergeDiscarded:
+    """All that the target merge brought was set aside, or counts again."""
+
+    discarded: bool
+
+
 Body = (
     Created
     | SittingBegan
@@ -204,6 +224,8 @@ Body = (
     | SettingsChanged
     | TableAdded
     | LeftOut
+    | Merged
+    | MergeDiscarded
 )
 KINDS: dict[type[Body], str] = {
     Created: "created",
@@ -228,6 +250,8 @@ KINDS: dict[type[Body], str] = {
     SettingsChanged: "settings",
     TableAdded: "table",
     LeftOut: "left-out",
+    Merged: "merge",
+    MergeDiscarded: "discard-merge",
 }
 """The name under which each type is saved."""
 

@@ -1,7 +1,7 @@
 """The answer log: events that are only ever added, and the state that replaying them gives."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from bal_desktop.store import events
@@ -12,13 +12,14 @@ from bal_desktop.store.events import SECOND_CHOICE, Body, Event, FieldValue
 from bal_desktop.store.journal import Entry, JournalQuestion
 from bal_desktop.store.questions import Questions
 from bal_desktop.store.settings import apply_settings_change
+from bal_desktop.store.timeline import Timeline
 
 
 class Answer(NamedTuple):
     """An answer or a decision."""
 
     order: int
-    """Its place among all answers, from 1."""
+    """Its place among all answers, from 1. They go by time, so a merge can change it."""
     id: str
     """The id of its event."""
     question: int
@@ -36,6 +37,8 @@ class Answer(NamedTuple):
     """The orders of the answers that it corrects."""
     is_decision: bool
     """Whether it was given outside any batch."""
+    is_merged: bool
+    """Whether it was given in another folder."""
 
     @property
     def is_deliberate(self) -> bool:
@@ -105,6 +108,13 @@ class AnswerLog(LoadedTable):
         self._catalogue = catalogue
         self.version = 0
 
+        self.events = [Event.from_row(row) for row in database.rows(events.SELECT_EVENTS)]
+        """In the order of the log. They are applied in that of their `Timeline`."""
+        timeline = Timeline(self.events)
+        self.merges = timeline.merges
+        self.merged_questions: set[int] = set()
+        """Questions that were put in another folder. They never wait here."""
+
         self.answers: list[Answer] = []
         """Every answer ever given, withdrawn ones too."""
         self.stands = bytearray()
@@ -116,6 +126,8 @@ class AnswerLog(LoadedTable):
         """The question of every undo."""
         self.discards: dict[Part, Discard] = {}
         self.feedback: list[FeedbackRecord] = []
+        self.weighed: dict[int, tuple[int, ...]] = {}
+        """The orders of the answers that each decision was made between, by its own order."""
 
         self.flagged: set[int] = set()
         self.notes: dict[int, str] = {}
@@ -138,7 +150,11 @@ class AnswerLog(LoadedTable):
         self.experts: dict[str, int] = {}
         """Every reader's number, in the order they first signed in."""
         self.only_disputed = False
+        self.overlap = 0.0
         self.sitting_ids: list[str] = []
+        self.sitting = 0
+        """The number of the present sitting. The first is 1."""
+        self.sitting_has_answers = False
         self.last_active: str | None = None
         self.break_began: str | None = None
         """The time, while the present reader is taking a break."""
@@ -150,18 +166,21 @@ class AnswerLog(LoadedTable):
         """The number of questions that each reader has answered."""
         self.changes: list[Change] = []
 
-        self._last: Event | None = None
+        self._merge_of = timeline.merge_of
+        self._in_discarded_merges: set[int] = set()
+        self._positions: list[int] = []
+        """Each answer's place in the log."""
         self._order_of_id: dict[str, int] = {}
         self._sitting_of_id: dict[str, int] = {}
         self._given: dict[int, tuple[int, ...]] = {}
         """For each answered question, its answers that are not withdrawn. The last one counts."""
         self._correcting: list[int] = []
-        self._replay()
+        for event in timeline.in_order():
+            self._apply(event)
 
-    @property
-    def sitting(self) -> int:
-        """The number of the present sitting. The first is 1."""
-        return len(self.sitting_ids)
+    def number_of(self, expert: str) -> int:
+        """Return a reader's number, or for one who has yet to sign in the next free one."""
+        return self.experts.get(expert, len(self.experts))
 
     @property
     def count(self) -> int:
@@ -171,7 +190,7 @@ class AnswerLog(LoadedTable):
     @property
     def discarded(self) -> frozenset[int]:
         """The orders of all answers that are set aside."""
-        return frozenset().union(*(discard.orders for discard in self.discards.values()))
+        return frozenset(self._in_discarded_merges).union(*(discard.orders for discard in self.discards.values()))
 
     @property
     def replaced(self) -> dict[int, Answer]:
@@ -189,24 +208,27 @@ class AnswerLog(LoadedTable):
         given = self._given.get(question)
         return self.answer(given[-1]) if given else None
 
+    def next_event(self, body: Body, *, target: str = "", author: str | None = None) -> Event:
+        """Make the event that would continue the log, by default by the present reader."""
+        last = self.events[-1] if self.events else None
+        return Event.following(last, body, author=self.expert if author is None else author, target=target)
+
     def record(self, body: Body, *, target: str = "", author: str | None = None) -> None:
         """Add an event, by default by the present reader. It is on disk when the transaction ends."""
-        event = Event.following(self._last, body, author=self.expert if author is None else author, target=target)
+        event = self.next_event(body, target=target, author=author)
         with self._database.transaction() as sql:
             events.insert_event(sql, event)
             if isinstance(body, events.SettingsChanged):
                 apply_settings_change(sql, body)
+            self._database.on_commit(lambda: self.events.append(event))
             self._database.on_commit(lambda: self._apply(event))
             self._database.on_commit(lambda: self._database.note_event(self._entry(event)))
 
-    def _replay(self) -> None:
-        """Apply the saved events, and give the journal any that it lacks, as after a kill or a migration."""
-        saved = [Event.from_row(row) for row in self._database.rows(events.SELECT_EVENTS)]
-        for event in saved:
-            self._apply(event)
+    def complete_journal(self) -> None:
+        """Give the journal any events that it lacks, as after a kill, a migration or a merge."""
         if journal := self._database.journal:
             written = journal.sound_ids()
-            journal.append(self._entry(event) for event in saved if event.id not in written)
+            journal.append(self._entry(event) for event in self.events if event.id not in written)
 
     def _entry(self, event: Event) -> Entry:
         if event.target not in self._questions.id_of_key:
@@ -230,23 +252,79 @@ class AnswerLog(LoadedTable):
         return Entry(event, described)
 
     def _apply(self, event: Event) -> None:
-        self._last = event
         self.version += 1
+        merge = self._merge_of.get(event.id)
+        if merge is None:
+            self._apply_to_answers(event)
+            self._apply_to_present_reader(event)
+            self._apply_to_study(event)
+        elif merge.is_discarded:
+            self._apply_discarded(event)
+        else:
+            self._apply_to_answers(event)
+
+    def _apply_to_answers(self, event: Event) -> None:
+        """Apply what an event says of its author's work, wherever they did it."""
         match body := event.body:
-            case events.Answered():
+            case events.SittingBegan():
+                self.experts.setdefault(event.author, len(self.experts))
+                self.sitting_ids.append(event.id)
+                self._sitting_of_id[event.id] = len(self.sitting_ids)
+            case events.Answered() | events.Decided():
                 self._add_answer(event, body)
-            case events.Decided():
-                self._stand(self._append(event, body, seconds=None, blind=False))
             case events.Undone():
-                self._undo(self._order_of_id[event.target])
+                self._withdraw(self.answer(self._order_of_id[event.target]))
             case events.Redone():
-                self._redo(self._order_of_id[event.target])
+                self._stand(self.answer(self._order_of_id[event.target]))
             case events.Flagged():
                 _set_membership(self.flagged, self._touch(event), member=body.flagged)
             case events.Noted():
                 self.notes[self._touch(event)] = body.text
+            case events.FeedbackGiven():
+                orders = self._orders(body.answers)
+                if controls := tuple(order for order in orders if order not in self._in_discarded_merges):
+                    self.feedback.append(FeedbackRecord(self.count, event.author, controls, len(self.answers)))
+            case events.Discarded():
+                part = Part(body.batch, self._sitting_of_id[body.sitting] if body.sitting else None)
+                earlier = self.discards[part].orders if part in self.discards else frozenset()
+                self.discards[part] = Discard(event.id, earlier.union(self._orders(body.answers)))
+            case events.DiscardLifted():
+                self.discards = {part: discard for part, discard in self.discards.items() if discard.id != event.target}
+            case events.Revealed():
+                self.revealed.update((event.author, self._image(key)) for key in body.images)
+                self.exposed.update(self._image(key) for key in body.references)
+            case events.MissesStudied():
+                pairs = [(event.author, self._image(key)) for key in body.images]
+                self.revealed.update(pairs)
+                self.studied.update(pairs)
+
+    def _apply_discarded(self, event: Event) -> None:
+        """List the sittings and the answers of a discarded merge. What its readers have seen, they still know."""
+        match body := event.body:
+            case events.Answered() | events.Decided():
+                self._in_discarded_merges.add(self._append(event, body).order)
+            case events.SittingBegan() | events.Revealed() | events.MissesStudied():
+                self._apply_to_answers(event)
+
+    def _apply_to_present_reader(self, event: Event) -> None:
+        """Follow who sits at this study: their sitting, target, break and undo."""
+        match body := event.body:
             case events.SittingBegan():
                 self._begin_sitting(event, body)
+            case events.Answered():
+                self.undoable.append(len(self.answers))
+                self.redoable.clear()
+                self.sitting_has_answers = True
+                self.last_active = event.time
+                self.break_began = None
+            case events.Decided():
+                self.sitting_has_answers = True
+            case events.Undone():
+                answer = self.answer(self._order_of_id[event.target])
+                if not answer.is_decision:
+                    self.redoable.append(answer.order)
+            case events.Redone():
+                self.undoable.append(self._order_of_id[event.target])
             case events.SittingEnded():
                 self.stopped_after[event.author] = len(self.answers)
             case events.TargetSet():
@@ -256,40 +334,28 @@ class AnswerLog(LoadedTable):
                 self.break_began = event.time
             case events.BreakCutShort():
                 self.break_began = None
-            case events.FeedbackGiven():
-                controls = tuple(self._order_of_id[answer] for answer in body.answers)
-                self.feedback.append(FeedbackRecord(self.count, event.author, controls, len(self.answers)))
-            case events.Discarded():
-                part = Part(body.batch, self._sitting_of_id[body.sitting] if body.sitting else None)
-                orders = frozenset(self._order_of_id[answer] for answer in body.answers)
-                self.discards[part] = Discard(event.id, orders)
-            case events.DiscardLifted():
-                self.discards = {part: discard for part, discard in self.discards.items() if discard.id != event.target}
+
+    def _apply_to_study(self, event: Event) -> None:
+        """Apply a change of the references or the settings."""
+        match body := event.body:
             case events.Retired():
                 _set_membership(self.retired, self._image(event.target), member=body.retired)
             case events.ReferenceCorrected():
                 self._correct(event, body)
-            case events.Revealed():
-                self.revealed.update((event.author, self._image(key)) for key in body.images)
-                self.exposed.update(self._image(key) for key in body.references)
-            case events.MissesStudied():
-                pairs = [(event.author, self._image(key)) for key in body.images]
-                self.revealed.update(pairs)
-                self.studied.update(pairs)
             case events.SettingsChanged():
                 for name, (before, after) in body.changes.items():
                     self.changes.append(Change(event.time, self.count, event.author, name, before, after))
-                self._rename(body.renamed)
+                self._rename(body.renamed, before=event.position)
 
     def _begin_sitting(self, event: Event, body: events.SittingBegan) -> None:
         if event.author != self.expert:
             self.undoable.clear()
             self.redoable.clear()
         self.expert = event.author
-        self.experts.setdefault(event.author, len(self.experts))
         self.only_disputed = body.only_disputed
-        self.sitting_ids.append(event.id)
-        self._sitting_of_id[event.id] = self.sitting
+        self.overlap = body.overlap
+        self.sitting = self._sitting_of_id[event.id]
+        self.sitting_has_answers = False
         self.last_active = event.time
         self.break_began = None
 
@@ -298,17 +364,19 @@ class AnswerLog(LoadedTable):
             self.corrections[image] = ReferenceCorrection(body.value, body.reason, event.author, event.time)
             self.revealed.add((event.author, image))
 
-    def _add_answer(self, event: Event, body: events.Answered) -> None:
-        answer = self._append(event, body, seconds=body.seconds, blind=body.blind)
+    def _add_answer(self, event: Event, body: events.Answered | events.Decided) -> None:
+        answer = self._append(event, body)
+        # Undoing one of these would seem to work, and leave the label as it is.
+        outdated = answer.replaces + (self._given.get(answer.question, ()) if answer.is_merged else ())
+        if outdated:
+            self.undoable = [order for order in self.undoable if order not in outdated]
+        if answer.replaces:
+            self._correcting.append(answer.order)
+        if isinstance(body, events.Decided):
+            self.weighed[answer.order] = self._orders(body.weighed)
         self._stand(answer)
-        self.undoable.append(answer.order)
-        self.redoable.clear()
-        self.last_active = event.time
-        self.break_began = None
 
-    def _append(
-        self, event: Event, body: events.Answered | events.Decided, *, seconds: float | None, blind: bool
-    ) -> Answer:
+    def _append(self, event: Event, body: events.Answered | events.Decided) -> Answer:
         answer = Answer(
             order=len(self.answers) + 1,
             id=event.id,
@@ -318,38 +386,37 @@ class AnswerLog(LoadedTable):
             expert=event.author,
             sitting=self._sitting_of_id[body.sitting],
             time=event.time,
-            seconds=seconds,
-            blind=blind,
+            seconds=body.seconds if isinstance(body, events.Answered) else None,
+            blind=isinstance(body, events.Answered) and body.blind,
             fields=body.fields,
             whole_case=body.whole_case,
-            replaces=tuple(self._order_of_id[earlier] for earlier in body.replaces),
+            replaces=self._orders(body.replaces),
             is_decision=isinstance(body, events.Decided),
+            is_merged=event.id in self._merge_of,
         )
         self.answers.append(answer)
         self.stands.append(False)
+        self._positions.append(event.position)
         self._order_of_id[event.id] = answer.order
-        if answer.replaces:
-            self._correcting.append(answer.order)
-            # Undoing one of those would seem to work, and leave the label as it was corrected.
-            self.undoable = [order for order in self.undoable if order not in answer.replaces]
         return answer
 
+    # An answer may be undone or redone in two copies, so the second time changes nothing.
+
     def _stand(self, answer: Answer) -> None:
-        earlier = self._given.get(answer.question, ())
-        self._set_given(answer.question, (*earlier, answer.order))
+        if answer.order not in self._in_discarded_merges:
+            self._set_given(answer.question, (*self._others_given(answer), answer.order))
+        if answer.order in self.redoable:
+            self.redoable.remove(answer.order)
 
-    def _undo(self, order: int) -> None:
-        question = self.answer(order).question
-        self._set_given(question, tuple(other for other in self._given[question] if other != order))
-        if not self.answer(order).is_decision:
-            self.reopened.append(question)
-            self.undoable.remove(order)
-            self.redoable.append(order)
+    def _withdraw(self, answer: Answer) -> None:
+        self._set_given(answer.question, self._others_given(answer))
+        if not answer.is_decision:
+            self.reopened.append(answer.question)
+        if answer.order in self.undoable:
+            self.undoable.remove(answer.order)
 
-    def _redo(self, order: int) -> None:
-        self._stand(self.answer(order))
-        self.redoable.remove(order)
-        self.undoable.append(order)
+    def _others_given(self, answer: Answer) -> tuple[int, ...]:
+        return tuple(order for order in self._given.get(answer.question, ()) if order != answer.order)
 
     def _set_given(self, question: int, orders: tuple[int, ...]) -> None:
         if earlier := self._given.pop(question, ()):
@@ -363,17 +430,26 @@ class AnswerLog(LoadedTable):
         if not answer.is_decision:
             self.counts[answer.expert] += 1 if stands else -1
 
-    def _rename(self, classes: Mapping[str, str]) -> None:
+    def _rename(self, classes: Mapping[str, str], *, before: int) -> None:
+        """Rename classes up to a place in the log. An answer that was merged after it already has the new names."""
         if classes:
-            self.answers = [_renamed(answer, classes) for answer in self.answers]
+            self.answers = [
+                _renamed(answer, classes) if position < before else answer
+                for answer, position in zip(self.answers, self._positions, strict=True)
+            ]
             for image, correction in self.corrections.items():
                 self.corrections[image] = correction._replace(value=classes.get(correction.value, correction.value))
 
     def _touch(self, event: Event) -> int:
         """Return the id of the event's question, which is now its author's."""
         question = self._questions.id_of_key[event.target]
+        if question not in self.touched and event.id in self._merge_of:
+            self.merged_questions.add(question)
         self.touched[question] = event.author
         return question
+
+    def _orders(self, ids: Iterable[str]) -> tuple[int, ...]:
+        return tuple(self._order_of_id[answer] for answer in ids)
 
     def _image(self, key: str) -> int:
         image = self._catalogue.image_of(key)

@@ -35,6 +35,9 @@ class Reason(StrEnum):
     SAMPLED = "sampled"
     """A repeat that was drawn at random, to measure self-agreement."""
     SECOND_OPINION = "second-opinion"
+    """Other readers left the case disputed, or could not tell."""
+    OVERLAP = "overlap"
+    """Another reader has answered the case, and what they said played no part in choosing it."""
     REQUESTED = "requested"
     CORRECTION = "correction"
 

@@ -97,7 +97,8 @@ class Learning:
         self.has_failed = False
 
     def _is_stopped(self) -> bool:
-        return self.paused or self.has_failed or self._loop.scanner.missing is not None
+        cannot_run = self._state.settings.is_sent or self._loop.scanner.missing is not None
+        return self.paused or self.has_failed or cannot_run
 
     def _has_all_features(self) -> bool:
         return self._features is not None and self._features.pool is self._state.pool and not self._features.lacking

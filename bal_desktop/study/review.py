@@ -60,7 +60,9 @@ class Review:
         state = self._state
         image = image_of(state, case)
         value, values = answering.checked(state, answer, fields)
-        decision = events.Decided(value, sittings.current_sitting(state), values, bool(whole_case))
+        sitting = sittings.current_sitting(state)
+        weighed = [earlier.id for earlier in answering.answers_to_weigh(state, image, is_correction=False)]
+        decision = events.Decided(value, sitting, values, bool(whole_case), weighed=weighed)
         self._revise(decision, target=review_question(state, image).key)
 
     def correct(
@@ -91,9 +93,10 @@ class Review:
         value, values = answering.checked(state, answer, fields)
         sitting = sittings.current_sitting(state)
         replaces = [earlier.id for earlier in answering.answers_at_odds(state, image, value)]
+        weighed = [earlier.id for earlier in answering.answers_to_weigh(state, image, is_correction=True)]
         blinding.reveal(state, state.pool.views_of(image).tolist(), with_references=False)
         question = review_question(state, image, Reason.CORRECTION)
-        self._revise(events.Decided(value, sitting, values, bool(whole_case), replaces), target=question.key)
+        self._revise(events.Decided(value, sitting, values, bool(whole_case), replaces, weighed), target=question.key)
 
     def undo(self, *, correction: bool = False) -> Path | None:
         """Withdraw the present reader's last decision, or their last correction, and return the path of its image."""

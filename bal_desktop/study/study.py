@@ -322,18 +322,22 @@ class Study:
 
     # Readers
 
-    def begin_sitting(self, expert: str | None = None, only_disputed: bool | None = None) -> None:
+    def begin_sitting(
+        self, expert: str | None = None, only_disputed: bool | None = None, overlap: float | None = None
+    ) -> None:
         """Start a new sitting, in which the reader counts as rested.
 
         Args:
             expert: Who answers from now on. Without a name, it is whoever answered last.
             only_disputed: Whether they are given just the disputed images, for a second opinion.
+            overlap: Give them just this random share of the cases that others have answered: 1 for all, and 0 to go
+                on with the pool. With neither this nor `only_disputed`, a reader who stays keeps what they had.
         """
         log = self._state.log
         earlier_reader = log.expert
-        was_only_disputed = log.only_disputed
-        sittings.begin_sitting(self._state, expert, only_disputed)
-        if earlier_reader not in ("", log.expert) or log.only_disputed != was_only_disputed:
+        earlier_cases = log.only_disputed, log.overlap
+        sittings.begin_sitting(self._state, expert, only_disputed, overlap)
+        if earlier_reader not in ("", log.expert) or (log.only_disputed, log.overlap) != earlier_cases:
             self.loop.revise(keep_batch=False)
 
     @property
@@ -350,6 +354,11 @@ class Study:
     def only_disputed(self) -> bool:
         """Whether the present reader is given just the disputed images."""
         return self._state.log.only_disputed
+
+    @property
+    def overlap(self) -> float:
+        """The share of other readers' cases that the present reader is given in place of the pool, or 0."""
+        return self._state.log.overlap
 
     @property
     def break_advised(self) -> bool:

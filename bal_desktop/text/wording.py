@@ -29,6 +29,7 @@ _REASONS = {
     Reason.SAMPLED: "a random draw",
     Reason.SPLIT: "answers that differed",
     Reason.SECOND_OPINION: "another reader's doubt",
+    Reason.OVERLAP: "another reader's case",
     Reason.REQUESTED: "asked for on the Inspect page",
     Reason.CORRECTION: "a correction",
 }

@@ -8,6 +8,7 @@ import hashlib
 import json
 import re
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -266,6 +267,7 @@ class _Converter:
         self._author = ""
         self._sittings: list[str] = []
         self._answers: list[str] = []
+        self._answers_on: dict[str, list[str]] = defaultdict(list)
         self._undoable: list[str] = []
         self._redoable: list[str] = []
         self._discards: dict[str, str] = {}
@@ -306,13 +308,16 @@ class _Converter:
         match old.kind:
             case "answer":
                 self._answers.append(event_id)
+                self._answers_on[question.image].append(event_id)
                 self._undoable.append(event_id)
                 self._redoable.clear()
                 blind = (self._author, question.image) not in self._revealed
                 return question.key, events.Answered(old.value, old.seconds, self._sittings[-1], blind=blind)
             case "decision":
                 self._answers.append(event_id)
-                return question.key, events.Decided(old.value, self._sittings[-1])
+                weighed = self._answers_on[question.image].copy()
+                self._answers_on[question.image].append(event_id)
+                return question.key, events.Decided(old.value, self._sittings[-1], weighed=weighed)
             case "undo":
                 self._redoable.append(self._undoable.pop())
                 return self._redoable[-1], events.Undone()
