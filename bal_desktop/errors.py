@@ -35,6 +35,10 @@ class AmbiguousTableError(InputError):
         return {option.replace("-", "_") for option in re.findall(r"--([\w-]+)", self.hint)}
 
 
+class MergeQuestionError(InputError):
+    """A merge would have to guess who a reader is, what a class means, or whether another study is meant."""
+
+
 class UnreadableImageError(BalError):
     """One file is not a whole image of a supported kind. The message never holds the file's name."""
 

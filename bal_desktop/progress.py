@@ -21,6 +21,7 @@ class Stage(StrEnum):
     SIMULATING = "Simulating answers"
     UNPACKING = "Unpacking images"
     COPYING = "Copying images"
+    MERGING = "Merging answers"
     DRAWING = "Drawing practice lesions"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from common import arguments, print_header
 
-PARTS = ("batchbald", "rounds", "reading", "scale", "tables", "window")
+PARTS = ("batchbald", "rounds", "reading", "scale", "tables", "colleagues", "window")
 
 
 def main() -> None:

@@ -694,6 +694,32 @@ def test_strategies_run_on_tensors():
     assert bal_desktop.acquisition.batchbald(probs, 2, joint_samples=100, seed=1, groups=[0, 1, 1]) == [2, 0]
 
 
+def test_sending_and_merging(labelled, command, tmp_path):
+    colleagues = labelled.colleagues
+    sent = colleagues.send(tmp_path / "sent", "Ben", cases="answered")
+    assert (sent.cases, sent.controls, sent.images) == (12, 0, 12)
+    with Study.open(sent.folder) as colleague:
+        colleague.answer(colleague.next_question(), "other")
+    preview = colleagues.preview(sent.folder)
+    assert [(match.theirs, match.ours) for match in preview.readers + preview.classes] == [("Ben",) * 2, ("other",) * 2]
+    report = colleagues.merge(sent.folder, readers={"Ben": "Bea"}, classes={}, other_study=False)
+    assert (report.answers, report.known, report.without_image) == (1, 0, 0)
+    colleagues.discard(1)
+    assert [(merge.number, merge.answers, merge.is_discarded) for merge in colleagues.merges] == [(1, {"Bea": 1}, True)]
+    colleagues.restore(1)
+    labelled.begin_sitting(expert="Cy", only_disputed=False, overlap=0.5)
+    assert labelled.next_question().role == "new"
+
+    home = labelled.path
+    assert "Wrote 1 case" in command("send", home, tmp_path / "disputed", "--reader", "Di", "--cases", "disputed")
+    labelled.close()
+    assert "nothing new" in command(
+        "merge", home, sent.folder, "--reader", "Ben=Bea", "--class", "nv=nv", "--other-study"
+    )
+    assert "discarded" in command("merge", home, "--discard", 1)
+    assert "counts" in command("merge", home, "--restore", 1)
+
+
 def test_an_image_is_loaded(own_images, names):
     assert bal_desktop.images.load(own_images / names[0]).mode == "RGB"
 

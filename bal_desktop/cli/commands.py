@@ -60,7 +60,7 @@ def new(options: Namespace) -> None:
 
 def add(options: Namespace) -> None:
     """Add images and tables to a study, and print its status."""
-    with _open_study(options.study) as study:
+    with open_study(options.study) as study:
         tables = tables_for(groups=options.groups, reference=options.reference, labels=options.labels)
         with progress_bar() as progress:
             study.edit.add_tables(tables, images=options.images, progress=progress)
@@ -70,7 +70,7 @@ def add(options: Namespace) -> None:
 
 def status(options: Namespace) -> None:
     """Print how far a study has come."""
-    with _open_study(options.study, read_only=True) as study:
+    with open_study(options.study, read_only=True) as study:
         if options.json:
             printing.print_status_json(study)
         else:
@@ -80,7 +80,7 @@ def status(options: Namespace) -> None:
 def export(options: Namespace) -> None:
     """Write each export that was asked for."""
     targets = _export_targets(options)
-    with _open_study(options.study, read_only=True) as study, progress_bar() as progress:
+    with open_study(options.study, read_only=True) as study, progress_bar() as progress:
         for kind, target in targets.items():
             note = study.export(
                 kind,
@@ -98,7 +98,7 @@ def export(options: Namespace) -> None:
 def predict(options: Namespace) -> None:
     """Apply a study's model, or an exported one, to a folder of images."""
     if is_study(options.source):
-        with _open_study(options.source, read_only=True) as study, progress_bar() as progress:
+        with open_study(options.source, read_only=True) as study, progress_bar() as progress:
             predicted = study.predict(options.folder, options.out, overwrite=options.overwrite, progress=progress)
     else:
         from bal_desktop.study.saved_model import predict_with
@@ -117,7 +117,7 @@ def evaluate(options: Namespace) -> None:
         check_cases_target(options.cases, options.overwrite)
     with ExitStack() as resources:
         if is_study(options.source):
-            measure = resources.enter_context(_open_study(options.source, read_only=True)).evaluate
+            measure = resources.enter_context(open_study(options.source, read_only=True)).evaluate
         else:
             from bal_desktop.study.saved_model import evaluate_with
 
@@ -142,7 +142,7 @@ def evaluate(options: Namespace) -> None:
 
 def share(options: Namespace) -> None:
     """Let other logins open a study."""
-    with _open_study(options.study, read_only=True, rescan=False) as study:
+    with open_study(options.study, read_only=True, rescan=False) as study:
         study.share(options.group)
     who = options.group or "everybody who can log in"
     print(f"Shared with {who}. They must also reach its place and its images.")
@@ -151,11 +151,11 @@ def share(options: Namespace) -> None:
 def repair(options: Namespace) -> None:
     """Restore a study if it is damaged, take it over or relocate its images if asked to, and print its status."""
     try:
-        study = _open_study(options.study, rescan=False, take_over=options.take_over)
+        study = open_study(options.study, rescan=False, take_over=options.take_over)
     except StudyDamagedError:
         recovery = Study.restore(options.study, take_over=options.take_over)
         print(wording.restored_line(recovery))
-        study = _open_study(options.study, rescan=False)
+        study = open_study(options.study, rescan=False)
     with study:
         if options.images:
             study.relocate(options.images)
@@ -173,7 +173,7 @@ def doctor(options: Namespace) -> int:
     return 0 if checkup.healthy else 1
 
 
-def _open_study(path: Path, *, read_only: bool = False, rescan: bool = True, take_over: bool = False) -> Study:
+def open_study(path: Path, *, read_only: bool = False, rescan: bool = True, take_over: bool = False) -> Study:
     """Open a study, and tell of any recovery at once: the command may yet fail, and the next finds nothing amiss."""
     with progress_bar() as progress:
         study = Study.open(path, read_only=read_only, rescan=rescan, take_over=take_over, progress=progress)

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from bal_desktop.cli import commands, evaluation, simulation, tables
+from bal_desktop.cli import colleagues, commands, evaluation, simulation, tables
 from bal_desktop.registry import DEFAULT_BACKBONE, DEVICES, LEARNERS, STRATEGIES
 from bal_desktop.study import BUILT_IN, EXPORTS
 
@@ -157,6 +157,8 @@ COMMANDS = {
     "predict": Command("apply a study's or an exported model to a folder", _predict_options, commands.predict),
     "evaluate": Command("measure a model on other images with known diagnoses", _evaluate_options, commands.evaluate),
     "simulate": Command("compare methods with a simulated expert", _simulate_options, simulation.simulate),
+    "send": Command("write a folder of cases for a colleague", colleagues.add_send_options, colleagues.send),
+    "merge": Command("bring in a colleague's or a copy's answers", colleagues.add_merge_options, colleagues.merge),
     "share": Command("let colleagues' logins open a study", _share_options, commands.share),
     "repair": Command("restore a damaged study, or mend one that cannot be opened", _repair_options, commands.repair),
     "doctor": Command("check that everything works on this computer", _add_weights, commands.doctor),

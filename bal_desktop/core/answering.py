@@ -32,7 +32,7 @@ def record_answer(
     """
     log = state.log
     value, values = checked(state, answer, fields)
-    seconds = _checked_seconds(seconds)
+    seconds = checked_seconds(seconds)
     sitting = sittings.current_sitting(state, seconds)
     blind = blinding.is_blind(log, question.image)
 
@@ -93,7 +93,8 @@ def last_word(log: AnswerLog, question: int) -> Answer | None:
     return answer
 
 
-def _checked_seconds(seconds: object) -> float | None:
+def checked_seconds(seconds: object) -> float | None:
+    """Return the time that an answer took, or raise `InputError`."""
     if seconds is None:
         return None
     if not (isinstance(seconds, Real) and 0 <= float(seconds) < math.inf):

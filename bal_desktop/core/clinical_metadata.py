@@ -82,9 +82,10 @@ class ClinicalMetadata:
         if self.objection(None):
             return [image]
         others = [view for view in self.pool.views_of(image).tolist() if self.pool.present[view]]
-        return sorted({image, *others}, key=lambda view: (not self._is_dermoscopic(view), view != image, view))
+        return sorted({image, *others}, key=lambda view: (not self.is_dermoscopic(view), view != image, view))
 
-    def _is_dermoscopic(self, image: int) -> bool:
+    def is_dermoscopic(self, image: int) -> bool:
+        """Return whether a table, or else its path, calls an image dermoscopic."""
         kinds = [column.cell_of(image) for column in self._kinds]
         return is_dermoscopic(" ".join(kinds).strip() or self.pool.paths[image])
 

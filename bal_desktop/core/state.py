@@ -15,8 +15,9 @@ import numpy as np
 from bal_desktop.core.clinical_metadata import ClinicalMetadata
 from bal_desktop.core.history import History, HistoryIndex
 from bal_desktop.core.pool import Pool, index_pool
-from bal_desktop.core.settings import RETIRED_SETTINGS, SETTING_NAMES, Settings, seen_from
+from bal_desktop.core.settings import RETIRED_SETTINGS, SENT_IMAGES, SETTING_NAMES, Settings, seen_from
 from bal_desktop.core.snapshot import Snapshot
+from bal_desktop.errors import InputError
 from bal_desktop.store.catalogue import Catalogue
 from bal_desktop.store.database import READ_ONLY, Database, values_checked
 from bal_desktop.store.events import SettingsChanged
@@ -118,6 +119,11 @@ class State:
         """Return whether a path lies in one of the study's image folders."""
         roots = [self.image_folder, *self.settings.more_folders(self.image_folder)]
         return any(path.is_relative_to(root) for root in roots)
+
+    def check_not_sent(self) -> None:
+        """Raise `InputError` in a sent folder, whose images must stay its own."""
+        if self.settings.is_sent:
+            raise InputError(f"A sent study uses only the images in its own folder “{SENT_IMAGES}”.")
 
     def change_settings(self, changes: Mapping[str, Any], renamed: Mapping[str, str] | None = None) -> None:
         """Save and log changes that have been checked. `renamed` maps old class names to new ones."""

@@ -1,6 +1,7 @@
 """Images with the answers about them, as far as the present reader may see those."""
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,14 +11,14 @@ from bal_desktop.arrays import Bools
 from bal_desktop.core import blinding
 from bal_desktop.core.blinding import contradicted
 from bal_desktop.core.labels import Source, Status
-from bal_desktop.core.pool import CONFLICT, NONE
+from bal_desktop.core.pool import CONFLICT, NONE, Pool
 from bal_desktop.core.state import State
 from bal_desktop.store.catalogue import FactKind
 from bal_desktop.store.log import Answer, ReferenceCorrection
 
 
 class Case(NamedTuple):
-    """An image with the answers about it."""
+    """An image with the answers about it, or on the Review page about any view of its lesion."""
 
     path: Path
     sha256: str
@@ -47,19 +48,21 @@ class Case(NamedTuple):
 
 
 def disputed_cases(state: State) -> list[Case]:
-    """List the disputed images that the present reader may see."""
+    """List the disputed cases that the present reader may see."""
     labels = state.snapshot().labels
-    cases = _cases(state, (labels.status == Status.DISPUTED) & (labels.source != Source.SAME_LESION))
+    disputed = (labels.status == Status.DISPUTED) & (labels.source != Source.SAME_LESION)
+    by_readers = disputed & (labels.source == Source.EXPERT)
+    cases = _cases(state, (disputed & ~by_readers) | _one_view_each(state.pool, by_readers), whole_lesions=True)
     return [case for case in cases if blinding.may_see_dispute(state.log, case.answers)]
 
 
 def decided_cases(state: State) -> list[Case]:
-    """List the images that a decision has settled. A correction is not listed, as that of a control could not be."""
+    """List the cases that a decision has settled. A correction is not listed, as that of a control could not be."""
     snapshot = state.snapshot()
     history = snapshot.history
     decided = history.images(history.deliberate & ~history.corrects, len(state.pool))
     decided &= snapshot.labels.status != Status.DISPUTED
-    return [case for case in _cases(state, decided) if not case.blinded]
+    return [case for case in _cases(state, _one_view_each(state.pool, decided), whole_lesions=True) if not case.blinded]
 
 
 def reference_cases(state: State) -> list[Case]:
@@ -102,7 +105,14 @@ def _notes_by_lesion(state: State) -> dict[int, list[tuple[str, str]]]:
     return notes
 
 
-def _cases(state: State, wanted: Bools) -> list[Case]:
+def _one_view_each(pool: Pool, images: Bools) -> Bools:
+    """Keep the first present image of each lesion."""
+    present = np.flatnonzero(images & pool.present)
+    _, first = np.unique(pool.lesion[present], return_index=True)
+    return pool.mask(present[first])
+
+
+def _cases(state: State, wanted: Bools, *, whole_lesions: bool = False) -> list[Case]:
     log = state.log
     snapshot = state.snapshot()
     pool = snapshot.pool
@@ -113,7 +123,9 @@ def _cases(state: State, wanted: Bools) -> list[Case]:
     in_dispute = _classes_in_dispute(state)
     notes = _notes_by_lesion(state)
     previewed = blinding.previewed(state)
-    answers = state.answers_by_image(history.take(history.answered & wanted[history.image]))
+    owner = pool.lesion if whole_lesions else np.arange(len(pool))
+    rows = history.take(history.answered & np.isin(owner[history.image], owner[wanted]))
+    answers = state.answers_by_image(replace(rows, image=owner[rows.image]))
 
     cases = []
     for image in np.flatnonzero(wanted & pool.present).tolist():
@@ -122,7 +134,7 @@ def _cases(state: State, wanted: Bools) -> list[Case]:
         case = Case(
             path=state.image_folder / pool.paths[image],
             sha256=pool.hashes[image],
-            answers=() if blinded else tuple(answers[image]),
+            answers=() if blinded else tuple(answers[owner[image]]),
             reference=None if blinded else reference,
             blinded=blinded,
             retired=image in log.retired or image in log.exposed or image in previewed,

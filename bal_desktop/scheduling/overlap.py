@@ -35,9 +35,7 @@ def shared_cases(snapshot: Snapshot, share: float = 1.0) -> Ints:
 
 def doubtful_cases(snapshot: Snapshot, recent: Assessed, *statuses: Status) -> Ints:
     """Return the cases that other readers left with one of those statuses."""
-    history = snapshot.history
-    waiting = history.images(history.waiting, len(snapshot.pool))
-    wanted = np.isin(recent.labels.status, statuses) & ~waiting & ~_met(snapshot)
+    wanted = np.isin(recent.labels.status, statuses) & ~_met(snapshot)
     return _first_of_each_case(snapshot.pool, askable(snapshot, recent, wanted))
 
 

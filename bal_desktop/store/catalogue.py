@@ -118,6 +118,10 @@ class Catalogue(LoadedTable):
         """Return the image that a file with this hash holds, if such a file was ever seen. A key is such a hash."""
         return self._image_of_hash.get(sha256)
 
+    def image_of_picture(self, picture: str) -> int | None:
+        """Return the image whose picture has this hash, if there is one."""
+        return self._image_of_picture.get(picture)
+
     def hash_by_path(self) -> dict[str, str]:
         """Return the hash of every file that holds an image."""
         return {path: record.sha256 for path, record in self.files.items() if record.sha256}

@@ -11,6 +11,9 @@ from bal_desktop.store.blobs import from_blob, to_blob
 from bal_desktop.store.database import Database, LoadedTable
 from bal_desktop.store.events import new_id
 
+REVIEW_BATCH = 0
+"""The batch of the questions that belong to none."""
+
 
 class Role(StrEnum):
     """What a question is for."""
@@ -110,13 +113,9 @@ class Questions(LoadedTable):
         """Add questions in place of others, and return them. A question that has an event cannot be replaced."""
         if not placements and not replacing:
             return []
-        saved = []
         with self._database.transaction() as sql:
             sql.executemany("DELETE FROM questions WHERE id = ?", [(question.id,) for question in replacing])
-            for batch, position, slot in placements:
-                values: dict[str, Any] = vars(slot) | {"key": new_id(), "batch": batch, "position": position}
-                question_id = insert_question(sql, values | {"prediction": _encoded(slot.prediction)})
-                saved.append(QuestionRecord(id=question_id, **values))
+            saved = [insert_placement(sql, new_id(), placement) for placement in placements]
         self._remove(replacing)
         self._add(saved)
         return saved
@@ -153,6 +152,14 @@ class Questions(LoadedTable):
             self._batches[question.batch] -= {question.id}
             if not self._batches[question.batch]:
                 del self._batches[question.batch]
+
+
+def insert_placement(sql: sqlite3.Connection, key: str, placement: Placement) -> QuestionRecord:
+    """Add a question under that key, and return it."""
+    batch, position, slot = placement
+    values: dict[str, Any] = vars(slot) | {"key": key, "batch": batch, "position": position}
+    question_id = insert_question(sql, values | {"prediction": _encoded(slot.prediction)})
+    return QuestionRecord(id=question_id, **values)
 
 
 def insert_question(sql: sqlite3.Connection, values: Mapping[str, object]) -> int:

@@ -5,6 +5,10 @@ Besides `Study`, these are the types that its methods take and return. Importing
 
 from typing import TYPE_CHECKING
 
+from bal_desktop.colleagues.choosing import ANSWERED, DISPUTED
+from bal_desktop.colleagues.merging import Match, MergeReport
+from bal_desktop.colleagues.other_study import OtherStudy
+from bal_desktop.colleagues.sending import Sent
 from bal_desktop.core.classes import MAX_NAME, NoClass, checked_classes
 from bal_desktop.core.clinical_metadata import Objection
 from bal_desktop.core.fields import BUILT_IN, MAX_TEXT, OTHER_DIAGNOSIS, Field, FieldKind, as_cell
@@ -54,6 +58,7 @@ from bal_desktop.store.database import is_study
 from bal_desktop.store.events import SECOND_CHOICE, FieldValue
 from bal_desktop.store.log import Answer, Target
 from bal_desktop.store.questions import Role
+from bal_desktop.store.timeline import Merge
 from bal_desktop.study.jobs import DeferredRunner, Job, Runner
 from bal_desktop.study.listener import Listener
 from bal_desktop.study.review import MAX_REASON, Identified
@@ -64,7 +69,9 @@ if TYPE_CHECKING:
     from bal_desktop.training.results import Results as Results
 
 __all__ = [
+    "ANSWERED",
     "BUILT_IN",
+    "DISPUTED",
     "EXPORTS",
     "FLAG_KEY",
     "MAX_BATCH",
@@ -97,12 +104,16 @@ __all__ = [
     "Job",
     "LabelQuality",
     "Listener",
+    "Match",
     "Measures",
+    "Merge",
+    "MergeReport",
     "Miss",
     "NoClass",
     "Objection",
     "OnReferences",
     "Order",
+    "OtherStudy",
     "Overlap",
     "OwnCase",
     "PairAgreement",
@@ -118,6 +129,7 @@ __all__ = [
     "Runner",
     "Sample",
     "Score",
+    "Sent",
     "Settings",
     "SharedCase",
     "Sitting",

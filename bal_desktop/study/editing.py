@@ -53,6 +53,7 @@ class Editing:
         state = self._state
         state.database.check_writable()
         if folder:
+            state.check_not_sent()
             root = absolute(folder)
             if check:
                 list_images(root)
@@ -94,6 +95,7 @@ class Editing:
         """
         folder = absolute(images) if images else None
         if folder:
+            self._state.check_not_sent()
             list_images(folder, progress)
         readings = self._read([used_for(table) for table in tables], folder, progress)
         if readings:

@@ -20,10 +20,9 @@ from bal_desktop.reports.cases import Case
 from bal_desktop.reports.own_cases import own_case
 from bal_desktop.store import events
 from bal_desktop.store.log import Answer, Part
-from bal_desktop.store.questions import Placement, QuestionRecord, Reason, Role, Slot
+from bal_desktop.store.questions import REVIEW_BATCH, Placement, QuestionRecord, Reason, Role, Slot
 from bal_desktop.study.loop import Loop
 
-REVIEW_BATCH = 0
 MAX_REASON = 500
 
 

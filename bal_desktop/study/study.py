@@ -43,6 +43,7 @@ from bal_desktop.store.lock import lock_study
 from bal_desktop.store.log import Answer, Change
 from bal_desktop.store.recovery import Recovery, open_database, restore
 from bal_desktop.store.rounds import Uncertainty
+from bal_desktop.study.colleagues import Colleagues
 from bal_desktop.study.creation import first_settings, write_study
 from bal_desktop.study.editing import Editing
 from bal_desktop.study.jobs import Job
@@ -89,6 +90,8 @@ class Study:
         """Keeps the reader's target and breaks, and sums up when they stop."""
         self.edit = Editing(state, self.loop)
         """Adds images and tables, and changes the classes."""
+        self.colleagues = Colleagues(state, self.loop)
+        """Sends cases to a colleague, and merges what comes back."""
         self._queue = self.loop.queue
 
     # Opening and closing
@@ -221,6 +224,7 @@ class Study:
 
     def relocate(self, images: PathLike, *, check: bool = True) -> None:
         """Say where the image folder is now. Leave out the slow `check` only if `list_images` has just passed it."""
+        self._state.check_not_sent()
         if check:
             scanning.list_images(absolute(images))
         self._state.relocate(absolute(images))

@@ -29,12 +29,14 @@ def write_inputs(root):
 def work(study, root):
     study.edit.import_labels(root / "imported.csv")
     study.edit.add_columns(root / "ids.csv")
+    study.change(fields=["confidence", "second-choice"])
     for count in range(22):
         if count == 12:
             study.retrain()
+            study.review.correct(study.my_answers.cases()[-2], "c", {"confidence": "high", "second-choice": "a"})
             study.begin_sitting("Second reader")
         question = study.next_question()
-        study.answer(question, ANSWERS[count % len(ANSWERS)], seconds=3)
+        study.answer(question, ANSWERS[count % len(ANSWERS)], seconds=3, fields={"confidence": "low"})
     study.flag(question)
     study.note(question, "ruler in view")
     study.undo()
@@ -46,6 +48,17 @@ def work(study, root):
     study.review.decide(study.review.references()[0], "a")
     study.review.retire(study.review.references()[1])
     study.review.reveal(range(10))
+    with Study.open(study.colleagues.send(root / "sent", "Colleague", 5).folder) as sent:
+        while question := sent.next_question():
+            sent.answer(question, "c", seconds=4, fields={"second-choice": "b"})
+    study.colleagues.merge(root / "sent")
+    study.colleagues.discard(1)
+    study.colleagues.restore(1)
+    study.sitting.set_target(answers=50)
+    study.sitting.begin_break()
+    study.sitting.end_break()
+    study.sitting.study_misses()
+    study.sitting.end()
     study.edit.rename_class("c", "d")
     study.change(mix="pool", shown_columns=["age"])
 
@@ -67,6 +80,6 @@ if __name__ == "__main__":
         tables = {"reference": root / "known.csv", "groups": root / "ids.csv"}
         with Study.create(root / "study", root / "images", list("abc"), batch_size=8, learner="cnn", **tables) as study:
             work(study, root)
-            study.export_labels(fixture / "labels.csv")
-            study.export_answers(fixture / "answers.csv")
+            study.export_labels(fixture / "labels.csv", overwrite=True)
+            study.export_answers(fixture / "answers.csv", overwrite=True)
         copy_without_paths(root / "study" / FILE_NAME, fixture / "study" / FILE_NAME)

@@ -70,6 +70,10 @@ class Menus:
         self._add_for_study(exports, "The more certain labels…", lambda space: space.files.export_certain())
         self._add_for_study(menu, "&Predict on a folder…", lambda space: space.files.predict())
         menu.addSeparator()
+        self._add_for_study(menu, "&Send to a colleague…", lambda space: space.colleagues.send())
+        self._add_for_study(menu, "&Merge a colleague’s answers…", lambda space: space.colleagues.merge())
+        self._add_for_study(menu, "Earlier mer&ges…", lambda space: space.colleagues.show_merges())
+        menu.addSeparator()
         _add(menu, "&Quit", window.close, "Ctrl+Q")
 
     def _fill_edit(self, menu: QMenu) -> None:

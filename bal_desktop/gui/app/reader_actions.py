@@ -29,19 +29,25 @@ class ReaderActions(QObject):
     def sign_in(self) -> None:
         """Ask who is answering."""
         study = self._study
-        dialog = SignIn(study.experts, study.expert, only_disputed=study.only_disputed, parent=self._workspace)
+        dialog = SignIn(
+            study.experts,
+            study.expert,
+            only_disputed=study.only_disputed,
+            overlap=study.overlap,
+            parent=self._workspace,
+        )
         dialog.signed_in.connect(self._change_reader)
         dialog.finished.connect(dialog.deleteLater)
         dialog.open()
 
-    def _change_reader(self, name: str, only_disputed: bool) -> None:
+    def _change_reader(self, name: str, only_disputed: bool, overlap: float) -> None:
         study = self._study
         # Confirming one's own name is no rest.
-        if name in ("", study.expert) and only_disputed == study.only_disputed:
+        if name in ("", study.expert) and (only_disputed, overlap) == (study.only_disputed, study.overlap):
             return
         for page in self._workspace.findChildren(AnswerPage):
             page.save_note()
-        self._model.try_action(lambda: study.begin_sitting(name, only_disputed=only_disputed))
+        self._model.try_action(lambda: study.begin_sitting(name, only_disputed, overlap))
         self._show_name()
         self._workspace.sitting.show_advice()
         self._workspace.sitting.resume()

@@ -15,6 +15,7 @@ from bal_desktop.gui.app.navigation import Navigation
 from bal_desktop.gui.app.page_table import PAGES
 from bal_desktop.gui.app.reader_actions import ReaderActions
 from bal_desktop.gui.app.sitting_actions import SittingActions
+from bal_desktop.gui.colleagues.actions import ColleagueActions
 from bal_desktop.gui.desk.answer_page import AnswerPage
 from bal_desktop.gui.desk.case_page import CasePage
 from bal_desktop.gui.desk.viewing import Viewing
@@ -41,6 +42,7 @@ PLOT_AFTER_MS = 50
 LOOK_AGAIN_MS = 2000
 """How often a missing image folder is looked for."""
 PAUSED = "Learning is paused."
+NO_MODEL = "Sent cases need no model."
 
 
 class Workspace(QWidget):
@@ -56,6 +58,7 @@ class Workspace(QWidget):
         self.study = study
         self.model = StudyModel(study, self)
         self.files = FileActions(self.model, self)
+        self.colleagues = ColleagueActions(self.model, self)
         self._banner = banner
         self._is_first_scan = not study.answers
         self._missing_message = ""
@@ -286,12 +289,15 @@ class Workspace(QWidget):
             self.activity.rest("The model is not running. Labelling goes on.")
         elif loop.images_are_missing:
             self.activity.rest("The image folder is missing.")
+        elif self.study.settings.is_sent:
+            self.activity.rest(NO_MODEL)
         else:
             self.activity.rest(PAUSED if loop.is_paused else f"The model is ready ({self._device}).")
 
     def _end_scan(self) -> None:
         self._stop_looking()
-        self.activity.rest(PAUSED if self.study.loop.is_paused else "Starting the model…")
+        if not self.study.settings.is_sent:
+            self.activity.rest(PAUSED if self.study.loop.is_paused else "Starting the model…")
         if self._is_first_scan and not self.study.loop.images_are_missing:
             self._is_first_scan = False
             self.model.submit(self, lambda study, _: study.summary(whole_batches=True), self._report_first_scan)

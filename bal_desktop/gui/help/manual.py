@@ -14,7 +14,17 @@ from bal_desktop.gui.help.manual_page import ManualPage, anchor_of
 from bal_desktop.gui.icons import icon
 from bal_desktop.gui.widgets.basics import button, column, row, text
 
-FIRST_PAGES = ("labelling", "tables", "files", "glossary", "research", "evaluating", "publishing", "installing")
+FIRST_PAGES = (
+    "labelling",
+    "colleagues",
+    "tables",
+    "files",
+    "glossary",
+    "research",
+    "evaluating",
+    "publishing",
+    "installing",
+)
 """The other pages follow in the order of their names."""
 CONTENTS_WIDTH = 230
 LINK = Qt.ItemDataRole.UserRole

@@ -105,7 +105,7 @@ class ReviewPage(BrowsingPage):
             return
         asked_for = [place for place, dispute in enumerate(disputes) if dispute.case.path == wanted]
         undecided = [place for place, dispute in enumerate(disputes) if dispute.decision is None]
-        otherwise = ANSWER_FIRST if self._study.only_disputed else NOTHING_DISPUTED
+        otherwise = ANSWER_FIRST if self._study.only_disputed or self._study.overlap else NOTHING_DISPUTED
         self.turn_to(next(iter(asked_for or undecided), None), ALL_DECIDED if disputes else otherwise)
 
 

@@ -27,6 +27,8 @@ ONE_MOMENT = "One moment…"
 LOOKING_FOR_IMAGE = "Looking for this image…"
 BLOCKED = "Labelling goes on once the problem below is solved."
 NO_DISPUTES = "No disputed image is left for you, and every answer is saved."
+SHARE_DONE = "You have answered your share of the other readers’ cases, and every answer is saved."
+SEND_BACK = "You have answered every case, and every answer is saved.\nClose the study, and send its whole folder back."
 FINISHED = "Nothing is left to ask, and every answer is saved.\nExport the labels from the File menu."
 REOPENED = "Reopened. Answer again to change it, or press Esc to go on."
 
@@ -54,7 +56,7 @@ class LabelPage(AnswerPage):
         self._seconds_before_skip: dict[int, float] = {}
         self.preloader = Preloader(self._study, self)
 
-        self.fold = PlotFold(len(settings.classes), self)
+        self.fold = PlotFold(len(settings.classes), self, has_model=not settings.is_sent)
         self.plots = self.fold.plots
         self.side.parts.addWidget(self.plots, stretch=2)
         self.last_line.insertWidget(1, self.fold.button)
@@ -298,6 +300,10 @@ class LabelPage(AnswerPage):
             self.viewer.show_message(FINDING_IMAGES if loop.is_scanning else ONE_MOMENT)
         elif self._study.only_disputed:
             self.viewer.show_message(NO_DISPUTES)
+        elif self._study.settings.is_sent:
+            self.viewer.show_message(SEND_BACK)
+        elif self._study.overlap:
+            self.viewer.show_message(SHARE_DONE)
         else:
             self.viewer.show_message(FINISHED)
             self._model.submit(self, lambda study, _: len(study.review.disputed()), self._mention_disputes)

@@ -16,12 +16,12 @@ class PlotFold(QObject):
 
     toggled = Signal()
 
-    def __init__(self, classes: int, parent: QObject) -> None:
+    def __init__(self, classes: int, parent: QObject, *, has_model: bool) -> None:
         super().__init__(parent)
         self.plots = Plots(classes, large=False)
         self.plots.hide()
         self.button = icon_button("progress", "Show or hide the plots", self.toggle)
-        self._is_wanted = layout_memory.saved_switch(SWITCH)
+        self._is_wanted = layout_memory.saved_switch(SWITCH) if has_model else False
 
     def toggle(self) -> None:
         """Show or hide the plots, and remember that."""

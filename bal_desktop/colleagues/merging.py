@@ -1,0 +1,157 @@
+"""Merging: saying what another folder would bring, asking what is not certain, and writing it in one transaction."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from bal_desktop.colleagues import matching
+from bal_desktop.colleagues.matching import Kinship
+from bal_desktop.colleagues.other_study import OtherStudy, refusing_wrong_values
+from bal_desktop.colleagues.translation import Matches, Translation
+from bal_desktop.core.state import State
+from bal_desktop.errors import InputError, MergeQuestionError
+from bal_desktop.scheduling.feedback import give_feedback
+from bal_desktop.store import events
+from bal_desktop.store.questions import insert_placement
+from bal_desktop.store.timeline import Merge, Timeline
+
+
+class Match(NamedTuple):
+    """A reader or a class of the other folder that has new work."""
+
+    theirs: str
+    ours: str | None
+    """Its name in this study. It is None until the user has said."""
+    answers: int
+
+
+class MergeReport(NamedTuple):
+    """What a merge brings, and what it leaves behind."""
+
+    source: Path
+    is_other_study: bool
+    """Whether the folder is neither a copy of this study nor one that it sent."""
+    readers: list[Match]
+    """It is empty if there is nothing new."""
+    classes: list[Match]
+    decisions: int
+    """How many of the answers are decisions or corrections."""
+    known: int
+    """The answers that this study had already."""
+    known_in_discarded: list[int]
+    """The numbers of the discarded merges that some of those came with."""
+    without_image: int
+    """The answers that stay behind, as this study lacks their images."""
+    changes_left: int
+    """The changes that stay behind: to settings, tables, references, or another reader's answers."""
+    lost: int
+    """The answers that the folder itself has lost, at most."""
+
+    @property
+    def answers(self) -> int:
+        """The number of new answers."""
+        return sum(reader.answers for reader in self.readers)
+
+
+def plan_merge(
+    state: State, other: OtherStudy, readers: Mapping[str, str], classes: Mapping[str, str]
+) -> tuple[MergeReport, Translation]:
+    """Work out a merge without writing anything. `readers` and `classes` are the user's own matches."""
+    folder = other.state.folder
+    if folder.resolve() == state.folder.resolve():
+        raise InputError("That is this study itself. Choose the folder that came back, or a copy.")
+    kinship = matching.kinship_of(state, other)
+    if state.settings.is_sent and kinship != Kinship.COPY:
+        raise InputError("This is a sent folder. Open the study that sent it, and merge this folder into that.")
+    known = matching.match_events(state, other)
+    matches = Matches(
+        kinship=kinship,
+        events=known,
+        images=matching.match_images(state, other, kinship),
+        classes=matching.match_classes(state, other, kinship, classes),
+        readers=matching.match_readers(state, other, kinship, known, readers),
+    )
+    with refusing_wrong_values(folder):
+        translation = Translation(state, other, matches)
+
+    merge_of = Timeline(state.log.events).merge_of
+    known_answers = [event.id for event in known.values() if event.is_answer]
+    earlier_merges = (merge_of[answer] for answer in known_answers if answer in merge_of)
+    recovery = other.state.recovery
+    report = MergeReport(
+        source=folder,
+        is_other_study=kinship == Kinship.OTHER_STUDY,
+        readers=[Match(name, matches.readers.get(name), count) for name, count in translation.answers.items()],
+        classes=[Match(name, matches.classes.get(name), count) for name, count in translation.classes.items()],
+        decisions=translation.decisions,
+        known=len(known_answers),
+        known_in_discarded=sorted({merge.number for merge in earlier_merges if merge.is_discarded}),
+        without_image=translation.without_image,
+        changes_left=translation.changes_left,
+        lost=(recovery.missing or 0) if recovery else 0,
+    )
+    return report, translation
+
+
+def merge(
+    state: State, other: OtherStudy, readers: Mapping[str, str], classes: Mapping[str, str], *, other_study: bool
+) -> MergeReport:
+    """Add what only the other folder has, all or none. Raise `MergeQuestionError` for anything that is not certain."""
+    state.database.check_writable()
+    report, translation = plan_merge(state, other, readers, classes)
+    _ask_what_is_open(state, report, other_study=other_study)
+    if translation.arrivals:
+        _write(state, report.source, translation)
+    # A sent folder did not know its controls. This comes even with nothing new, in case a kill came just before it.
+    if translation.matches.kinship == Kinship.SENT:
+        for reader in translation.matches.readers.values():
+            if reader != state.log.expert:  # The present reader gets theirs between two batches.
+                give_feedback(state, reader, at_least=1)
+    return report
+
+
+def set_discarded(state: State, merge: Merge, *, discarded: bool) -> None:
+    """Set aside all that a merge brought, or let it count again."""
+    with state.changing_past() as sql:
+        events.insert_event(sql, state.log.next_event(events.MergeDiscarded(discarded), target=merge.id))
+
+
+def _ask_what_is_open(state: State, report: MergeReport, *, other_study: bool) -> None:
+    source = report.source
+    if report.is_other_study and not (report.readers or report.known):
+        raise InputError(
+            f"{source} is another study, and has no answer on any picture of this one. Nothing was merged."
+        )
+    if report.is_other_study and report.readers and not other_study:
+        raise MergeQuestionError(
+            f"{source} is another study: it is no copy of this one, and was not sent from it. {report.answers:,} of "
+            "its answers are on pictures that this study has too. Should they count here? Nothing was merged.",
+            hint="--other-study",
+        )
+    for reader in report.readers:
+        if reader.ours is None:
+            raise MergeQuestionError(
+                f"Somebody called “{reader.theirs}” has worked both here and in {source}. Is that one person? If so, "
+                "keep the name, and if not, give the one there another. Nothing was merged.",
+                hint=f'--reader "{reader.theirs}={reader.theirs}" or --reader "{reader.theirs}=NAME"',
+            )
+    for match in report.classes:
+        if match.ours is None:
+            raise MergeQuestionError(
+                f"The classes of {source} differ from this study's. What does its “{match.theirs}” count as here? "
+                f"Choose from {', '.join(matching.possible_answers(state))}, or add that class first. "
+                "Nothing was merged.",
+                hint=f'--class "{match.theirs}=CLASS"',
+            )
+
+
+def _write(state: State, source: Path, translation: Translation) -> None:
+    origins = {arrival.event.id: [arrival.origin, arrival.moment] for arrival in translation.arrivals}
+    last = state.log.next_event(events.Merged(source.name, origins))
+    with refusing_wrong_values(source), state.changing_past() as sql:
+        for key, placement in translation.questions.items():
+            insert_placement(sql, key, placement)
+        events.insert_event(sql, last)
+        for arrival in translation.arrivals:
+            last = arrival.event._replace(position=last.position + 1, parent=last.id)
+            events.insert_event(sql, last)

@@ -1,0 +1,1 @@
+"""Sending cases to a colleague and merging their answers, in the window."""
