@@ -17,8 +17,6 @@ from bal_desktop.simulation.votes import draw_votes
 
 CUTS = (None, 0.7, 0.9)
 ROUND_ANSWERS = 40
-SECOND_READER_ANSWERS = 100
-"""The second reader first labels new cases, among which they meet controls."""
 FEWEST_CASES = 20
 """A cut that keeps fewer is not scored, as its true share is then mostly luck."""
 
@@ -32,10 +30,10 @@ class Score(NamedTuple):
     at_most: float
 
 
-def answer(study: Study, answers: Mapping[str, str], count: int, *, retrain: bool = True) -> None:
-    """Answer that many questions."""
+def answer(study: Study, answers: Mapping[str, str], count: int) -> None:
+    """Answer that many questions, and retrain now and then."""
     for done in range(count):
-        if retrain and done % ROUND_ANSWERS == 0:
+        if done % ROUND_ANSWERS == 0:
             study.retrain()
         question = study.next_question()
         study.answer(question, answers[question.path.name])
@@ -48,11 +46,10 @@ def stages(study: Study, first: Mapping[str, str], second: Mapping[str, str] | N
     answer(study, first, 300)
     yield "500 answers"
     if second:
-        answered = np.flatnonzero(settled_images(study.snapshot()) & (study.snapshot().labels.source == Source.EXPERT))
-        study.begin_sitting("Second reader")
-        answer(study, second, SECOND_READER_ANSWERS)
-        answer(study, second, study.ask_next(answered.tolist()), retrain=False)
-        yield "the same, read twice"
+        study.begin_sitting("Second reader", overlap=1)
+        while question := study.next_question():
+            study.answer(question, second[question.path.name])
+        yield "500, read twice"
 
 
 def score(study: Study, truth: Mapping[str, str], cut: float | None) -> Score | None:
@@ -62,6 +59,7 @@ def score(study: Study, truth: Mapping[str, str], cut: float | None) -> Score | 
         return None
     snapshot = study.snapshot()
     images = np.flatnonzero(settled_images(snapshot, cut) & (snapshot.labels.source == Source.EXPERT))
+    images = images[np.unique(snapshot.pool.lesion[images], return_index=True)[1]]
     wrong = [study.classes[snapshot.labels.label[image]] != truth[snapshot.pool.paths[image]] for image in images]
     return Score(quality.by_readers, quality.wrong.expected, float(np.mean(wrong)), quality.wrong.at_most)
 

@@ -29,6 +29,7 @@ _BY_REASON = {
     Reason.UNCERTAIN: _CHOSEN,
     Reason.RANDOM: "Taken in random order",
     Reason.REQUESTED: "Chosen by hand",
+    Reason.OVERLAP: "Put to a further reader, as all or a random share of the answered cases",
     Reason.SECOND_OPINION: "Put to a further reader, as the label was in doubt",
     Reason.CORRECTION: "Corrected by the reader, on purpose",
     Reason.SAMPLED: "Asked again at random, to measure self-agreement",

@@ -74,7 +74,11 @@ def study(images, truth, tiny_backbone, tmp_path_factory):
         fields=FIELDS,
     ) as study:
         study.edit.add_columns(
-            write_table(home / "columns.csv", [(name, PLANTED) for name in labels], ["image", "site"])
+            write_table(
+                home / "columns.csv",
+                [(name, PLANTED, "dermoscopic") for name in labels],
+                ["image", "site", "image_type"],
+            )
         )
         asked = []
         while len(asked) < 44:
@@ -132,6 +136,7 @@ def test_the_key_leads_from_each_image_to_the_same_pixels_and_label(study, packa
     assert len(list((package / "images").iterdir())) == len(rows)
     for row in rows:
         original = key[row["file_name"]]
+        assert row["dermoscopic"] == "true"
         for column in ("label", "source", "confidence", "expected_share_wrong"):
             assert row[column] == labels[original][column]
         with Image.open(package / row["file_name"]) as copy:

@@ -7,7 +7,7 @@ from sklearn.metrics import cohen_kappa_score
 from bal_desktop import BalError
 from bal_desktop.cli import main
 from bal_desktop.demo.practice import first_of_each_class
-from bal_desktop.study import Sample
+from bal_desktop.study import Field, Sample
 
 
 def read_again(study, reader, questions, answer_of):
@@ -85,6 +85,44 @@ def test_checks_that_were_asked_for_by_hand_are_no_random_sample(first_read, tru
         study.agreement(sample="easy")
     with pytest.raises(BalError, match="cannot be compared"):
         study.agreement("colour")
+
+
+def test_only_checks_stand_for_the_pool_and_a_third_opinion_does_not_thin_them_out(create, truth):
+    study = create(expert="Ana")
+    asked = answer_truly(study, truth, 60)
+    checks = [question.path.name for question in asked if question.role == "check"]
+    study.begin_sitting("Bo", overlap=1)
+    answer_truly(study, {name: wrong_class(label, int(name in checks[:3])) for name, label in truth.items()}, 100)
+    before = study.agreement(sample="random")
+    assert (before.pairs[0].cases, before.pairs[0].same) == (len(checks), len(checks) - 3)
+
+    study.begin_sitting("Cy", only_disputed=True)
+    answer_truly(study, truth, 10)
+    assert study.agreement(sample="random").alpha == before.alpha
+    assert study.agreement().samples[Sample.DISPUTED] == 3
+    assert [pair.samples for pair in study.agreement().pairs[1:]] == [{Sample.DISPUTED: 3}] * 2
+
+
+def test_each_choice_and_each_tick_box_is_compared_where_both_filled_it_in(create):
+    study = create(expert="Ana", fields=["management", "seven-point", Field("remark", "text")])
+    paths = sorted(study.files())
+    for reader, overlap, every in (("Ana", 0, 2), ("Bo", 1, 3)):
+        study.begin_sitting(reader, overlap=overlap)
+        for _ in range(20):
+            question = study.next_question()
+            is_worried = paths.index(question.path.name) % every == 0
+            fields = {"management": "excise" if is_worried else "monitor"}
+            if question.role != "check":
+                fields["seven-point"] = ["blue-white veil"] if is_worried else []
+            study.answer(question, "nv", fields=fields)
+
+    (on_management,) = study.agreement("management").pairs
+    said = [(case.first, case.second) for case in on_management.shared]
+    assert on_management.kappa.value == pytest.approx(cohen_kappa_score(*zip(*said, strict=True)))
+    assert 0 < on_management.same < on_management.cases == 20
+    (on_veil,) = study.agreement("seven-point: blue-white veil").pairs
+    assert 0 < on_veil.same < on_veil.cases < 20
+    assert "remark" not in study.agreement().fields
 
 
 def test_controls_count_and_stay_hidden(create, truth, tmp_path):
