@@ -242,6 +242,14 @@ def test_a_second_reader_lifts_confidence_more_than_a_repeat():
     assert seconded.truth_ic[-1, 1] > repeated.truth_ic[-1, 1] + 0.1
 
 
+def test_readers_who_share_their_mistakes_do_not_make_them_certain():
+    alone = one_sitting(skill=0.65)
+    alone = replace(alone, reference=np.where(alone.image < 40, alone.reference, -1))
+    twins = assess(alone.concat(replace(alone, expert=alone.expert + 1, sitting=alone.sitting + 1)))
+    confidence = twins.truth_ic[np.arange(len(twins.label)), twins.label]
+    assert confidence[twins.images >= 40].mean() < 0.85
+
+
 def test_mistakes_on_hard_controls_lower_confidence_on_hard_images():
     random = np.random.default_rng(0)
     truth = random.integers(CLASSES, size=200)
