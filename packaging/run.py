@@ -110,7 +110,7 @@ def run_checks(pytest_arguments: list[str]) -> int:
         ["ruff", "format", "--check"],
         ["mypy"],
         ["lint-imports"],
-        ["pytest", *pytest_arguments],
+        ["pytest", "--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile", *pytest_arguments],
     ]
     failed = []
     for program, *arguments in checks:

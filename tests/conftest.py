@@ -10,6 +10,8 @@ from bal_desktop import Study
 from bal_desktop.demo.practice import CLASSES, draw_practice_images, first_of_each_class
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # Each core already has a worker. torch is not loaded yet.
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 
