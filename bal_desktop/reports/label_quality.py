@@ -87,12 +87,13 @@ def _wrong_share(snapshot: Snapshot, images: Ints) -> WrongShare | None:
     controls = evidence.take(evidence.is_reference_control)
     if not len(images) or not len(controls.image):
         return None
-    reader_k, _ = np.unique([controls.expert, snapshot.pool.lesion[controls.image]], axis=1)
-    controls_of_reader = np.bincount(reader_k, minlength=evidence.expert.max() + 1)
+    # A reference counts once for each reader, however often they were asked it.
+    readers, _ = np.unique([controls.expert, snapshot.pool.lesion[controls.image]], axis=1)
+    controls_of_reader = np.bincount(readers, minlength=evidence.expert.max() + 1)
     # Each reader counts by their share of the answers.
     usual_controls = float(controls_of_reader[evidence.expert].mean())
     if usual_controls < MIN_CASES:
         return None
     lesion = snapshot.pool.lesion[images]
     expected = 1 - float(np.average(snapshot.labels.confidence[images], weights=1 / np.bincount(lesion)[lesion]))
-    return WrongShare(expected, proportion(expected * usual_controls, usual_controls).high, len(reader_k))
+    return WrongShare(expected, proportion(expected * usual_controls, usual_controls).high, len(readers))

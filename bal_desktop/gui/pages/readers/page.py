@@ -9,7 +9,7 @@ from bal_desktop.gui.pages.readers.who_said_what import WhoSaidWhat
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import choice, column, holding, named, row, scrolling, set_options, text
 from bal_desktop.gui.widgets.table import Table
-from bal_desktop.study import Agreement, SharedCase
+from bal_desktop.study import Agreement, PairAgreement, SharedCase
 from bal_desktop.text import readers, wording
 
 CLASS_TITLE = "The diagnosis"
@@ -90,13 +90,7 @@ class ReadersPage(QWidget):
         self.alpha_basis.setText(basis)
 
         chosen_row = min(max(0, self.pairs.currentIndex().row()), len(agreement.pairs) - 1)
-        kappas = map(readers.kappa, agreement.pairs)
-        self.pairs.show_rows(
-            [
-                [kappa.title, readers.same_answer(pair), kappa.value]
-                for pair, kappa in zip(agreement.pairs, kappas, strict=True)
-            ]
-        )
+        self.pairs.show_rows([_row_of(pair) for pair in agreement.pairs])
         self.pairs.setVisible(bool(agreement.pairs))
         self.pairs.selectRow(chosen_row)
 
@@ -120,3 +114,8 @@ class ReadersPage(QWidget):
     def _title_of(self, answer: str) -> str:
         is_about_class = self.agreement is not None and self.agreement.field is None
         return wording.answer_title(answer, self._model.study.classes) if is_about_class else answer
+
+
+def _row_of(pair: PairAgreement) -> list[str]:
+    names, kappa, _ = readers.kappa(pair)
+    return [names, readers.same_answer(pair), kappa]
