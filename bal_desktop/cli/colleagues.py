@@ -8,7 +8,6 @@ from bal_desktop.cli.terminal import progress_bar
 from bal_desktop.errors import InputError
 from bal_desktop.study import Study
 from bal_desktop.text import colleagues
-from bal_desktop.text.wording import counted
 
 
 def add_send_options(parser: ArgumentParser) -> None:
@@ -88,8 +87,10 @@ def _merge_folder(options: Namespace) -> None:
             )
         print(colleagues.merged_line(report))
         if report.readers:
-            disputes = counted(len(study.review.disputed()), "disputed case")
-            print(f"That was merge {len(study.colleagues.merges)}. The Review page lists {disputes}.")
+            print(
+                f"That was merge {len(study.colleagues.merges)}.",
+                colleagues.disputes_line(len(study.review.disputed())),
+            )
 
 
 def _print_merges(study: Study) -> None:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from bal_desktop.colleagues.dispatch import Dispatch
+from bal_desktop.colleagues.dispatch import Dispatch, class_changes
 from bal_desktop.core.answering import checked_seconds
 from bal_desktop.core.classes import MAX_NAME, checked_classes
 from bal_desktop.core.fields import ANSWER_COLUMNS, FOLLOW_UP_COLUMNS, MAX_FIELDS, MAX_OPTIONS, MAX_TEXT
@@ -30,6 +30,8 @@ from bal_desktop.store.timeline import Timeline
 
 MAX_NOTE = 100_000
 MAX_TURN = 3
+MAX_PROBABILITY = 1.5
+"""It can pass 1 a little, as a class that is added gets a small share on top of the others."""
 _SELECT_PATHS = "SELECT path FROM files UNION SELECT last_path FROM images"
 _WRONG_VALUES = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 
@@ -64,10 +66,7 @@ def read_other_study(folder: Path, progress: Progress) -> OtherStudy:
         if state.settings.is_sent:
             _check_sent_paths(state.settings, paths)
         _check_contents(state, progress)
-        dispatch = None if state.settings.sent is None else Dispatch(**state.settings.sent)
-        timeline = Timeline(state.log.events)
-        _require(all(moment > 0 for moment in timeline.moments.values()), "a time is wrong")
-    return OtherStudy(state, timeline, dispatch)
+        return OtherStudy(state, _checked_timeline(state), _checked_dispatch(state.settings))
 
 
 @contextmanager
@@ -113,6 +112,8 @@ def _check_sent_paths(settings: Settings, paths: Sequence[str]) -> None:
 def _check_contents(state: State, progress: Progress) -> None:
     """Check all that a merge may copy. Events are final, so a wrong value could never be taken out again."""
     checked_classes(state.settings.classes)
+    for change in class_changes(state.log.events).values():
+        checked_classes(change.changes["classes"][0])
     for reader in (*state.log.experts, state.settings.expert):
         _require(reader == checked_reader_name(reader) != "", "a reader's name is wrong")
     for question in state.questions.by_id.values():
@@ -134,12 +135,28 @@ def _check_contents(state: State, progress: Progress) -> None:
     state.index.history()  # Every answer is one that the study allows.
 
 
+def _checked_timeline(state: State) -> Timeline:
+    timeline = Timeline(state.log.events)
+    _require(all(_is_text(timeline.origin(event_id), MAX_TEXT) for event_id in timeline.moments), "an id is wrong")
+    return timeline
+
+
+def _checked_dispatch(settings: Settings) -> Dispatch | None:
+    if settings.sent is None:
+        return None
+    dispatch = Dispatch(**settings.sent)
+    _require(
+        all(_is_text(text, MAX_NAME) for text in (dispatch.reader, *dispatch.class_changes)), "its sender is wrong"
+    )
+    return dispatch
+
+
 def _check_question(question: QuestionRecord, classes: int) -> None:
     numbers = (question.batch, question.position, question.turn, question.rank or 0)
     is_sound = all(isinstance(number, int) and number >= 0 for number in numbers) and question.turn <= MAX_TURN
     _require(is_sound and _is_text(question.strategy or "", MAX_TEXT), "a question is wrong")
     if question.prediction is not None:
-        is_wrong = (question.prediction < 0).any() or (question.prediction > 2).any()
+        is_wrong = (question.prediction < 0).any() or (question.prediction > MAX_PROBABILITY).any()
         _require(len(question.prediction) == classes and not is_wrong, "a prediction is wrong")
 
 

@@ -44,6 +44,8 @@ class StudyModel(QObject):
     """The last of the exports that were under way has been written, or has failed."""
     reload_needed = Signal()
     """The pages were built around something that has changed, such as the classes."""
+    slow_change_asked = Signal(object)
+    """Carries the argument of `change_slowly`."""
 
     def __init__(self, study: Study, parent: QObject) -> None:
         super().__init__(parent)
@@ -95,6 +97,13 @@ class StudyModel(QObject):
             self.notice.emit(WAIT_FOR_EXPORT)
         elif self.try_action(change_without_signals):
             self.reload_needed.emit()
+
+    def change_slowly(self, change: Callable[[Study, Progress], str]) -> None:
+        """Have the window close the study, make a change on another thread, and show what that returns."""
+        if self.is_exporting:
+            self.notice.emit(WAIT_FOR_EXPORT)
+        else:
+            self.slow_change_asked.emit(change)
 
     def submit(
         self,

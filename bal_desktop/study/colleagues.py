@@ -12,6 +12,7 @@ from bal_desktop.core.state import State
 from bal_desktop.errors import InputError
 from bal_desktop.paths import PathLike, absolute
 from bal_desktop.progress import Progress, Stage, silent
+from bal_desktop.scheduling.overlap import sent_cases
 from bal_desktop.store.timeline import Merge
 from bal_desktop.study.loop import Loop
 
@@ -37,6 +38,11 @@ class Colleagues:
             progress: Hears how many cases have been copied.
         """
         return send(self._state, absolute(folder), reader, cases, progress)
+
+    @property
+    def cases_left(self) -> int:
+        """In a sent folder, how many cases the present reader has yet to answer."""
+        return len(sent_cases(self._state.snapshot())) + len(self._loop.queue.askable())
 
     @staticmethod
     def read(folder: PathLike, *, progress: Progress = silent) -> OtherStudy:

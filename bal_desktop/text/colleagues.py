@@ -54,6 +54,16 @@ def merge_remarks(report: MergeReport) -> list[str]:
     return remarks
 
 
+def disputes_line(count: int) -> str:
+    """Say how many cases wait on the Review page after a merge."""
+    return f"The Review page has {counted(count, 'case')} to decide." if count else "Nothing is disputed."
+
+
+def cases_left_line(count: int, reader: str) -> str:
+    """Greet a colleague who opens a sent folder."""
+    return f"This folder has {counted(count, 'case')} left for {reader}. You can stop at any time, and go on later."
+
+
 def merge_cells(merge: Merge) -> list[str]:
     """Describe an earlier merge: its number, its day and time, its folder, what it brought and whether that counts."""
     brought = ", ".join(f"{count:,} by {reader}" for reader, count in merge.answers.items()) or "none"

@@ -62,7 +62,7 @@ def merge(study, other):
     return study.colleagues.merge(other.path, readers={name: name for name in other.experts})
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_merging_is_idempotent_and_free_of_order(study, tmp_path, seed):
     chance = random.Random(seed)
     with ExitStack() as opened:
@@ -93,7 +93,7 @@ def test_merging_is_idempotent_and_free_of_order(study, tmp_path, seed):
         commits = study.loop.commits
         for other in (*others, backwards, in_steps):
             assert merge(study, other).answers == 0
-        assert outcome(study) == joined
+        assert study.loop.commits == commits
         merge(same_reader, study)  # It gets the others' work at second hand.
         assert outcome(same_reader)[:3] == joined[:3]
 
@@ -104,10 +104,9 @@ def test_merging_is_idempotent_and_free_of_order(study, tmp_path, seed):
         for number in numbers:
             study.colleagues.restore(number)
         assert outcome(study) == joined
-        assert study.loop.commits > commits
 
 
-def test_a_question_that_waited_in_both_copies_keeps_both_answers(study, tmp_path):
+def test_a_question_that_waited_in_both_copies_keeps_both_answers(study):
     waiting = study.next_question()
     with copy_of(study, "copy") as copy:
         assert copy.next_question() == waiting

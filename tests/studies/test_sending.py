@@ -102,6 +102,7 @@ def test_the_colleague_gets_whole_cases_and_nothing_that_marks_a_control(study, 
             ]
             assert shown.facts == (("Age", str(30 + 5 * (name_of(question) % 2))), ("Site", "lower extremity"))
             asked += answer(colleague, 1)
+            assert colleague.colleagues.cases_left == 20 + sent.controls - len(asked)
         assert colleague.rounds() == []
         assert colleague.review.references() == []
     assert not (sent.folder / "cache").exists()
@@ -271,7 +272,7 @@ def test_the_commands_send_merge_discard_and_restore(study, tmp_path, capsys):
     for words, said in [
         (
             [str(folder), "--reader", "Ben=Benjamin"],
-            "Merged 9 answers by Benjamin.\nThat was merge 1. The Review page lists 8",
+            "Merged 9 answers by Benjamin.\nThat was merge 1. The Review page has 8",
         ),
         ([str(folder)], "nothing new"),
         (["--discard", "1"], "discarded"),

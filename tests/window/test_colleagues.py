@@ -37,6 +37,7 @@ def test_cases_are_sent_answered_merged_and_the_merge_discarded(user, tmp_path, 
     user.activate()
     user.window.open_study(folder)
     user.until(lambda: user.space and user.space.study.path == folder)
+    assert "3 cases left for Ben" in user.banner
     for _ in range(3):
         wrong = true_class(name_of(user.seen()) + 1)
         user.press(user.page.panel.buttons.by_answer[wrong].key)
@@ -45,16 +46,17 @@ def test_cases_are_sent_answered_merged_and_the_merge_discarded(user, tmp_path, 
     open_without_learning(user, study)
     user.choose("Merge a colleague’s answers…")
     user.click(dialog_of(user, MergeDialog).ok)
-    assert user.banner.startswith("Merged 3 answers by Ben.")
+    user.until(lambda: user.banner == "Merged 3 answers by Ben. The Review page has 3 cases to decide.")
+    assert user.space.study.loop.is_paused
     user.activate()
     review = user.visit("Review")
     user.until(lambda: len(review.disputes) == 3)
     user.choose("Earlier merges…")
     dialog = dialog_of(user, MergesDialog)
+    assert dialog.table.rows[0][3:] == ["3 by Ben", "counts"]
     user.click(dialog.toggle)
-    assert dialog.table.rows[0][3:] == ["3 by Ben", "discarded"]
+    user.until(lambda: user.banner == "Merge 1 is discarded.")
     assert user.space.study.review.disputed() == []
-    dialog.reject()
 
 
 def test_a_clash_and_another_class_must_be_answered_before_merging(user, tmp_path, dialogs):
@@ -71,6 +73,7 @@ def test_a_clash_and_another_class_must_be_answered_before_merging(user, tmp_pat
     assert not dialog.ok.isEnabled()
     dialog.class_boxes["d"].setCurrentIndex(2)
     user.click(dialog.ok)
+    user.until(lambda: user.banner.startswith("Merged"))
     assert [row["answer"] for row in answers_of(user.space.study) if row["expert"] == "Ben"] == ["c"]
 
     user.space.reader.button.click()

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QStackedWidget
 
@@ -200,6 +200,7 @@ class Window(QMainWindow):
 
         workspace.page_changed.connect(self._menus.update_enabled)
         workspace.model.reload_needed.connect(self._reload)
+        workspace.model.slow_change_asked.connect(self._change_while_closed, Qt.ConnectionType.QueuedConnection)
         workspace.damage_found.connect(partial(self._show_problem, folder=study.path))
         if study.recovery:
             self.banner.pin_notice(recovery_line(study.recovery))
@@ -235,22 +236,48 @@ class Window(QMainWindow):
         )
 
     def _reload(self) -> None:
-        """Close the study and open it again, at the same page and the same tab of its settings."""
+        """Close the study and open it again, at the same tab of its settings."""
+        assert self.workspace
+        tab = self.workspace.settings.tabs.currentIndex()
+
+        def show_tab(workspace: "Workspace") -> None:
+            workspace.settings.tabs.setCurrentIndex(tab)
+            self.banner.show_notice("The change is saved.")
+
+        reopen = self._close_for_a_moment()
+        reopen(show_tab)
+
+    def _change_while_closed(self, change: Callable[[Study, Progress], str]) -> None:
+        """Close the study, make a slow change to it on another thread, and open it again to say how that went."""
+        assert self.workspace
+        folder = self.workspace.study.path
+
+        def work(progress: Progress) -> str:
+            with Study.open(folder, rescan=False) as study:
+                return change(study, progress)
+
+        reopen = self._close_for_a_moment()
+        self._start_job(
+            work,
+            done=lambda outcome: reopen(lambda _: self.banner.show_notice(outcome)),
+            failed=lambda error: reopen(lambda _: self.banner.show_problem(explain(error))),
+        )
+
+    def _close_for_a_moment(self) -> Callable[[AfterOpening], None]:
+        """Close the study, and return a function that opens it at the same page again."""
         assert self.workspace
         folder = self.workspace.study.path
         page = self.workspace.navigation.current
-        tab = self.workspace.settings.tabs.currentIndex()
         was_paused = self.workspace.study.loop.is_paused
 
-        def put_as_it_was(workspace: "Workspace") -> None:
+        def put_as_it_was(then: AfterOpening, workspace: "Workspace") -> None:
             workspace.navigation.turn_to(page)
-            workspace.settings.tabs.setCurrentIndex(tab)
-            self.banner.show_notice("The change is saved.")
             if was_paused:
                 workspace.toggle_pause()
+            then(workspace)
 
         self.show_welcome()
-        self.open_study(folder, then=put_as_it_was)
+        return lambda then: self.open_study(folder, then=partial(put_as_it_was, then))
 
     def _open_created(self, folder: Path) -> None:
         self.new_study.show_problem("")

@@ -36,6 +36,7 @@ from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.banner import Banner
 from bal_desktop.gui.widgets.basics import column
 from bal_desktop.study import Study, Summary
+from bal_desktop.text.colleagues import cases_left_line
 
 PLOT_AFTER_MS = 50
 """The plots wait this long, so that the next image is painted first."""
@@ -172,6 +173,10 @@ class Workspace(QWidget):
         self.sitting.resume()
         self.navigation.count_soon()
         self._show_plots()
+        if self.study.settings.is_sent:
+            self.bar.pause.hide()
+            if left := self.study.colleagues.cases_left:
+                self._banner.show_notice(cases_left_line(left, self.study.expert))
 
     def shut(self) -> None:
         """Save what the pages still hold, end their threads, and close the study."""

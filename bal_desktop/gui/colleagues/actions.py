@@ -1,7 +1,6 @@
 """The File menu's commands for working with a colleague at another computer."""
 
 import re
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
@@ -11,14 +10,12 @@ from bal_desktop.gui.colleagues.merges_dialog import MergesDialog
 from bal_desktop.gui.colleagues.send_dialog import SendDialog
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.progress import Progress
-from bal_desktop.study import MergeReport, OtherStudy, Study
+from bal_desktop.study import Merge, MergeReport, OtherStudy, Study
 from bal_desktop.text import colleagues
-
-SEE_REVIEW = "Cases on which the readers differ are on the Review page."
 
 
 class ColleagueActions:
-    """Sends and merges. Images are copied, and the other folder is read, on another thread."""
+    """Sends and merges. All the slow work is done on other threads."""
 
     def __init__(self, model: StudyModel, parent: QWidget) -> None:
         self._model = model
@@ -45,7 +42,9 @@ class ColleagueActions:
 
     def show_merges(self) -> None:
         """List the earlier merges, to discard or restore one."""
-        MergesDialog(self._model, self._parent).open()
+        dialog = MergesDialog(self._study.colleagues.merges, self._parent)
+        dialog.chosen.connect(self._discard_or_restore)
+        dialog.open()
 
     def _send_to(self, reader: str, cases: str | int) -> None:
         name = re.sub(r"[^\w -]", "", f"Cases for {reader}")
@@ -66,10 +65,25 @@ class ColleagueActions:
             self._model.notice.emit(colleagues.merged_line(preview))
             return
         dialog = MergeDialog(preview, self._study.settings, self._study.experts, self._parent)
-        dialog.accepted.connect(lambda: self._model.try_action(partial(self._merge, other, dialog)))
+        dialog.accepted.connect(lambda: self._merge(other, dialog.readers, dialog.classes))
         dialog.open()
 
-    def _merge(self, other: OtherStudy, dialog: MergeDialog) -> None:
-        # The dialog has said if it is another study.
-        report = self._study.colleagues.merge(other, readers=dialog.readers, classes=dialog.classes, other_study=True)
-        self._model.notice.emit(f"{colleagues.merged_line(report)} {SEE_REVIEW}")
+    def _merge(self, other: OtherStudy, readers: dict[str, str], classes: dict[str, str]) -> None:
+        def merge(study: Study, progress: Progress) -> str:
+            # The dialog has said if it is another study.
+            report = study.colleagues.merge(
+                other, readers=readers, classes=classes, other_study=True, progress=progress
+            )
+            return f"{colleagues.merged_line(report)} {colleagues.disputes_line(len(study.review.disputed()))}"
+
+        self._model.change_slowly(merge)
+
+    def _discard_or_restore(self, merge: Merge) -> None:
+        def change(study: Study, progress: Progress) -> str:
+            if merge.is_discarded:
+                study.colleagues.restore(merge.number)
+                return f"Merge {merge.number} counts again."
+            study.colleagues.discard(merge.number)
+            return f"Merge {merge.number} is discarded."
+
+        self._model.change_slowly(change)
