@@ -52,9 +52,7 @@ def send_and_merge(root: Path, count: int) -> dict[str, float]:
         seconds = {"Sending": processor_seconds(lambda: study.colleagues.send(sent, "Colleague"))}
         with Study.open(sent) as colleague:
             answer_all(colleague)
-        seconds["Reading the folder back"] = processor_seconds(lambda: study.colleagues.read(sent))
-        other = study.colleagues.read(sent)
-        seconds["Merging what was read"] = processor_seconds(lambda: study.colleagues.merge(other))
+        seconds["Merging"] = processor_seconds(lambda: study.colleagues.merge(sent))
         assert study.answers == 2 * count
     return seconds
 

@@ -10,7 +10,6 @@ from bal_desktop.colleagues.other_study import OtherStudy, refusing_wrong_values
 from bal_desktop.colleagues.translation import Matches, Translation
 from bal_desktop.core.state import State
 from bal_desktop.errors import InputError, MergeQuestionError
-from bal_desktop.scheduling.feedback import give_feedback
 from bal_desktop.store import events
 from bal_desktop.store.questions import insert_placement
 from bal_desktop.store.timeline import Merge, Timeline
@@ -102,11 +101,6 @@ def merge(
     _ask_what_is_open(state, report, other_study=other_study)
     if translation.arrivals:
         _write(state, report.source, translation)
-    # A sent folder did not know its controls. This comes even with nothing new, in case a kill came just before it.
-    if translation.matches.kinship == Kinship.SENT:
-        for reader in translation.matches.readers.values():
-            if reader != state.log.expert:  # The present reader gets theirs between two batches.
-                give_feedback(state, reader, at_least=1)
     return report
 
 

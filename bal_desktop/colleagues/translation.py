@@ -46,7 +46,7 @@ class Translation:
     def __init__(self, state: State, other: OtherStudy, matches: Matches) -> None:
         self._state = state
         self._other = other
-        self.matches = matches
+        self._matches = matches
         self.arrivals: list[Arrival] = []
         self.questions: dict[str, Placement] = {}
         """By their new keys."""
@@ -172,7 +172,7 @@ class Translation:
 
     def _drop_idle_readers(self) -> None:
         """Leave out the sittings of those who did nothing else, so that opening a folder gives nothing to merge."""
-        active = {self.matches.readers.get(name, name) for name in self.answers}
+        active = {self._matches.readers.get(name, name) for name in self.answers}
         self.arrivals = [arrival for arrival in self.arrivals if arrival.event.author in active]
 
     # What their things are here.
@@ -184,11 +184,11 @@ class Translation:
 
     def _reader_of(self, event: Event) -> str:
         name = self._their_name(event)
-        return self.matches.readers.get(name, name)
+        return self._matches.readers.get(name, name)
 
     def _class(self, name: str) -> str:
         self.classes[name] += 1
-        return self.matches.classes.get(name, name)
+        return self._matches.classes.get(name, name)
 
     def _own(self, their_ids: Iterable[str], reader: str) -> list[str]:
         """Return the ids here of those events that are the reader's own."""
@@ -198,7 +198,7 @@ class Translation:
         return own
 
     def _image_keys(self, their_keys: Iterable[str]) -> list[str]:
-        images = self.matches.images
+        images = self._matches.images
         theirs = dict.fromkeys(self._other.state.catalogue.image_by_hash()[key] for key in their_keys)
         return [self._state.catalogue.keys[images[image]] for image in theirs if image in images]
 
@@ -223,7 +223,7 @@ class Translation:
         reader = self._reader_of(event)
         if (event.target, reader) not in self._question_keys:
             theirs = self._their_question(event)
-            if theirs.image not in self.matches.images:
+            if theirs.image not in self._matches.images:
                 return None
             key = new_id()
             self.questions[key] = Placement(self._batch(theirs, reader), theirs.position, self._slot(theirs))
@@ -240,12 +240,12 @@ class Translation:
 
     def _slot(self, theirs: QuestionRecord) -> Slot:
         """Say what a question was for, as this study sees it."""
-        kinship = self.matches.kinship
+        kinship = self._matches.kinship
         dispatch = self._other.dispatch
         classes = self._state.settings.classes
-        image = self.matches.images[theirs.image]
+        image = self._matches.images[theirs.image]
         reference = self._state.pool.reference[image]
-        has_same_classes = tuple(map(self.matches.classes.get, self._other.state.settings.classes)) == classes
+        has_same_classes = tuple(map(self._matches.classes.get, self._other.state.settings.classes)) == classes
         slot = Slot(
             image=image,
             role=theirs.role,
@@ -257,13 +257,13 @@ class Translation:
         )
         if kinship == Kinship.SENT and dispatch and theirs.reason == Reason.OVERLAP:
             if reference >= 0:
-                return replace(slot, role=Role.CONTROL, expected=classes[reference], reason=None)
+                return replace(slot, role=Role.CONTROL, expected=classes[reference], reason=Reason.SENT)
             return replace(slot, role=Role.REPEAT, reason=Reason.SECOND_OPINION) if dispatch.only_disputed else slot
         if theirs.role == Role.CONTROL:
-            expected = self.matches.classes.get(theirs.expected or "")
+            expected = self._matches.classes.get(theirs.expected or "")
             is_only_their_reference = reference < 0 <= self._other.state.pool.reference[theirs.image]
             if expected is None or is_only_their_reference:
-                return replace(slot, role=Role.NEW)
+                return replace(slot, role=Role.NEW, reason=None)
             return replace(slot, expected=expected)
         if theirs.role == Role.CHECK and kinship == Kinship.OTHER_STUDY:
             return replace(slot, role=Role.NEW)  # It was drawn from another pool.

@@ -95,6 +95,7 @@ def disclosed(state: State) -> Snapshot:
     snapshot = state.snapshot()
     history = snapshot.history
     reported = [state.log.answer(order).question for feedback in state.log.feedback for order in feedback.controls]
+    reported += state.questions.sent_controls
     gets_feedback = (snapshot.pool.reference[history.image] >= 0) == snapshot.pool.has_references
     awaits_feedback = history.has_role(Role.CONTROL) & gets_feedback & ~np.isin(history.question, reported)
     return replace(snapshot, history=history.take(~awaits_feedback & in_finished_batch(snapshot)))

@@ -25,13 +25,13 @@ class ReaderEffort(NamedTuple):
 
 def reader_names(state: State) -> list[str]:
     """Return everybody who has answered or decided, in the order of their first answers. Reports number them so."""
-    return list(dict.fromkeys(answer.expert for answer in state.log.answers))
+    return list(dict.fromkeys(answer.expert for answer in state.log.accepted))
 
 
 def efforts_of(state: State) -> list[ReaderEffort]:
     """Sum up each reader's answers and decisions, in the order of `reader_names`."""
     by_reader: dict[str, list[Answer]] = defaultdict(list)
-    for answer in state.log.answers:
+    for answer in state.log.accepted:
         by_reader[answer.expert].append(answer)
     return [_effort(state, answers) for answers in by_reader.values()]
 

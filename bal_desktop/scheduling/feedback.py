@@ -68,15 +68,15 @@ class ScoredControl(NamedTuple):
         return self.answer == self.known
 
 
-def give_feedback(state: State, expert: str, at_least: int = MIN_POOLED) -> None:
-    """Log a reader's controls that are not yet reported, if there are enough to pool. Call it only between batches."""
+def give_feedback(state: State, at_least: int = MIN_POOLED) -> None:
+    """Log the controls that are not yet reported, if there are enough to pool. Call it only between batches."""
     log = state.log
     reported = {log.answer(order).question for feedback in log.feedback for order in feedback.controls}
-    answers = _blind_answers(state, expert, state.questions.controls - reported)
+    answers = _blind_answers(state, log.expert, state.questions.controls - reported - state.questions.sent_controls)
     due = [answer for answer in answers if not _declines(state, answer)]
     replaced = log.replaced
     if sum(answer.order not in replaced for answer in due) >= at_least:
-        log.record(FeedbackGiven([answer.id for answer in sorted(due)]), author=expert)
+        log.record(FeedbackGiven([answer.id for answer in sorted(due)]))
 
 
 def feedback_so_far(state: State, expert: str) -> list[Feedback]:
@@ -137,7 +137,14 @@ def _case_of(state: State, answer: Answer) -> int:
 
 
 def _records_of(state: State, expert: str) -> list[FeedbackRecord]:
-    return [record for record in state.log.feedback if record.expert == expert]
+    """Return a reader's feedback. The controls of sent folders count as one more, from when they are merged."""
+    log = state.log
+    records = [record for record in log.feedback if record.expert == expert]
+    sent = _blind_answers(state, expert, state.questions.sent_controls)
+    if orders := sorted(answer.order for answer in sent if not _declines(state, answer)):
+        records.append(FeedbackRecord(orders[-1], expert, tuple(orders), last_order=len(log.answers)))
+        records.sort(key=lambda record: max(record.controls))
+    return records
 
 
 def _blind_answers(state: State, expert: str, controls: Iterable[int]) -> list[Answer]:

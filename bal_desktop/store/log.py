@@ -168,6 +168,7 @@ class AnswerLog(LoadedTable):
 
         self._merge_of = timeline.merge_of
         self._in_discarded_merges: set[int] = set()
+        self._reported: set[int] = set()
         self._positions: list[int] = []
         """Each answer's place in the log."""
         self._order_of_id: dict[str, int] = {}
@@ -191,6 +192,11 @@ class AnswerLog(LoadedTable):
     def discarded(self) -> frozenset[int]:
         """The orders of all answers that are set aside."""
         return frozenset(self._in_discarded_merges).union(*(discard.orders for discard in self.discards.values()))
+
+    @property
+    def accepted(self) -> list[Answer]:
+        """Every answer ever given, apart from those of discarded merges, which are no part of the study's story."""
+        return [answer for answer in self.answers if answer.order not in self._in_discarded_merges]
 
     @property
     def replaced(self) -> dict[int, Answer]:
@@ -281,9 +287,7 @@ class AnswerLog(LoadedTable):
             case events.Noted():
                 self.notes[self._touch(event)] = body.text
             case events.FeedbackGiven():
-                orders = self._orders(body.answers)
-                if controls := tuple(order for order in orders if order not in self._in_discarded_merges):
-                    self.feedback.append(FeedbackRecord(self.count, event.author, controls, len(self.answers)))
+                self._add_feedback(event, body)
             case events.Discarded():
                 part = Part(body.batch, self._sitting_of_id[body.sitting] if body.sitting else None)
                 earlier = self.discards[part].orders if part in self.discards else frozenset()
@@ -363,6 +367,16 @@ class AnswerLog(LoadedTable):
         for image in map(self._image, body.images):
             self.corrections[image] = ReferenceCorrection(body.value, body.reason, event.author, event.time)
             self.revealed.add((event.author, image))
+
+    def _add_feedback(self, event: Event, body: events.FeedbackGiven) -> None:
+        """Note the controls that are news. Two copies may each have reported the same ones."""
+        orders = self._orders(body.answers)
+        controls = tuple(
+            order for order in orders if order not in self._reported and order not in self._in_discarded_merges
+        )
+        if controls:
+            self.feedback.append(FeedbackRecord(self.count, event.author, controls, len(self.answers)))
+            self._reported.update(controls)
 
     def _add_answer(self, event: Event, body: events.Answered | events.Decided) -> None:
         answer = self._append(event, body)

@@ -41,6 +41,8 @@ class Reason(StrEnum):
     """Other readers left the case disputed, or could not tell."""
     OVERLAP = "overlap"
     """Another reader has answered the case, and what they said played no part in choosing it."""
+    SENT = "sent"
+    """A control that went along in a sent folder, where nobody could give feedback on it."""
     REQUESTED = "requested"
     CORRECTION = "correction"
 
@@ -95,6 +97,8 @@ class Questions(LoadedTable):
         self.added: list[int] = []
         """The id of every question that there has been since opening, replaced ones too."""
         self.controls: set[int] = set()
+        self.sent_controls: set[int] = set()
+        """Those of them that were answered in a sent folder."""
         self.version = 0
         self._batches: dict[int, frozenset[int]] = {}
         self._add(_from_row(row) for row in database.rows(f"SELECT id, {', '.join(_COLUMNS)} FROM questions"))
@@ -139,6 +143,8 @@ class Questions(LoadedTable):
             self.added.append(question.id)
             if question.role == Role.CONTROL:
                 self.controls.add(question.id)
+            if question.reason == Reason.SENT:
+                self.sent_controls.add(question.id)
             joining.setdefault(question.batch, []).append(question.id)
         for batch, ids in joining.items():
             self._batches[batch] = self._batches.get(batch, frozenset()).union(ids)

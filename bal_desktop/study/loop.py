@@ -213,4 +213,4 @@ class Loop:
         """Report on the controls only between batches. Within one, the moment would mark the last control."""
         batch = self.queue.batch(record.batch) if record else []
         if not any(self._state.log.standing(member.id) for member in batch):
-            give_feedback(self._state, self._state.log.expert)
+            give_feedback(self._state)

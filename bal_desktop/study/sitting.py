@@ -68,7 +68,7 @@ class PresentSitting:
         if not pool.has_references:
             return []
         # Once reported, a miss cannot be undone or answered again.
-        give_feedback(state, log.expert, at_least=1)
+        give_feedback(state, at_least=1)
         missed = [
             control
             for control in first_controls(state, log.expert)

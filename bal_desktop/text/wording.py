@@ -30,6 +30,7 @@ _REASONS = {
     Reason.SPLIT: "answers that differed",
     Reason.SECOND_OPINION: "another reader's doubt",
     Reason.OVERLAP: "another reader's case",
+    Reason.SENT: "sent along to a colleague",
     Reason.REQUESTED: "asked for on the Inspect page",
     Reason.CORRECTION: "a correction",
 }

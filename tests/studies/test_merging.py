@@ -162,6 +162,17 @@ def test_a_readers_own_undo_comes_along_and_goes_with_a_discard(study, copy):
     assert study.answer_to(question) == true_class(name_of(question))
 
 
+def test_controls_that_two_copies_have_reported_count_once(study):
+    while sum(row["role"] == "control" for row in answers_of(study)) < 6:
+        answer(study, 1)
+    with copy_of(study, "copy") as copy:
+        for one in (study, copy):
+            one.sitting.study_misses()  # That reports all controls so far.
+    told = study.feedback()
+    merge(study, copy)
+    assert (len(study.colleagues.merges), study.feedback()) == (1, told)
+
+
 def test_a_colleague_changes_no_setting_reference_or_answer_of_another(study, copy):
     before = study.settings, study.review.references(), facts_of(study)
     copy.undo()

@@ -144,6 +144,10 @@ def test_a_colleague_is_measured_on_the_controls_that_went_along(study, tmp_path
     assert study.expert_report("Ben").on_controls.cases == sent.controls >= 5
     with pytest.raises(BalError, match="no answered case that “Ben” has yet to see"):
         study.colleagues.send(tmp_path / "again", "ben")
+    assert [score.reader for score in study.on_references()] == ["Ann", "Ben"]
+    study.colleagues.discard(1)
+    assert [score.reader for score in study.on_references()] == ["Ann"]
+    assert study.expert_report("Ben").on_controls is None
 
 
 def test_disputed_cases_are_sent_as_second_opinions(study, folder, tmp_path):

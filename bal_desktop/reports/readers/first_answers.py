@@ -38,7 +38,7 @@ def first_blind_answers(state: State, snapshot: Snapshot) -> FirstAnswers:
     lesion_of = snapshot.pool.lesion.tolist()
     is_check = snapshot.pool.same_lesion(snapshot.checks).tolist()
     # The blind answer holds even if its question was answered again with the others' answers in view.
-    last_blind = {answer.question: answer for answer in state.log.answers if answer.blind}
+    last_blind = {answer.question: answer for answer in state.log.accepted if answer.blind}
 
     met: dict[str, dict[int, Answer]] = defaultdict(dict)
     for order in history.order[history.answered].tolist():

@@ -28,7 +28,7 @@ def readers_on_references(state: State, results: "Results | None") -> list[OnRef
     if not state.pool.has_references:
         return []
     scores = []
-    for reader in dict.fromkeys(answer.expert for answer in state.log.answers):
+    for reader in dict.fromkeys(answer.expert for answer in state.log.accepted):
         feedback = last_feedback(state, reader)
         lesions = [control.lesion for control in first_controls(state, reader)]
         model = _model_on(lesions, state.pool, results) if results and results.on_references else None
