@@ -702,7 +702,7 @@ def test_sending_and_merging(labelled, command, tmp_path):
         colleague.answer(colleague.next_question(), "other")
     preview = colleagues.preview(sent.folder)
     assert [(match.theirs, match.ours) for match in preview.readers + preview.classes] == [("Ben",) * 2, ("other",) * 2]
-    report = colleagues.merge(sent.folder, readers={"Ben": "Bea"}, classes={}, other_study=False)
+    report = colleagues.merge(sent.folder, readers={"Ben": "Bea"}, classes={}, other_study=False, anew=False)
     assert (report.answers, report.known, report.without_image) == (1, 0, 0)
     colleagues.discard(1)
     assert [(merge.number, merge.answers, merge.is_discarded) for merge in colleagues.merges] == [(1, {"Bea": 1}, True)]
@@ -714,7 +714,7 @@ def test_sending_and_merging(labelled, command, tmp_path):
     assert "Wrote 1 case" in command("send", home, tmp_path / "disputed", "--reader", "Di", "--cases", "disputed")
     labelled.close()
     assert "nothing new" in command(
-        "merge", home, sent.folder, "--reader", "Ben=Bea", "--class", "nv=nv", "--other-study"
+        "merge", home, sent.folder, "--reader", "Ben=Bea", "--class", "nv=nv", "--other-study", "--anew"
     )
     assert "discarded" in command("merge", home, "--discard", 1)
     assert "counts" in command("merge", home, "--restore", 1)

@@ -48,6 +48,7 @@ def add_merge_options(parser: ArgumentParser) -> None:
             help=f"what a {name} of OTHER_STUDY counts as here; it can be repeated",
         )
     parser.add_argument("--other-study", action="store_true", help="take another study's answers on the same pictures")
+    parser.add_argument("--anew", action="store_true", help="bring in again what a discarded merge brought")
 
 
 def send(options: Namespace) -> None:
@@ -64,7 +65,7 @@ def merge(options: Namespace) -> None:
     if options.other:
         _merge_folder(options)
         return
-    if options.readers or options.classes or options.other_study:
+    if options.readers or options.classes or options.other_study or options.anew:
         raise InputError("Name the folder to merge, after the study.")
     only_lists = options.discard is None and options.restore is None
     with open_study(options.study, read_only=only_lists, rescan=False) as study:
@@ -83,6 +84,7 @@ def _merge_folder(options: Namespace) -> None:
                 readers=dict(options.readers),
                 classes=dict(options.classes),
                 other_study=options.other_study,
+                anew=options.anew,
                 progress=progress,
             )
         print(colleagues.merged_line(report))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto
+from itertools import pairwise
 
 from bal_desktop.colleagues.dispatch import Signer, class_changes, study_id
 from bal_desktop.colleagues.other_study import OtherStudy
@@ -33,12 +34,26 @@ def kinship_of(state: State, other: OtherStudy) -> Kinship:
     return Kinship.OTHER_STUDY
 
 
-def match_events(state: State, other: OtherStudy) -> dict[str, Event]:
-    """Return this study's own copy of each event that it already has, by the event's id in the other."""
+def match_events(state: State, other: OtherStudy, *, anew: bool) -> dict[str, Event]:
+    """Return this study's own copy of each event that it already has, by the event's id in the other.
+
+    With `anew`, those of discarded merges are taken for unknown, so that they are brought in once more.
+    """
     timeline = Timeline(state.log.events)
-    by_origin = {timeline.origin(event.id): event for event in state.log.events}
+    kept = {timeline.origin(event.id): event for event in state.log.events if not timeline.is_discarded(event.id)}
+    discarded = {timeline.origin(event.id): event for event in state.log.events if timeline.is_discarded(event.id)}
+    by_origin = discarded | kept
     origins = {event.id: other.timeline.origin(event.id) for event in other.state.log.events}
-    return {event_id: by_origin[origin] for event_id, origin in origins.items() if origin in by_origin}
+    known = {event_id: by_origin[origin] for event_id, origin in origins.items() if origin in by_origin}
+    if not anew:
+        return known
+
+    merges = timeline.merges_of(event.id for event in known.values())
+    for earlier, later in pairwise(merges):
+        # What the later one brought, such as an undo, would still be about the discarded answers.
+        if earlier.is_discarded and not later.is_discarded:
+            raise InputError(f"Discard merge {later.number} too: it continues the one that is to be merged anew.")
+    return {event_id: event for event_id, event in known.items() if not timeline.is_discarded(event.id)}
 
 
 def match_images(state: State, other: OtherStudy, kinship: Kinship) -> dict[int, int]:
@@ -116,7 +131,7 @@ def match_readers(
                 settled[event.author] = own_copy.author
     if kinship == Kinship.SENT and other.dispatch:
         settled.setdefault(other.dispatch.reader, other.dispatch.reader)
-    authors_here = ((answer.id, answer.expert.casefold()) for answer in state.log.answers)
+    authors_here = ((answer.id, answer.expert.casefold()) for answer in state.log.accepted)
     worked_here = {name for answer_id, name in authors_here if author_there.get(answer_id) != name}
 
     matched = {name: name for name in their_readers if name.casefold() not in worked_here} | settled

@@ -52,30 +52,36 @@ class MergeReport(NamedTuple):
         return sum(reader.answers for reader in self.readers)
 
 
-def plan_merge(
-    state: State, other: OtherStudy, readers: Mapping[str, str], classes: Mapping[str, str]
-) -> tuple[MergeReport, Translation]:
-    """Work out a merge without writing anything. `readers` and `classes` are the user's own matches."""
+class Choices(NamedTuple):
+    """What the user has said about a merge, as `Colleagues.merge` describes it."""
+
+    readers: Mapping[str, str]
+    classes: Mapping[str, str]
+    other_study: bool
+    anew: bool
+
+
+def plan_merge(state: State, other: OtherStudy, choices: Choices) -> tuple[MergeReport, Translation]:
+    """Work out a merge without writing anything."""
     folder = other.state.folder
     if folder.resolve() == state.folder.resolve():
         raise InputError("That is this study itself. Choose the folder that came back, or a copy.")
     kinship = matching.kinship_of(state, other)
     if state.settings.is_sent and kinship != Kinship.COPY:
         raise InputError("This is a sent folder. Open the study that sent it, and merge this folder into that.")
-    known = matching.match_events(state, other)
+    known = matching.match_events(state, other, anew=choices.anew)
     matches = Matches(
         kinship=kinship,
         events=known,
         images=matching.match_images(state, other, kinship),
-        classes=matching.match_classes(state, other, kinship, classes),
-        readers=matching.match_readers(state, other, kinship, known, readers),
+        classes=matching.match_classes(state, other, kinship, choices.classes),
+        readers=matching.match_readers(state, other, kinship, known, choices.readers),
     )
     with refusing_wrong_values(folder):
         translation = Translation(state, other, matches)
 
-    merge_of = Timeline(state.log.events).merge_of
     known_answers = [event.id for event in known.values() if event.is_answer]
-    earlier_merges = (merge_of[answer] for answer in known_answers if answer in merge_of)
+    earlier_merges = Timeline(state.log.events).merges_of(known_answers)
     recovery = other.state.recovery
     report = MergeReport(
         source=folder,
@@ -84,7 +90,7 @@ def plan_merge(
         classes=[Match(name, matches.classes.get(name), count) for name, count in translation.classes.items()],
         decisions=translation.decisions,
         known=len(known_answers),
-        known_in_discarded=sorted({merge.number for merge in earlier_merges if merge.is_discarded}),
+        known_in_discarded=[merge.number for merge in earlier_merges if merge.is_discarded],
         without_image=translation.without_image,
         changes_left=translation.changes_left,
         lost=(recovery.missing or 0) if recovery else 0,
@@ -92,13 +98,10 @@ def plan_merge(
     return report, translation
 
 
-def merge(
-    state: State, other: OtherStudy, readers: Mapping[str, str], classes: Mapping[str, str], *, other_study: bool
-) -> MergeReport:
+def merge(state: State, other: OtherStudy, choices: Choices) -> MergeReport:
     """Add what only the other folder has, all or none. Raise `MergeQuestionError` for anything that is not certain."""
-    state.database.check_writable()
-    report, translation = plan_merge(state, other, readers, classes)
-    _ask_what_is_open(state, report, other_study=other_study)
+    report, translation = plan_merge(state, other, choices)
+    _ask_what_is_open(state, report, other_study=choices.other_study)
     if translation.arrivals:
         _write(state, report.source, translation)
     return report
@@ -106,8 +109,18 @@ def merge(
 
 def set_discarded(state: State, merge: Merge, *, discarded: bool) -> None:
     """Set aside all that a merge brought, or let it count again."""
+    if not discarded:
+        _check_not_merged_anew(state, merge)
     with state.changing_past() as sql:
         events.insert_event(sql, state.log.next_event(events.MergeDiscarded(discarded), target=merge.id))
+
+
+def _check_not_merged_anew(state: State, merge: Merge) -> None:
+    timeline = Timeline(state.log.events)
+    brought = {timeline.origin(event_id) for event_id, own in timeline.merge_of.items() if own.number == merge.number}
+    for other in timeline.merges_of(event_id for event_id in timeline.merge_of if timeline.origin(event_id) in brought):
+        if not other.is_discarded:
+            raise InputError(f"Merge {other.number} has brought the same answers, and they cannot count twice.")
 
 
 def _ask_what_is_open(state: State, report: MergeReport, *, other_study: bool) -> None:

@@ -6,7 +6,7 @@ their diagnoses nor the fact that they are controls travel.
 
 import json
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict
@@ -46,7 +46,7 @@ class Sent(NamedTuple):
     """They come on top of the `cases`."""
     images: int
     unreadable: int
-    """The cases and controls that were left out, as one of their files has changed or cannot be read."""
+    """The cases and controls that were left out, as a picture has changed, cannot be read or is another's too."""
     withheld: list[str]
     """The columns that are shown here with a case, and that were left out in whole or in part as free text."""
 
@@ -85,7 +85,9 @@ def send(state: State, folder: Path, reader: str, cases: str | int, progress: Pr
     described = [_describe(state, image, f"{number:0{digits}}") for number, image in enumerate(images, start=1)]
 
     with whole_folder(folder, "sent") as draft:
-        copied = list(_copy_all(described, draft / SENT_IMAGES, progress))
+        image_folder = draft / SENT_IMAGES
+        image_folder.mkdir()
+        copied = _keep_whole(_copy_all(described, image_folder, progress), image_folder)
         if not copied:
             raise InputError("None of the images could be read, so nothing was sent. Check the image folder.")
         write_whole(draft / FILE_NAME, _database(state, reader, copied, only_disputed=cases == DISPUTED))
@@ -127,23 +129,31 @@ def _describe(state: State, image: int, name: str) -> _Case:
 
 
 def _copy_all(cases: Sequence[_Case], folder: Path, progress: Progress) -> Iterator[tuple[_Case, _Copies]]:
-    """Copy the views of every case, and yield the cases that are whole."""
-    folder.mkdir()
-    pictures: set[str | None] = set()
+    """Copy the views of every case, in short steps so that it can be stopped."""
     with ThreadPoolExecutor(THREADS) as threads:
         for start in range(0, len(cases), CHUNK):
             progress(Stage.COPYING, start, len(cases))
             chunk = cases[start : start + CHUNK]
-            for case, copies in zip(chunk, list(threads.map(partial(_copy, folder), chunk)), strict=True):
-                # Two files of one picture would be one image there, and an answer on it could go to either.
-                own_pictures = {record.picture for _, record in copies}
-                if len(own_pictures - {None} - pictures.intersection(own_pictures)) == len(case.views):
-                    pictures |= own_pictures
-                    yield case, copies
-                else:
-                    for _, record in copies:
-                        (folder / record.path).unlink()
+            yield from zip(chunk, list(threads.map(partial(_copy, folder), chunk)), strict=True)
     progress(Stage.COPYING, len(cases), len(cases))
+
+
+def _keep_whole(copied: Iterable[tuple[_Case, _Copies]], folder: Path) -> list[tuple[_Case, _Copies]]:
+    """Return the cases of which every view was copied and is a picture of its own, and delete the files of the rest.
+
+    Two files of one picture would be one image there, and an answer on it could belong to either.
+    """
+    whole = []
+    taken: set[str] = set()
+    for case, copies in copied:
+        pictures = {record.picture for _, record in copies if record.picture}
+        if len(pictures) == len(case.views) and taken.isdisjoint(pictures):
+            taken |= pictures
+            whole.append((case, copies))
+        else:
+            for _, record in copies:
+                (folder / record.path).unlink()
+    return whole
 
 
 def _copy(folder: Path, case: _Case) -> _Copies:

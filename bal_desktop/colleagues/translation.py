@@ -73,8 +73,7 @@ class Translation:
         for event_id, own_copy in matches.events.items():
             self._recognise(self._their_events[event_id], own_copy)
         for event in other.timeline.in_order():
-            merge = other.timeline.merge_of.get(event.id)
-            if event.id not in matches.events and not (merge and merge.is_discarded):
+            if event.id not in matches.events and not other.timeline.is_discarded(event.id):
                 self._translate(event)
         self._drop_idle_readers()
 
@@ -167,7 +166,7 @@ class Translation:
         self.arrivals.append(Arrival(added, timeline.origin(event.id), timeline.moments[event.id]))
         self._here[event.id] = added
         if not isinstance(body, _ABOUT_SITTINGS):
-            self.answers[self._their_name(event)] += 0
+            self.answers.setdefault(self._their_name(event), 0)
         return added
 
     def _drop_idle_readers(self) -> None:

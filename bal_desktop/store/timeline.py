@@ -5,7 +5,7 @@ event comes before one that it is about. A merged event keeps the moment that it
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -49,6 +49,15 @@ class Timeline:
     def origin(self, event_id: str) -> str:
         """Return the id that an event had where it happened. That is the same in every copy."""
         return self._origins.get(event_id, event_id)
+
+    def is_discarded(self, event_id: str) -> bool:
+        """Return whether an event came with a merge that is discarded."""
+        return event_id in self.merge_of and self.merge_of[event_id].is_discarded
+
+    def merges_of(self, event_ids: Iterable[str]) -> list[Merge]:
+        """Return the merges that brought any of these events, oldest first."""
+        numbers = {self.merge_of[event_id].number for event_id in event_ids if event_id in self.merge_of}
+        return [merge for merge in self.merges if merge.number in numbers]
 
     @cached_property
     def moments(self) -> dict[str, int]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from bal_desktop.colleagues import merging
 from bal_desktop.colleagues.choosing import ANSWERED, choose_cases
-from bal_desktop.colleagues.merging import MergeReport
+from bal_desktop.colleagues.merging import Choices, MergeReport
 from bal_desktop.colleagues.other_study import OtherStudy, read_other_study
 from bal_desktop.colleagues.sending import Sent, send
 from bal_desktop.core.sittings import as_known
@@ -49,9 +49,10 @@ class Colleagues:
         """Read and check a folder for `preview` and `merge`. This is their slow part, and any thread can do it."""
         return read_other_study(absolute(folder), progress)
 
-    def preview(self, other: PathLike | OtherStudy) -> MergeReport:
+    def preview(self, other: PathLike | OtherStudy, *, anew: bool = False) -> MergeReport:
         """Return what `merge` would bring, and which readers and classes it would ask about."""
-        report, _ = merging.plan_merge(self._state, self._as_read(other, silent), readers={}, classes={})
+        choices = Choices(readers={}, classes={}, other_study=False, anew=anew)
+        report, _ = merging.plan_merge(self._state, self._as_read(other, silent), choices)
         return report
 
     def merge(
@@ -61,23 +62,25 @@ class Colleagues:
         readers: Mapping[str, str] | None = None,
         classes: Mapping[str, str] | None = None,
         other_study: bool = False,
+        anew: bool = False,
         progress: Progress = silent,
     ) -> MergeReport:
         """Bring in the new work of a sent folder or of a copy of this study, all or none. That folder is only read.
 
-        Raises `MergeQuestionError` if one of the three choices is needed and was not made.
+        Raises `MergeQuestionError` if one of the first three choices is needed and was not made.
 
         Args:
             other: The folder, or what `read` made of it.
             readers: The name here for any reader there.
             classes: The answer here for any class there.
             other_study: Whether to take another study's answers on the pictures that this one has.
+            anew: Whether to bring in again what a discarded merge brought, as after a wrong choice.
             progress: Hears how far it has come.
         """
         self._state.database.check_writable()
         other = self._as_read(other, progress)
         progress(Stage.MERGING, 0, 0)
-        report = merging.merge(self._state, other, readers or {}, classes or {}, other_study=other_study)
+        report = merging.merge(self._state, other, Choices(readers or {}, classes or {}, other_study, anew))
         if report.readers:
             self._loop.revise()
         return report

@@ -1,6 +1,6 @@
 """What is said about sending and merging."""
 
-from bal_desktop.colleagues.merging import MergeReport
+from bal_desktop.colleagues.merging import Match, MergeReport
 from bal_desktop.colleagues.sending import Sent
 from bal_desktop.store.timeline import Merge
 from bal_desktop.text.wording import counted
@@ -30,7 +30,7 @@ def merged_line(report: MergeReport) -> str:
         return f"{report.source.name} is another study, and has no answer on any picture of this one."
     if not report.readers:
         return " ".join([f"{report.source.name} has nothing new to merge.", *merge_remarks(report)])
-    by_reader = ", ".join(f"{counted(reader.answers, 'answer')} by {reader.ours}" for reader in report.readers)
+    by_reader = ", ".join(map(_brought_by, report.readers))
     return " ".join([f"Merged {by_reader}.", *merge_remarks(report)])
 
 
@@ -42,7 +42,7 @@ def merge_remarks(report: MergeReport) -> list[str]:
     if report.known:
         remarks.append(f"This study already had {report.known:,} of the folder's answers.")
     for number in report.known_in_discarded:
-        remarks.append(f"Those of merge {number} are discarded, and count again only if it is restored.")
+        remarks.append(f"Those of merge {number} are discarded, and count again only if it is restored or merged anew.")
     if report.without_image:
         answers = counted(report.without_image, "answer")
         remarks.append(f"Left behind: {answers} on images that this study lacks. Add those images, and merge again.")
@@ -69,3 +69,8 @@ def merge_cells(merge: Merge) -> list[str]:
     brought = ", ".join(f"{count:,} by {reader}" for reader, count in merge.answers.items()) or "none"
     when = merge.time[:16].replace("T", " ")
     return [str(merge.number), when, merge.source, brought, "discarded" if merge.is_discarded else "counts"]
+
+
+def _brought_by(reader: Match) -> str:
+    brought = counted(reader.answers, "answer") if reader.answers else "changes such as notes, flags or undos"
+    return f"{brought} by {reader.ours}"

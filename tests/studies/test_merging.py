@@ -163,11 +163,11 @@ def test_a_readers_own_undo_comes_along_and_goes_with_a_discard(study, copy):
 
 
 def test_controls_that_two_copies_have_reported_count_once(study):
-    while sum(row["role"] == "control" for row in answers_of(study)) < 6:
-        answer(study, 1)
+    study.change(batch_size=20)
+    answer(study, 100)
     with copy_of(study, "copy") as copy:
-        for one in (study, copy):
-            one.sitting.study_misses()  # That reports all controls so far.
+        reported = [study._state.log.answer(order).id for order in study._state.log.feedback[-1].controls]
+        copy._state.log.record(events.FeedbackGiven(reported))
     told = study.feedback()
     merge(study, copy)
     assert (len(study.colleagues.merges), study.feedback()) == (1, told)
@@ -237,6 +237,29 @@ def test_classes_that_differ_are_asked_about(study, copy):
         study.colleagues.merge(copy.path, classes={"x": "y"})
     study.colleagues.merge(copy.path, classes={"x": "a", "a": "other", "c": "b"})
     assert [row["answer"] for row in answers_of(study)[-3:]] == ["a", "other", "b"]
+
+
+def test_a_wrong_choice_is_put_right_by_discarding_and_merging_anew(study, copy):
+    colleagues = study.colleagues
+    copy.begin_sitting("Ben", overlap=1)
+    answer(copy, 3, "a")
+    colleagues.merge(copy.path, readers={"Ben": "Ann"}, classes={"a": "b"})
+    copy.undo()
+    colleagues.merge(copy.path)
+    colleagues.discard(1)
+    with pytest.raises(BalError, match="Discard merge 2 too"):
+        colleagues.merge(copy.path, anew=True)
+    colleagues.discard(2)
+    assert colleagues.merge(copy.path).known_in_discarded == [1]
+    assert colleagues.merge(copy.path, anew=True).answers == 3
+    counting = [(row["expert"], row["answer"]) for row in answers_of(study)[10:] if row["withdrawn"] == "false"]
+    assert counting == [("Ben", "a")] * 2
+    assert colleagues.merge(copy.path, anew=True).answers == 0
+    with pytest.raises(BalError, match="Merge 3 has brought"):
+        colleagues.restore(1)
+    copy.redo()
+    assert colleagues.merge(copy.path).readers == [("Ben", "Ben", 0)]
+    assert study.answers == 13
 
 
 def test_another_study_is_asked_about_and_matched_by_picture(study, tmp_path):

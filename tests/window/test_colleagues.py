@@ -24,7 +24,7 @@ def test_cases_are_sent_answered_merged_and_the_merge_discarded(user, tmp_path, 
     answer(study, 10)
     open_without_learning(user, study)
     folder = tmp_path / "for Ben"
-    dialogs += [folder, folder]
+    dialogs += [folder] * 3
     user.choose("Send to a colleague…")
     dialog = dialog_of(user, SendDialog)
     assert not dialog.ok.isEnabled()
@@ -57,6 +57,9 @@ def test_cases_are_sent_answered_merged_and_the_merge_discarded(user, tmp_path, 
     user.click(dialog.toggle)
     user.until(lambda: user.banner == "Merge 1 is discarded.")
     assert user.space.study.review.disputed() == []
+    user.choose("Merge a colleague’s answers…")
+    user.click(dialog_of(user, MergeDialog).ok)
+    user.until(lambda: user.banner.startswith("Merged 3 answers by Ben."))
 
 
 def test_a_clash_and_another_class_must_be_answered_before_merging(user, tmp_path, dialogs):

@@ -1,7 +1,9 @@
 """The File menu's commands for working with a colleague at another computer."""
 
 import re
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
@@ -12,6 +14,14 @@ from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.progress import Progress
 from bal_desktop.study import Merge, MergeReport, OtherStudy, Study
 from bal_desktop.text import colleagues
+
+
+class _Offer(NamedTuple):
+    """A folder that has been read, and what merging it would bring."""
+
+    other: OtherStudy
+    preview: MergeReport
+    anew: bool
 
 
 class ColleagueActions:
@@ -34,11 +44,7 @@ class ColleagueActions:
         if not folder:
             return
 
-        def read(study: Study, progress: Progress) -> tuple[OtherStudy, MergeReport]:
-            other = study.colleagues.read(folder, progress=progress)
-            return other, study.colleagues.preview(other)
-
-        self._model.submit(self, read, lambda found: self._offer(*found))
+        self._model.submit(self, partial(_read, folder), self._offer)
 
     def show_merges(self) -> None:
         """List the earlier merges, to discard or restore one."""
@@ -60,19 +66,19 @@ class ColleagueActions:
 
         self._model.export(write)
 
-    def _offer(self, other: OtherStudy, preview: MergeReport) -> None:
-        if not preview.readers:
-            self._model.notice.emit(colleagues.merged_line(preview))
+    def _offer(self, offer: _Offer) -> None:
+        if not offer.preview.readers:
+            self._model.notice.emit(colleagues.merged_line(offer.preview))
             return
-        dialog = MergeDialog(preview, self._study.settings, self._study.experts, self._parent)
-        dialog.accepted.connect(lambda: self._merge(other, dialog.readers, dialog.classes))
+        dialog = MergeDialog(offer.preview, self._study.settings, self._study.experts, self._parent, anew=offer.anew)
+        dialog.accepted.connect(lambda: self._merge(offer, dialog.readers, dialog.classes))
         dialog.open()
 
-    def _merge(self, other: OtherStudy, readers: dict[str, str], classes: dict[str, str]) -> None:
+    def _merge(self, offer: _Offer, readers: dict[str, str], classes: dict[str, str]) -> None:
         def merge(study: Study, progress: Progress) -> str:
             # The dialog has said if it is another study.
             report = study.colleagues.merge(
-                other, readers=readers, classes=classes, other_study=True, progress=progress
+                offer.other, readers=readers, classes=classes, other_study=True, anew=offer.anew, progress=progress
             )
             return f"{colleagues.merged_line(report)} {colleagues.disputes_line(len(study.review.disputed()))}"
 
@@ -87,3 +93,12 @@ class ColleagueActions:
             return f"Merge {merge.number} is discarded."
 
         self._model.change_slowly(change)
+
+
+def _read(folder: str, study: Study, progress: Progress) -> _Offer:
+    """Read a folder. If all that it could bring is discarded here, the user must mean to merge it anew."""
+    other = study.colleagues.read(folder, progress=progress)
+    preview = study.colleagues.preview(other)
+    if preview.known_in_discarded and not preview.readers:
+        return _Offer(other, study.colleagues.preview(other, anew=True), anew=True)
+    return _Offer(other, preview, anew=False)

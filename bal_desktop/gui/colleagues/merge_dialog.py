@@ -17,6 +17,7 @@ OTHER_STUDY = (
     "This is another study: it is no copy of this one, and was not sent from it. Only its answers on pictures that "
     "this study has too would be taken."
 )
+ANEW = "These answers were merged before, and that merge is discarded. They would come in anew, and count."
 CLASH = (
     "Somebody of that name has worked here too. If it is the same person, choose that name. If not, type another one."
 )
@@ -26,7 +27,9 @@ CAN_BE_DISCARDED = "A merge can be discarded again, under Earlier merges in the 
 class MergeDialog(QDialog):
     """Lists the new answers by reader. It suggests nothing for a name that clashes, or for a class that differs."""
 
-    def __init__(self, preview: MergeReport, settings: Settings, experts: Sequence[str], parent: QWidget) -> None:
+    def __init__(
+        self, preview: MergeReport, settings: Settings, experts: Sequence[str], parent: QWidget, *, anew: bool
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Merge a colleague’s answers")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -39,6 +42,8 @@ class MergeDialog(QDialog):
         parts = column(spacing=10)
         if preview.is_other_study:
             parts.addWidget(text(OTHER_STUDY, "problem", wrap=True))
+        if anew:
+            parts.addWidget(text(ANEW, "problem", wrap=True))
         for reader in preview.readers:
             parts.addLayout(self._ask_name(reader, experts))
         for match in preview.classes:
@@ -83,7 +88,7 @@ class MergeDialog(QDialog):
         box.setCurrentIndex(-1)
         box.currentIndexChanged.connect(self._enable_ok)
         self.class_boxes[match.theirs] = box
-        question = f"The classes differ. What does their “{match.theirs}” count as here? To keep it, add it first."
+        question = f"What does their class “{match.theirs}” count as here? To keep it, cancel and add it."
         return column(text(question, "problem", wrap=True), box, spacing=4)
 
     def _enable_ok(self) -> None:
