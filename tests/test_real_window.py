@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -88,6 +89,17 @@ def test_a_held_key_gives_one_answer_and_a_kill_loses_none(program, study):
     with Study.open(study.path) as reopened:
         given = [row["answer"] for row in answers_of(reopened)]
     assert [answer for answer in given if answer != "unusable"] == ["nv", "bcc"]
+
+
+def test_keys_that_were_pressed_during_a_stall_reach_only_the_case_that_was_on_screen(program, study):
+    program.send_signal(signal.SIGSTOP)
+    xdotool("key", "1", "f", "2", "f", "sleep", "0.1", "key", "f", "3", "sleep", "0.5")
+    program.send_signal(signal.SIGCONT)
+    until(lambda: "mel" in answers(study))
+    until(lambda: takes_a_key(study, "4") and "bkl" in answers(study))
+    with Study.open(study.path, read_only=True, rescan=False) as reader:
+        assert reader.my_answers.flag_count == 0
+    assert set(answers(study)) == {"unusable", "mel", "bkl"}
 
 
 @pytest.mark.skipif(not shutil.which("setxkbmap"), reason="needs setxkbmap")

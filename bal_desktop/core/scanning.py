@@ -2,6 +2,7 @@
 
 import os
 import random
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, zip_longest
@@ -12,7 +13,7 @@ from bal_desktop.core.state import State
 from bal_desktop.errors import ImagesMissingError, InputError
 from bal_desktop.images import ScanStep, identify, list_files, scan
 from bal_desktop.progress import Progress, Stage, silent
-from bal_desktop.store.catalogue import FileRecord
+from bal_desktop.store.catalogue import FactKind, FileRecord
 
 
 class PoolScan:
@@ -25,6 +26,13 @@ class PoolScan:
         self._settings = state.settings
         self._known = dict(state.catalogue.files)
         self._references = frozenset(state.catalogue.waiting_references)
+        self._lesions = {
+            path: value
+            for path, facts in state.catalogue.waiting_facts.items()
+            for kind, value in facts
+            if kind == FactKind.LESION
+        }
+        """The lesion of each file that has yet to be identified."""
         self._steps: Iterator[ScanStep] | None = None
 
     def next_step(self, progress: Progress) -> ScanStep | None:
@@ -33,7 +41,7 @@ class PoolScan:
             if not self.image_folder.is_dir():
                 self.image_folder = self._settings.image_folder(self._study_folder)
             paths = self._in_fair_order(self._list(progress))
-            self._steps = scan(self.image_folder, paths, self._known)
+            self._steps = self._in_whole_cases(scan(self.image_folder, paths, self._known))
         step = next(self._steps, None)
         if step:
             progress(Stage.IDENTIFYING, step.done, step.total)
@@ -46,11 +54,29 @@ class PoolScan:
         return paths
 
     def _in_fair_order(self, paths: list[str]) -> list[str]:
-        """Order files so that the first ones, which the first batch comes from, are a fair sample with references."""
+        """Order files so that the first ones, which the first batch comes from, are a fair sample with references.
+
+        The views of a lesion follow each other.
+        """
         random.Random(self._settings.seed).shuffle(paths)
-        references = [path for path in paths if path in self._references]
-        others = [path for path in paths if path not in self._references]
-        return [path for path in chain.from_iterable(zip_longest(others, references)) if path]
+        cases: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for path in paths:
+            cases[("lesion", self._lesions[path]) if path in self._lesions else ("file", path)].append(path)
+        references = [views for views in cases.values() if not self._references.isdisjoint(views)]
+        others = [views for views in cases.values() if self._references.isdisjoint(views)]
+        in_turn = chain.from_iterable(zip_longest(others, references, fillvalue=[]))
+        return [path for views in in_turn for path in views]
+
+    def _in_whole_cases(self, steps: Iterator[ScanStep]) -> Iterator[ScanStep]:
+        """Keep a step from ending within a lesion, which would then be asked without some of its views."""
+        unfound = Counter(self._lesions.values())
+        held: list[FileRecord] = []
+        for step in steps:
+            unfound.subtract(self._lesions.get(record.path, "") for record in step.found)
+            found = [*held, *step.found]
+            last = self._lesions.get(found[-1].path) if found and step.done < step.total else None
+            held = [record for record in found if last and unfound[last] > 0 and self._lesions.get(record.path) == last]
+            yield step._replace(found=tuple(found[: len(found) - len(held)]))
 
 
 def list_pool(first_folder: Path, more_folders: Sequence[Path], progress: Progress) -> list[str]:

@@ -2,7 +2,7 @@
 
 from bal_desktop.diagnoses.hierarchy import is_diagnosis
 from bal_desktop.diagnoses.matching import ClassMatcher
-from bal_desktop.diagnoses.presets import are_lesions, definition, full_name, is_malignant, presets
+from bal_desktop.diagnoses.presets import are_lesions, definition, full_name, is_malignant, presets, short_name
 from bal_desktop.diagnoses.search import search_diagnoses
 
 __all__ = [
@@ -14,4 +14,5 @@ __all__ = [
     "is_malignant",
     "presets",
     "search_diagnoses",
+    "short_name",
 ]

@@ -15,6 +15,7 @@ class PresetClass(NamedTuple):
 
     code: str
     title: str
+    short: str
     definition: str
     covers: list[str]
     """Names of diagnoses. All that lie within them belong to the class too, unless another class covers them."""
@@ -26,7 +27,7 @@ def presets() -> dict[str, dict[str, PresetClass]]:
     saved = json.loads(asset("presets.json").read_bytes())
     return {
         name: {
-            code: PresetClass(code, entry["title"], entry["definition"], entry["covers"])
+            code: PresetClass(code, entry["title"], entry["short"], entry["definition"], entry["covers"])
             for code, entry in classes.items()
         }
         for name, classes in saved.items()
@@ -52,6 +53,12 @@ def full_name(name: str) -> str:
     """Return the title of a preset's class, such as "Melanoma" for "mel", and any other name as it is."""
     preset = preset_class(name)
     return preset.title if preset and plain(name) == plain(preset.code) else name
+
+
+def short_name(name: str) -> str:
+    """Return a preset's class as a clinician would shorten it, such as "SCC" for "sccka", and any other as it is."""
+    preset = preset_class(name)
+    return preset.short if preset else name
 
 
 def definition(name: str, among: Sequence[str]) -> str:

@@ -21,6 +21,8 @@ class Export(NamedTuple):
     needs_model: bool
     holds_labels: bool = False
     """Whether it can be cut at a confidence."""
+    unblinds: bool = True
+    """Whether it can show a reader what labelling hides."""
 
 
 EXPORTS = {
@@ -28,7 +30,7 @@ EXPORTS = {
     "isic": Export("Labels as ISIC's one-hot table", ".csv", needs_model=False, holds_labels=True),
     "folders": Export("Labelled images in a folder a class", "", needs_model=False, holds_labels=True),
     "answers": Export("Every answer", ".csv", needs_model=False),
-    "follow-up": Export("The reader's follow-up list", ".csv", needs_model=False),
+    "follow-up": Export("The reader's follow-up list", ".csv", needs_model=False, unblinds=False),
     "scores": Export("The model's scores for the pool", ".csv", needs_model=True),
     "samples": Export("The model's samples for the pool", ".npz", needs_model=True),
     "model": Export("The model, with its card", "", needs_model=True),

@@ -89,10 +89,10 @@ def last_feedback(state: State, expert: str, *, as_told: bool = False) -> Feedba
     return next(_newest_first(state, expert, as_told=as_told), None)
 
 
-def first_controls(state: State, expert: str) -> list[ScoredControl]:
+def first_controls(state: State, expert: str, *, with_changed: bool = False) -> list[ScoredControl]:
     """Return the controls behind a reader's figure: the first on each case, up to their last feedback."""
     first = _first_on_each_case(_scored(state, record) for record in _records_of(state, expert))
-    return [control for control in first if control.changed_at is None]
+    return [control for control in first if with_changed or control.changed_at is None]
 
 
 def _newest_first(state: State, expert: str, *, as_told: bool) -> Iterator[Feedback]:

@@ -380,10 +380,10 @@ class AnswerLog(LoadedTable):
 
     def _add_answer(self, event: Event, body: events.Answered | events.Decided) -> None:
         answer = self._append(event, body)
-        # Undoing one of these would seem to work, and leave the label as it is.
+        # Undo stops before these. Undoing one would leave its label as it is, and passing over it would surprise.
         outdated = answer.replaces + (self._given.get(answer.question, ()) if answer.is_merged else ())
-        if outdated:
-            self.undoable = [order for order in self.undoable if order not in outdated]
+        if places := [place for place, order in enumerate(self.undoable if outdated else ()) if order in outdated]:
+            del self.undoable[: places[-1] + 1]
         if answer.replaces:
             self._correcting.append(answer.order)
         if isinstance(body, events.Decided):

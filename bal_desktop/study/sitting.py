@@ -58,7 +58,7 @@ class PresentSitting:
         return summary
 
     def study_misses(self) -> list[Miss]:
-        """Return the references that the reader missed and has not studied yet, with their diagnoses.
+        """Return all references that the reader has missed, the latest first, with their diagnoses.
 
         They stay in the reader's figure as misses, and are never asked of this reader again.
         """
@@ -69,14 +69,14 @@ class PresentSitting:
             return []
         # Once reported, a miss cannot be undone or answered again.
         give_feedback(state, at_least=1)
+        # One that was corrected is listed too, or its absence would tell that the case was a control.
         missed = [
             control
-            for control in first_controls(state, log.expert)
+            for control in reversed(first_controls(state, log.expert, with_changed=True))
             if not control.matched and pool.reference[control.image] >= 0 and pool.present[control.image]
         ]
-        missed = [control for control in missed if (log.expert, control.image) not in log.studied]
-        if missed:
-            views = np.flatnonzero(pool.same_lesion(pool.mask(control.image for control in missed)))
+        if unstudied := [control.image for control in missed if (log.expert, control.image) not in log.studied]:
+            views = np.flatnonzero(pool.same_lesion(pool.mask(unstudied)))
             log.record(events.MissesStudied([state.catalogue.keys[view] for view in views]))
             self._loop.queue.drop_plans(keep_batch=True)
         return [self._miss(control) for control in missed]

@@ -5,7 +5,7 @@ from datetime import date, datetime
 
 from bal_desktop.core.classes import NoClass
 from bal_desktop.core.fields import OTHER_DIAGNOSIS, as_cell
-from bal_desktop.diagnoses import definition, full_name
+from bal_desktop.diagnoses import definition, full_name, short_name
 from bal_desktop.reports.cases import Case
 from bal_desktop.reports.own_cases import OwnCase
 from bal_desktop.reports.workload import SittingSummary, Workload
@@ -25,8 +25,8 @@ _FIELD_TITLES = {SECOND_CHOICE: "Second choice", "seven-point": "Seven-point che
 
 
 def short_title(answer: str, classes: Sequence[str]) -> str:
-    """Name an answer where there is little room. A class goes by its own name, such as "mel"."""
-    return answer if answer in classes else _SHORT_TITLES[NoClass(answer)]
+    """Name an answer where there is little room."""
+    return short_name(answer) if answer in classes else _SHORT_TITLES[NoClass(answer)]
 
 
 def definition_of(answer: str, classes: Sequence[str]) -> str:
@@ -136,7 +136,7 @@ def tile_lines(case: OwnCase, classes: Sequence[str]) -> list[str]:
     if case.latest is None:
         return ["Not answered", f"No. {case.number:,}", case.note]
     title = diagnosis_title(case.latest.value, case.fields, classes)
-    return [title, f"No. {case.number:,} · {when(case.times[0])}", case.note]
+    return [title, f"No. {case.number:,} · {when(case.times[-1])}", case.note]
 
 
 def own_history(case: OwnCase, classes: Sequence[str]) -> str:

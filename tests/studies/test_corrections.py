@@ -69,13 +69,13 @@ def test_so_is_answering_an_image_that_was_asked_for_after_seeing_its_label(nevu
     assert label_and_status(study, name) == ("mel", "settled")
 
 
-def test_undo_passes_over_a_corrected_answer_and_its_question_shows_the_correction(create, truth):
+def test_undo_stops_before_a_corrected_answer_and_its_question_shows_the_correction(create, truth):
     study = create()
-    first, second = answer_truly(study, truth, 2)
+    _, second, third = answer_truly(study, truth, 3)
     other_class = wrong_class(truth[second.path.name], 1)
     study.review.correct(second.path, other_class)
     assert study.answer_to(second) == other_class
-    assert study.undo() == first
+    assert [study.undo(), study.undo()] == [third, None]
 
     study.answer(second, truth[second.path.name])
     assert label_and_status(study, second.path.name) == (truth[second.path.name], "settled")
@@ -153,8 +153,8 @@ def test_a_miss_that_was_studied_stays_a_miss_and_is_not_asked_again(create, tru
         missed += [question.path] if slips else []
 
     misses = study.sitting.study_misses()
-    assert [(miss.path, miss.diagnosis) for miss in misses] == [(path, truth[path.name]) for path in missed]
-    assert study.sitting.study_misses() == []
+    assert [(miss.path, miss.diagnosis) for miss in misses] == [(path, truth[path.name]) for path in missed[::-1]]
+    assert study.sitting.study_misses() == misses
     study.review.correct(missed[0], truth[missed[0].name])
     assert study.expert_report().feedback.missed == 2
     assert not {question.path for question in answer_truly(study, truth, 150)} & set(missed)

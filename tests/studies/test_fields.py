@@ -1,9 +1,12 @@
 """What is recorded with an answer, and what is shown with a question."""
 
+from collections import Counter
+
 import pytest
 from helpers import answers_of, write_table
 
 from bal_desktop import BalError, Field, Study, TableFile
+from bal_desktop.study import Listener
 
 OWN = [Field("Quality", options=["good", "poor"]), Field("Signs", "ticks", ["ulcer", "hair"]), Field("Size", "text")]
 ALL = ["confidence", "second-choice", "management", "seven-point", *OWN]
@@ -119,3 +122,18 @@ def test_two_ages_for_one_image_do_not_stop_its_ids(create, truth, tmp_path):
     study.ask_next([list(study.snapshot().pool.paths).index(name)])
     views, facts, _ = study.presentation(study.next_question())
     assert (len(views), facts) == (2, (("Age", ""),))
+
+
+def test_no_case_is_found_without_all_its_views(create, truth, tmp_path, monkeypatch):
+    class Watcher(Listener):
+        def pool_changed(self):
+            views_of_lesions.append(set(Counter(study.snapshot().pool.lesion.tolist()).values()))
+
+    monkeypatch.setattr("bal_desktop.images.identifying.CHUNK", 7)
+    monkeypatch.setattr("bal_desktop.images.identifying.STEP_FILES", 1)
+    views_of_lesions = []
+    study = create(groups=case_table(tmp_path / "cases.csv", truth), rescan=False)
+    study.loop.listener = Watcher()
+    study.loop.rescan()
+    assert len(views_of_lesions) > 10
+    assert all(counts == {2} for counts in views_of_lesions)

@@ -1,6 +1,7 @@
 """The clinician's desk: the whole case, fields, the viewer, My answers, and the end of a sitting."""
 
 from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import QApplication, QDialog
 
 from bal_desktop import Field, Study
 from bal_desktop.gui.importing.dialog import ImportDialog
+from bal_desktop.gui.input_time import InputClock
 
 
 @pytest.fixture
@@ -210,14 +212,23 @@ def test_an_adjusted_image_is_marked_and_the_next_is_as_its_file(user, create, t
     assert viewer.adjustment.description == ""
 
 
-def test_a_skipped_case_comes_back_and_the_strip_names_the_answers(user, create, own_images, truth, cache):
-    skipped = open_quietly(user, create(own_images, batch_size=4, cache=cache))
+def test_a_skipped_case_comes_back_and_no_field_is_lost_on_the_way(user, create, own_images, truth, cache):
+    skipped = open_quietly(user, create(own_images, batch_size=4, fields=["management"], cache=cache))
+    user.press("l")
     user.press(Qt.Key_Right)
     for key in "123":
         user.seen()
         user.press(key)
     assert user.seen() == skipped
-    assert [item.caption for item in user.page.strip.items] == ["", "mel", "nv", "bcc"]
+    assert [item.caption for item in user.page.strip.items] == ["", "Mel.", "Nevus", "BCC"]
+    assert user.page.panel.fields.values == {"management": "excise"}
+
+    user.click(user.page.strip, user.page.strip.item_rect(1).center().toPoint())
+    user.seen()
+    user.press("k")
+    user.press(Qt.Key_Escape)
+    (changed,) = [case for case in user.space.study.my_answers.cases() if case.fields]
+    assert (changed.answer, changed.fields) == ("mel", {"management": "monitor"})
 
 
 @pytest.mark.parametrize("size", [(1366, 700), (910, 480), (1280, 660)])
@@ -300,7 +311,7 @@ def test_a_sitting_ends_at_its_target_and_its_misses_can_be_studied(user, create
     while sitting.misses.next.isEnabled():
         user.press(Qt.Key_Right)
         shown.append(sitting.misses.case.views[0].path)
-    assert shown == missed
+    assert shown == missed[::-1]
     user.press(Qt.Key_Escape)
     user.press(Qt.Key_Escape)
     user.seen()
@@ -341,3 +352,32 @@ def test_a_plain_notice_goes_after_a_few_answers_and_a_problem_stays(user, creat
         assert user.banner == "News"
         user.answer(truth, 1)
         assert user.banner == remaining
+
+
+def test_an_export_that_shows_the_controls_asks_first_on_the_clinicians_side(
+    user, create, reference, cache, dialogs, tmp_path
+):
+    open_quietly(user, create(reference=reference, cache=cache))
+    dialogs += [tmp_path / "first.csv", tmp_path / "second.csv"]
+    user.choose("Labels…")
+    assert len(dialogs) == 2
+    user.confirm()
+    user.until(lambda: "first.csv" in user.banner)
+    user.visit("Settings")
+    user.choose("Labels…")
+    user.until(lambda: "second.csv" in user.banner)
+
+
+def test_a_key_that_waited_in_the_queue_is_dated_to_when_it_was_pressed(monkeypatch):
+    def came_before_the_paint(*, stamp, handled):
+        monkeypatch.setattr("bal_desktop.gui.input_time.time", SimpleNamespace(monotonic=lambda: handled))
+        with clock.handling(SimpleNamespace(spontaneous=lambda: True, timestamp=lambda: 1000 * stamp)):
+            return clock.came_before(painted)
+
+    clock, painted = InputClock(), 505
+    assert came_before_the_paint(stamp=1, handled=501)
+    assert came_before_the_paint(stamp=4, handled=506)
+    assert not came_before_the_paint(stamp=6, handled=507)
+    painted = 9000  # The computer has slept, and only one of the clocks went on.
+    assert not came_before_the_paint(stamp=8, handled=9001)
+    assert not clock.came_before(painted + 100)

@@ -141,7 +141,7 @@ def test_a_dispute_is_decided_on_the_review_page(user, create, truth, cache):
     assert page.answers.text().startswith("Expert answered: ")
 
     user.press("3")
-    user.until(lambda: [item.caption for item in page.strip.items] == ["bcc"])
+    user.until(lambda: [item.caption for item in page.strip.items] == ["BCC"])
     row = labels_of(user.space.study)[image]
     assert row["label"] == "bcc"
     assert row["status"] == "settled"

@@ -65,5 +65,6 @@ def test_the_dialog_tells_what_a_cut_keeps_and_exports_that(user, study, dialogs
     assert dialog.kept.text().startswith("Keeps 25 of")
     dialogs.append(tmp_path / "certain.csv")
     user.click(dialog.export)
+    user.confirm()
     user.until(lambda: "Left out for a confidence below 100%" in user.banner)
     assert [row["source"] for row in read_rows(tmp_path / "certain.csv")] == ["reference"] * 25

@@ -10,6 +10,7 @@ from bal_desktop import preferences
 from bal_desktop.gui.cut_dialog import CutDialog
 from bal_desktop.gui.importing.dialog import ImportDialog, ask_for_folders, ask_for_table
 from bal_desktop.gui.study_model import StudyModel
+from bal_desktop.gui.widgets.confirmation import Confirmation
 from bal_desktop.paths import absolute
 from bal_desktop.progress import Progress
 from bal_desktop.study import EXPORTS, Evaluation, Study, list_images
@@ -17,6 +18,12 @@ from bal_desktop.tables import Reading, TableFile
 from bal_desktop.text import wording
 from bal_desktop.text.tables import report_line
 
+ASK_TO_EXPORT = "Export what is hidden while you label?"
+WHAT_IT_SHOWS = (
+    "This export can show the diagnoses of the hidden controls, other readers’ answers, or what the model thinks.",
+    "Saving it does no harm. If you mean to go on labelling, do not look inside: the study cannot record what you see "
+    "there, and the figures about your answers would no longer be fair.",
+)
 WHICH_GROUP = "Group of logins that may open the study.\nLeave it empty for everybody who can log in."
 SHARED = "The study is shared. Colleagues must also be able to reach its place and its images."
 TABLES_DISAGREE = "Tables disagree on some lesions, which the Review page lists."
@@ -26,13 +33,28 @@ WAITS_FOR_MODEL = "The model does that once it has read all the images. You can 
 class FileActions:
     """The commands of an open study that need a dialog. Each says in the banner how it went."""
 
-    def __init__(self, model: StudyModel, parent: QWidget) -> None:
+    def __init__(self, model: StudyModel, parent: QWidget, *, is_blinded: Callable[[], bool]) -> None:
+        self._is_blinded = is_blinded
         self._model = model
         self._study = model.study
         self._parent = parent
 
     def export(self, kind: str, min_confidence: float | None = None) -> None:
-        """Ask where to save one of `EXPORTS`, and write it, perhaps without the less certain labels."""
+        """Ask where to save one of `EXPORTS`, and write it, perhaps without the less certain labels.
+
+        On the clinician's side, ask first if the file would show what that side hides.
+        """
+        study = self._study
+        has_secrets = study.has_references or len(study.experts) > 1 or EXPORTS[kind].needs_model
+        if has_secrets and EXPORTS[kind].unblinds and self._is_blinded():
+            question = Confirmation(
+                ASK_TO_EXPORT, WHAT_IT_SHOWS, go_on="&Export it", stay="Cancel", parent=self._parent
+            )
+            question.ask(partial(self._export, kind, min_confidence))
+        else:
+            self._export(kind, min_confidence)
+
+    def _export(self, kind: str, min_confidence: float | None) -> None:
         export = EXPORTS[kind]
         target = self._ask_target(export.title, kind, export.suffix)
         if target is None:

@@ -11,7 +11,7 @@ from bal_desktop.gui.pages.sitting.rest import RestPage
 from bal_desktop.gui.pages.sitting.target_dialog import TargetDialog
 from bal_desktop.gui.widgets.banner import DISMISS, Banner
 from bal_desktop.gui.widgets.basics import button
-from bal_desktop.study import Miss, Target
+from bal_desktop.study import Target
 from bal_desktop.text import wording
 
 if TYPE_CHECKING:
@@ -29,8 +29,6 @@ class SittingActions(QObject):
         self._banner = banner
         self._advice = ""
         """The break advice that has been shown and still holds."""
-        self._misses: list[Miss] = []
-        """Those that were shown since the last summary, so that the reader can look again."""
         self.target_button = button("Target…", self.choose_target, "flat")
         self.target_button.setToolTip("Choose after how many cases or minutes a sitting ends (Ctrl+T)")
         self.target_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -49,8 +47,9 @@ class SittingActions(QObject):
     def closing(self) -> ClosingPage:
         """The summary."""
         page = ClosingPage(self._study)
-        page.misses_asked.connect(self._study_misses)
+        page.misses_asked.connect(lambda: self._model.try_action(self._study_misses))
         page.go_on_asked.connect(self.resume)
+        page.undo_asked.connect(self._undo_last_answer)
         page.break_asked.connect(self.take_break)
         page.answers_asked.connect(self._show_own_answers)
         return page
@@ -86,7 +85,6 @@ class SittingActions(QObject):
             self.closing.show_summary(self._study.sitting.end(), reached_target=reached_target)
 
         if self._model.try_action(end):
-            self._misses = []
             self._workspace.show_on_desk(self.closing)
 
     def show_advice(self) -> None:
@@ -116,11 +114,13 @@ class SittingActions(QObject):
         self.show_advice()
         self.resume()
 
+    def _undo_last_answer(self) -> None:
+        self.resume()
+        self._workspace.label.undo()
+
     def _study_misses(self) -> None:
-        if not self._model.try_action(lambda: self._misses.extend(self._study.sitting.study_misses())):
-            return
-        if self._misses:
-            self.misses.show_misses(self._misses)
+        if misses := self._study.sitting.study_misses():
+            self.misses.show_misses(misses)
             self._workspace.show_on_desk(self.misses)
         else:
             self.closing.show_no_misses()

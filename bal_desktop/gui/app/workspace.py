@@ -12,7 +12,7 @@ from bal_desktop.errors import ImagesMissingError, StudyDamagedError, WeightsMis
 from bal_desktop.gui.app import layout_memory
 from bal_desktop.gui.app.file_actions import FileActions
 from bal_desktop.gui.app.navigation import Navigation
-from bal_desktop.gui.app.page_table import PAGES
+from bal_desktop.gui.app.page_table import PAGES, Side
 from bal_desktop.gui.app.reader_actions import ReaderActions
 from bal_desktop.gui.app.sitting_actions import SittingActions
 from bal_desktop.gui.colleagues.actions import ColleagueActions
@@ -58,7 +58,7 @@ class Workspace(QWidget):
         super().__init__()
         self.study = study
         self.model = StudyModel(study, self)
-        self.files = FileActions(self.model, self)
+        self.files = FileActions(self.model, self, is_blinded=lambda: self.navigation.side is Side.CLINICIAN)
         self.colleagues = ColleagueActions(self.model, self)
         self._banner = banner
         self._is_first_scan = not study.answers
@@ -93,6 +93,7 @@ class Workspace(QWidget):
         self.label.batch_changed.connect(self._plot_soon.start)
         self.label.batch_changed.connect(self.navigation.count_soon)
         self.label.answered.connect(self._banner.count_answer)
+        self.navigation.page_changed.connect(self._banner.note_other_page)
         self._plot_soon.timeout.connect(self._show_plots)
         self._look_again.timeout.connect(self._look_for_images)
 

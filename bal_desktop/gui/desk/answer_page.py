@@ -14,10 +14,12 @@ from bal_desktop.gui.desk.field_panel import FieldPanel
 from bal_desktop.gui.desk.key_button import GAP, WIDTH, KeyButton
 from bal_desktop.gui.desk.other_diagnosis import OtherDiagnosisDialog
 from bal_desktop.gui.desk.viewing import Viewing
+from bal_desktop.gui.input_time import input_clock
 from bal_desktop.gui.study_model import StudyModel
-from bal_desktop.gui.widgets.basics import column, row, scrolling
+from bal_desktop.gui.widgets.basics import column, row, scrolling, text
 from bal_desktop.study import FLAG_KEY, MAX_TEXT, NOTE_KEY, OTHER_DIAGNOSIS, FieldValue, NoClass, Settings, are_lesions
 
+THEN_THE_CLASS = "Last, the diagnosis. It saves the answer."
 SAVE_NOTE_MS = 800
 ONE_COLUMN_UP_TO = 14
 """More classes than this stand in two columns, where that leaves the image its share."""
@@ -25,7 +27,7 @@ TWO_COLUMN_WIDTH = 450
 
 
 class AnswerPanel(QWidget):
-    """The answers and the fields, above the flag, the note and a row of buttons that stay in view."""
+    """The fields and the answers, above the flag, the note and a row of buttons that stay in view."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -39,7 +41,12 @@ class AnswerPanel(QWidget):
         self.commands = row(spacing=GAP)
         self.undo = self.add_command("Undo", "Backspace")
 
-        answers = column(self.buttons, self.fields, None, spacing=6, margin=6)
+        # The fields stand first, as the class's key saves them and goes on.
+        then = text(THEN_THE_CLASS, "small")
+        answers = column(self.fields, then, self.buttons, None, spacing=3, margin=6)
+        if not self.fields.editors:
+            self.fields.hide()
+            then.hide()
         always_in_view = column(self.flag, self.note, self.commands, spacing=GAP, margin=6)
         self.area = scrolling(answers)
         self.setLayout(column(self.area, always_in_view, spacing=0))
@@ -102,9 +109,14 @@ class AnswerPage(CasePage):
 
     # Answering
 
+    def case_was_seen(self) -> bool:
+        """Return whether the case was on screen when the reader pressed the key that is being handled."""
+        shown_at = self.viewer.shown_at
+        return shown_at is not None and not input_clock.came_before(shown_at)
+
     def may_answer(self, answer: str) -> bool:
         """Return whether the reader has seen enough to give that answer."""
-        return self.viewer.shown_at is not None and bool(self.viewer.picture.levels)
+        return self.case_was_seen() and bool(self.viewer.picture.levels)
 
     def answer(self, answer: str) -> None:
         """Record an answer with the fields as they are set. For "other", ask first which diagnosis it is."""
@@ -124,6 +136,11 @@ class AnswerPage(CasePage):
         self.panel.note.setText(note)
         self.panel.fields.show_values(fields)
         self._other_diagnosis = str(fields.get(OTHER_DIAGNOSIS.name, ""))
+
+    def entered_fields(self) -> dict[str, FieldValue]:
+        """Return the fields as they are set, with any diagnosis that the case's answer names."""
+        named = {OTHER_DIAGNOSIS.name: self._other_diagnosis} if self._other_diagnosis else {}
+        return self.panel.fields.values | named
 
     def save_note(self) -> bool:
         """Save the note if the reader has changed it, and return whether it is now saved."""
@@ -157,12 +174,14 @@ class AnswerPage(CasePage):
         answer = self.panel.buttons.answer_of(name)
         if answer:
             self.answer(answer)
-        elif name == FLAG_KEY:
-            self.toggle_flag()
         elif name == NOTE_KEY:
-            self.panel.note.setFocus()
-        else:
+            self.panel.note.setFocus()  # Even too early, or the note's letters would answer.
+        elif name == FLAG_KEY and self.case_was_seen():
+            self.toggle_flag()
+        elif self.case_was_seen():
             self.panel.fields.press(name)
+            if isinstance(entry := self.focusWidget(), QLineEdit):
+                self.panel.area.ensureWidgetVisible(entry, 0, 0)
 
     def press_other(self, key: int) -> None:
         """Undo, or look at the case."""

@@ -52,14 +52,15 @@ class Picker(KeyPage):
             button.setChecked(option in options)
 
     def open_at(self, anchor: QWidget) -> None:
-        """Open above a widget, and within its window."""
+        """Open below a widget, and within its window."""
         window = anchor.window()
         height = min(self._content.sizeHint().height() + 2, window.height())
         width = WIDTH + 2 * MARGIN + SCROLL_BAR_ROOM
         corner = anchor.mapTo(window, QPoint(0, 0))
         left = min(corner.x() - MARGIN, window.width() - width)
+        top = min(corner.y() + anchor.height(), window.height() - height)
         self.resize(width, height)
-        self.move(window.mapToGlobal(QPoint(left, max(0, corner.y() - height))))
+        self.move(window.mapToGlobal(QPoint(left, top)))
         self._close_soon.stop()
         self.show()
         self.setFocus()

@@ -32,7 +32,7 @@ STEPS = (
         "label",
         "One key, one answer",
         "Look at the lesion, and press the key on the button of its diagnosis. The answer is saved at once, and the "
-        "next case appears. You can close the window at any time.",
+        "next case appears, so set any field such as confidence first. You can close the window at any time.",
         [("1", "Answer with the first class, and so on"), ("Backspace", "Undo the last answer")],
     ),
     Step(

@@ -1,5 +1,6 @@
 """A message that floats at the bottom left of the window. It moves nothing, and never takes the keyboard unasked."""
 
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -13,6 +14,7 @@ DISMISS = "Dismiss"
 KEPT_FREE = 304
 """The answers stand in this many pixels at the right, which the banner never covers."""
 WIDEST = 1100
+JUST_SHOWN_SECONDS = 2
 NOTICE_STAYS_FOR = 3
 """A notice that asks nothing goes after this many answers, as it covers the strip and the tools."""
 Remedies = Mapping[str, Callable[[], object]]
@@ -31,6 +33,7 @@ class Banner(QFrame):
         self._buttons: list[QPushButton] = []
         self._pinned = ""
         self._answers_left: int | None = None
+        self._shown_at = 0.0
         self._had_keyboard: QWidget | None = None
         self._row = row(self.message)
         self._row.setContentsMargins(12, 5, 8, 5)
@@ -58,6 +61,11 @@ class Banner(QFrame):
             self._answers_left -= 1
             if not self._answers_left:
                 self._take_down()
+
+    def note_other_page(self) -> None:
+        """Take down a notice that asks nothing, unless it has only just come, as with the turn of the page itself."""
+        if self._answers_left and time.monotonic() - self._shown_at > JUST_SHOWN_SECONDS:
+            self._take_down()
 
     def clear(self) -> None:
         """Hide every message, a pinned one too."""
@@ -111,6 +119,7 @@ class Banner(QFrame):
     def _show(self, message: str, remedies: Remedies, *, problem: bool) -> None:
         self._give_keyboard_back()
         self.message.setText(message)
+        self._shown_at = time.monotonic()
         self._answers_left = None if problem or remedies or message == self._pinned else NOTICE_STAYS_FOR
         for old in self._buttons:
             old.hide()

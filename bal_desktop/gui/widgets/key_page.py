@@ -5,6 +5,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from bal_desktop.gui import keys
+from bal_desktop.gui.input_time import input_clock
 
 SAME_PRESS_MS = 5
 MAY_REPEAT = (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus)
@@ -29,6 +30,8 @@ class KeyPage(QWidget):
                 # Accepting also keeps it from the menus' shortcuts.
                 event.accept()
                 return True
+            with input_clock.handling(event):
+                return super().event(event)
         return super().event(event)
 
     def _is_repeat(self, event: QKeyEvent) -> bool:

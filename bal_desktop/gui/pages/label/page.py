@@ -26,8 +26,9 @@ FINDING_IMAGES = "Finding images…"
 ONE_MOMENT = "One moment…"
 LOOKING_FOR_IMAGE = "Looking for this image…"
 BLOCKED = "Labelling goes on once the problem below is solved."
-NO_DISPUTES = "No disputed image is left for you, and every answer is saved."
-SHARE_DONE = "You have answered your share of the other readers’ cases, and every answer is saved."
+OTHER_CASES = "For other cases, click Reader at the top."
+NO_DISPUTES = f"No disputed image is left for you, and every answer is saved.\n{OTHER_CASES}"
+SHARE_DONE = f"You have answered your share of the other readers’ cases, and every answer is saved.\n{OTHER_CASES}"
 SEND_BACK = "You have answered every case, and every answer is saved.\nClose the study, and send its whole folder back."
 FINISHED = "Nothing is left to ask, and every answer is saved.\nExport the labels from the File menu."
 REOPENED = "Reopened. Answer again to change it, or press Esc to go on."
@@ -54,6 +55,8 @@ class LabelPage(AnswerPage):
         self._batch: list[Question] = []
         self._file_was_looked_for = False
         self._seconds_before_skip: dict[int, float] = {}
+        self._drafts: dict[int, Mapping[str, FieldValue]] = {}
+        """The fields that are set on questions which have no answer yet."""
         self.preloader = Preloader(self._study, self)
 
         self.fold = PlotFold(len(settings.classes), self, has_model=not settings.is_sent)
@@ -71,7 +74,7 @@ class LabelPage(AnswerPage):
     def _connect(self) -> None:
         self.redo_button.clicked.connect(self.redo)
         self.skip_button.clicked.connect(self.skip)
-        self.panel.fields.edited.connect(self.show_state)
+        self.panel.fields.edited.connect(self._keep_fields)
         self.strip.chosen.connect(self._reopen)
         self.fold.toggled.connect(self.fit_side)
 
@@ -100,7 +103,7 @@ class LabelPage(AnswerPage):
 
     def may_answer(self, answer: str) -> bool:
         """Return whether the reader has seen the case. One that cannot be shown can only be passed over."""
-        if self.viewer.picture.problem and self.viewer.shown_at:
+        if self.viewer.picture.problem and self.case_was_seen():
             return answer == NoClass.UNUSABLE and not self._study.loop.is_scanning
         return self.question is not None and super().may_answer(answer)
 
@@ -112,6 +115,7 @@ class LabelPage(AnswerPage):
         whole_case = self.presentation.is_whole_case
         if self._model.try_action(lambda: self._study.answer(question, answer, seconds, fields, whole_case=whole_case)):
             self._seconds_before_skip.pop(question.id, None)
+            self._drafts.pop(question.id, None)
             self.advance()
             self.answered.emit()
         else:
@@ -120,7 +124,7 @@ class LabelPage(AnswerPage):
     def skip(self) -> None:
         """Put the question on screen off for now, and go on."""
         question = self.question
-        if question and self.viewer.shown_at and not self._study.answer_to(question) and self.save_note():
+        if question and self.case_was_seen() and not self._study.answer_to(question) and self.save_note():
             self._seconds_before_skip[question.id] = self._seconds_on(question)
             if self._model.try_action(lambda: self._study.skip(question)):
                 self.advance()
@@ -174,6 +178,20 @@ class LabelPage(AnswerPage):
         self._batch = []
         self.preloader.move_to(None, [])
 
+    def _keep_fields(self) -> None:
+        """Save a changed field of a reopened case at once. Of any other case, keep it for when that comes back."""
+        study = self._study
+        question = self.question
+        if question is None:
+            return
+        given = study.answer_to(question)
+        if given is None:
+            self._drafts[question.id] = self.panel.fields.values
+        elif (fields := self.entered_fields()) != study.fields_on(question):
+            whole_case = self.presentation.is_whole_case
+            self._model.try_action(lambda: study.answer(question, given, None, fields, whole_case=whole_case))
+            self.show_state()
+
     def _seconds_on(self, question: Question) -> float:
         looked = time.monotonic() - self.viewer.shown_at if self.viewer.shown_at else 0
         return round(looked + self._seconds_before_skip.get(question.id, 0), 3)
@@ -198,6 +216,7 @@ class LabelPage(AnswerPage):
         if self._reader != self._study.expert:
             self._reader = self._study.expert
             self._seconds_before_skip = {}
+            self._drafts = {}
             self._show(None)
         self.advance()
         if self.question and self._study.presentation(self.question) != self.presentation:
@@ -266,7 +285,7 @@ class LabelPage(AnswerPage):
         self.redo_button.setEnabled(study.can_redo)
         self.skip_button.setEnabled(question is not None and not given)
         self._show_strip()
-        notice = REOPENED if given else self._fields_out_of_sight() or self._recent_feedback()
+        notice = REOPENED if given else self._recent_feedback()
         self.show_line(notice or self._count_line(), stands_out=bool(notice))
 
     def _show_next(self) -> None:
@@ -284,9 +303,10 @@ class LabelPage(AnswerPage):
         if before is None or question is None or before.id != question.id:
             self._file_was_looked_for = False
             self.show_case(question)
-            self.show_entries(
-                study.note_on(question) if question else "", study.fields_on(question) if question else {}
-            )
+            if question:
+                self.show_entries(study.note_on(question), self._drafts.get(question.id, study.fields_on(question)))
+            else:
+                self.show_entries("", {})
             if self.isVisible():
                 self.setFocus()
         self.preloader.move_to(question, self._batch)
@@ -313,12 +333,6 @@ class LabelPage(AnswerPage):
             self.viewer.show_message(
                 f"{FINISHED}\nThe Review page has {wording.counted(count, 'case')} still to decide."
             )
-
-    def _fields_out_of_sight(self) -> str:
-        """List the fields that are set, if a small screen has their buttons scrolled away."""
-        fields = self.panel.fields
-        is_in_sight = fields.visibleRegion().boundingRect() == fields.rect()
-        return "" if is_in_sight else desk.field_list(fields.values)
 
     def _recent_feedback(self) -> str:
         feedback = self._study.last_feedback()

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from bal_desktop.gui.desk.browsing_page import BrowsingPage
 from bal_desktop.gui.desk.viewing import Viewing
 from bal_desktop.gui.study_model import StudyModel
-from bal_desktop.study import OTHER_DIAGNOSIS, FieldValue, OwnCase
+from bal_desktop.study import FieldValue, OwnCase
 from bal_desktop.text import desk
 
 ADVICE = "Press a class’s key to change your answer."
@@ -91,11 +91,8 @@ class OpenedCase(BrowsingPage):
         case = self.own
         if case is None or case.answer is None:
             return
-        saved = self._study.fields_of(case.latest)
-        named = {name: value for name, value in saved.items() if name == OTHER_DIAGNOSIS.name}
-        fields = self.panel.fields.values | named
-        if fields != saved:
-            self.record(case.answer, fields)
+        if self.entered_fields() != self._study.fields_of(case.latest):
+            self.record(case.answer, self.entered_fields())
 
     def _show_change(self) -> None:
         self.save_note()

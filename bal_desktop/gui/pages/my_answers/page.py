@@ -1,5 +1,6 @@
 """A grid of the reader's own cases, newest first. Controls look like the rest, and no file is named."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -155,4 +156,7 @@ class MyAnswersPage(QStackedWidget):
 
 
 def _list_entries(study: Study, progress: Progress) -> list[Entry]:
-    return [Entry.of(case, study.classes) for case in reversed(study.my_answers.cases())]
+    by_last_answer = sorted(
+        study.my_answers.cases(), key=lambda case: case.answers[-1].order if case.answers else math.inf
+    )
+    return [Entry.of(case, study.classes) for case in reversed(by_last_answer)]

@@ -12,7 +12,7 @@ ABOUT_MISSES = (
     "You can see the controls that you missed, each with its confirmed diagnosis. They still count as misses, and you "
     "will not be asked them again."
 )
-NO_MISSES = "You have missed no control that you have not already studied."
+NO_MISSES = "You have missed no control so far."
 
 
 class ClosingPage(KeyPage):
@@ -20,6 +20,7 @@ class ClosingPage(KeyPage):
 
     misses_asked = Signal()
     go_on_asked = Signal()
+    undo_asked = Signal()
     break_asked = Signal()
     answers_asked = Signal()
 
@@ -75,6 +76,8 @@ class ClosingPage(KeyPage):
         self.setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Go on labelling on Esc."""
+        """Go on labelling on Esc, and undo the last answer on Backspace."""
         if event.key() == Qt.Key.Key_Escape:
             self.go_on_asked.emit()
+        elif event.key() == Qt.Key.Key_Backspace:
+            self.undo_asked.emit()
