@@ -9,21 +9,22 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 from bal_desktop.gui.app.page_table import SWITCH_SIDE_SHORTCUT, Page, Side, pages_of
-from bal_desktop.gui.desk.answer_page import AnswerPage
-from bal_desktop.gui.desk.case_page import CasePage
 from bal_desktop.gui.desk.tools import TOOLS
 from bal_desktop.gui.help.key_list import KeyList
 from bal_desktop.gui.help.manual import Manual
-from bal_desktop.gui.pages.label.page import LabelPage
 from bal_desktop.gui.pages.start.welcome import DISCLAIMER
 from bal_desktop.study import EXPORTS
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # The pages bring the plotting library, which the first window must not wait for.
     from bal_desktop.gui.app.window import Window
     from bal_desktop.gui.app.workspace import Workspace
+    from bal_desktop.gui.desk.answer_page import AnswerPage
+    from bal_desktop.gui.desk.case_page import CasePage
+    from bal_desktop.gui.pages.label.page import LabelPage
 
 StudyCommand = Callable[["Workspace"], object]
-Kind = TypeVar("Kind", bound=CasePage)
+Kind = TypeVar("Kind")
+FindPage = Callable[["Workspace"], Kind | None]
 
 
 class Menus:
@@ -32,7 +33,7 @@ class Menus:
     def __init__(self, window: "Window") -> None:
         self._window = window
         self._need_study: list[QAction] = []
-        self._need_page: dict[QAction, type[CasePage]] = {}
+        self._need_page: dict[QAction, FindPage[object]] = {}
         bar = window.menuBar()
         self._fill_file(bar.addMenu("&File"))
         self._fill_edit(bar.addMenu("&Edit"))
@@ -47,9 +48,8 @@ class Menus:
         space = self._window.workspace
         for action in self._need_study:
             action.setEnabled(space is not None)
-        page = space.case_page if space else None
-        for action, kind in self._need_page.items():
-            action.setEnabled(isinstance(page, kind))
+        for action, find in self._need_page.items():
+            action.setEnabled(space is not None and find(space) is not None)
 
     def _fill_file(self, menu: QMenu) -> None:
         window = self._window
@@ -77,14 +77,14 @@ class Menus:
         _add(menu, "&Quit", window.close, "Ctrl+Q")
 
     def _fill_edit(self, menu: QMenu) -> None:
-        self._add_for_page(menu, AnswerPage, "&Undo answer", lambda page: page.undo(), "Ctrl+Z")
-        self._add_for_page(menu, LabelPage, "&Redo answer", LabelPage.redo, "Ctrl+Y", "Ctrl+Shift+Z")
+        self._add_for_page(menu, _answer_page, "&Undo answer", lambda page: page.undo(), "Ctrl+Z")
+        self._add_for_page(menu, _label_page, "&Redo answer", lambda page: page.redo(), "Ctrl+Y", "Ctrl+Shift+Z")
 
     def _fill_view(self, menu: QMenu) -> None:
         for tool in TOOLS:
-            self._add_for_page(menu, CasePage, tool.title, tool.use, tool.shortcut)
+            self._add_for_page(menu, _case_page, tool.title, tool.use, tool.shortcut)
         menu.addSeparator()
-        self._add_for_page(menu, LabelPage, "Show or hide &plots", lambda page: page.fold.toggle(), "F9")
+        self._add_for_page(menu, _label_page, "Show or hide &plots", lambda page: page.fold.toggle(), "F9")
 
     def _fill_go(self, menu: QMenu) -> None:
         for page in pages_of(Side.CLINICIAN):
@@ -121,15 +121,15 @@ class Menus:
         self._need_study.append(_add(menu, title, partial(self._run, command), *shortcuts))
 
     def _add_for_page(
-        self, menu: QMenu, kind: type[Kind], title: str, command: Callable[[Kind], object], *shortcuts: str
+        self, menu: QMenu, find: FindPage[Kind], title: str, command: Callable[[Kind], object], *shortcuts: str
     ) -> None:
-        """Add a command that acts on the page in view, if that is of this kind."""
+        """Add a command that acts on the page in view, if `find` gives it."""
 
         def run(space: "Workspace") -> None:
-            if isinstance(space.case_page, kind):
-                command(space.case_page)
+            if page := find(space):
+                command(page)
 
-        self._need_page[_add(menu, title, partial(self._run, run), *shortcuts)] = kind
+        self._need_page[_add(menu, title, partial(self._run, run), *shortcuts)] = find
 
     def _run(self, command: StudyCommand) -> None:
         if self._window.workspace:
@@ -164,3 +164,15 @@ def _go_to(page: Page, space: "Workspace") -> None:
 
 def _export(kind: str, space: "Workspace") -> None:
     space.files.export(kind)
+
+
+def _case_page(space: "Workspace") -> "CasePage | None":
+    return space.case_page
+
+
+def _answer_page(space: "Workspace") -> "AnswerPage | None":
+    return space.answer_page
+
+
+def _label_page(space: "Workspace") -> "LabelPage | None":
+    return space.label if space.label.isVisibleTo(space) else None

@@ -115,6 +115,12 @@ class Workspace(QWidget):
         """The page in view, if it shows a case."""
         return next((page for page in self.findChildren(CasePage) if page.isVisibleTo(self)), None)
 
+    @property
+    def answer_page(self) -> AnswerPage | None:
+        """The page in view, if a case is answered on it."""
+        page = self.case_page
+        return page if isinstance(page, AnswerPage) else None
+
     @cached_property
     def my_answers(self) -> MyAnswersPage:
         """The My answers page."""

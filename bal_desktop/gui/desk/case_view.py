@@ -128,7 +128,7 @@ class CaseView(QWidget):
         large = self.large_views
         following = self.views[self.views.index(large[-1]) + 1 :][:1] if large else []
         ahead = [view for views in self._ahead for view in views[:count]]
-        self.pictures.want([*large, *ahead[:count], *following, *self.views[:1], *ahead[count:]])
+        self.pictures.want([*large, *following, *self.views[:1], *ahead])
 
     def _show_loaded(self) -> None:
         for viewer, view in zip((self.viewer, self.beside), self.large_views, strict=False):

@@ -46,8 +46,16 @@ class Strip(QWidget):
 
     def show_items(self, items: Sequence[StripItem]) -> None:
         """Show these in place of the ones before."""
+        before = self.items
+        first_rect = self.item_rect(0)
         self.items = list(items)
-        self.update()
+        if len(items) != len(before) or self.item_rect(0) != first_rect:
+            self.update()
+            return
+        # An answer changes two of them, and painting all would delay the next image.
+        for place, (old, new) in enumerate(zip(before, items, strict=True)):
+            if old.image is not new.image or old[1:] != new[1:]:
+                self.update(self.item_rect(place).toAlignedRect().adjusted(-GAP, 0, GAP, 0))
 
     def item_rect(self, place: int) -> QRectF:
         """Return where the thumbnail at that place is drawn. It lies outside the strip if there is no room for it."""
@@ -81,10 +89,11 @@ class Strip(QWidget):
             font.setBold(True)
             painter.setFont(font)
             first = self.item_rect(0)
-            for place, item in enumerate(self.items):
-                rect = first.translated(place * (first.width() + GAP), 0)
-                if rect.intersects(self.rect()):
-                    _paint_item(painter, rect, item)
+            pitch = first.width() + GAP
+            start = int((event.rect().left() - first.left() - GAP) // pitch)
+            stop = int((event.rect().right() - first.left() + GAP) // pitch) + 1
+            for place in range(max(0, start), min(stop, len(self.items))):
+                _paint_item(painter, first.translated(place * pitch, 0), self.items[place])
 
     def _place_at(self, point: QPointF) -> int | None:
         first = self.item_rect(0)

@@ -16,7 +16,7 @@ from bal_desktop.gui.pages.label.plot_fold import PlotFold
 from bal_desktop.gui.pages.label.preloader import Preloader
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import text
-from bal_desktop.study import FieldValue, NoClass, Question
+from bal_desktop.study import Feedback, FieldValue, NoClass, Question
 from bal_desktop.text import desk, wording
 
 FEEDBACK_SHOWN_FOR = 3
@@ -53,6 +53,8 @@ class LabelPage(AnswerPage):
         """The question on screen. It is the study's next one, unless the reader has reopened another."""
         self._reader = self._study.expert
         self._batch: list[Question] = []
+        self._feedback: Feedback | None = None
+        """It is given only between batches."""
         self._file_was_looked_for = False
         self._seconds_before_skip: dict[int, float] = {}
         self._drafts: dict[int, Mapping[str, FieldValue]] = {}
@@ -300,6 +302,7 @@ class LabelPage(AnswerPage):
         before = self.question
         self.question = question
         self._batch = study.batch_of(question) if question else []
+        self.preloader.move_to(question, self._batch)
         if before is None or question is None or before.id != question.id:
             self._file_was_looked_for = False
             self.show_case(question)
@@ -309,10 +312,10 @@ class LabelPage(AnswerPage):
                 self.show_entries("", {})
             if self.isVisible():
                 self.setFocus()
-        self.preloader.move_to(question, self._batch)
-        self.show_state()
         if _batch_number(before) != _batch_number(question):
+            self._feedback = study.last_feedback()
             self.batch_changed.emit()
+        self.show_state()
 
     def _say_why_nothing_is_asked(self) -> None:
         loop = self._study.loop
@@ -335,7 +338,7 @@ class LabelPage(AnswerPage):
             )
 
     def _recent_feedback(self) -> str:
-        feedback = self._study.last_feedback()
+        feedback = self._feedback
         if feedback and 0 <= self._study.answers - feedback.answers < FEEDBACK_SHOWN_FOR:
             return wording.feedback_line(feedback, self._study.has_references)
         return ""

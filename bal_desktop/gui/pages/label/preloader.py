@@ -25,7 +25,7 @@ class Preloader(QObject):
         self._views: dict[Question, Sequence[Wanted]] = {}
 
     def move_to(self, question: Question | None, batch: Sequence[Question]) -> None:
-        """Note the question on screen. The one before it stays loaded, for an undo."""
+        """Note the question that is about to be on screen. The one before it stays loaded, for an undo."""
         if question != self._current:
             self._previous = self._current
         self._current = question
@@ -54,8 +54,8 @@ class Preloader(QObject):
         self.thumbnails.forget_failures()
 
     def _load(self) -> None:
-        neighbours = [question for question in (*self._upcoming, self._previous) if question != self._current]
-        cases = [self.views_of(question) for question in neighbours if question]
+        by_urgency = [self._current, *self._upcoming, self._previous]
+        cases = [self.views_of(question) for question in by_urgency if question]
         self._page.case.look_ahead(cases)
         self._page.side.views.look_ahead([view for views in cases if len(views) > 1 for view in views])
         self.thumbnails.want([self.views_of(question)[0] for question in self._batch + self._next_batch])
