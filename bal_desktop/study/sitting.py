@@ -48,7 +48,7 @@ class PresentSitting:
         self._record(events.TargetSet(answers and int(answers), minutes and int(minutes)))
 
     def workload(self) -> Workload:
-        """Return what is done and what is left of the target. It is quick enough to ask after every answer."""
+        """Return what is done and what is left of the target. It goes through the answers since the last stop."""
         return workload(self._state.log)
 
     def end(self) -> SittingSummary:

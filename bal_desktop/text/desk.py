@@ -99,12 +99,10 @@ def duration(seconds: float) -> str:
 
 
 def workload_line(workload: Workload, target: Target) -> str:
-    """Say how many cases and how much time are left of a target. It is empty without one."""
+    """Say how many cases and how much time are left of a target."""
     cases = None if workload.answers_left is None else counted(workload.answers_left, "case")
     time = None if workload.seconds_left is None else duration(workload.seconds_left)
     exact, estimated = (cases, time) if target.answers else (time, cases)
-    if exact is None:
-        return ""
     if estimated is None:
         return f"{exact} left"
     return f"{exact} left ({estimated if estimated == UNDER_A_MINUTE else f'about {estimated}'})"

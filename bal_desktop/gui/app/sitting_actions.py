@@ -103,7 +103,8 @@ class SittingActions(QObject):
         self._workspace.label.show_state()
 
     def _finish_at_target(self) -> None:
-        if self._study.sitting.workload().is_reached:
+        sitting = self._study.sitting
+        if any(sitting.target) and sitting.workload().is_reached:
             self.finish(reached_target=True)
 
     def _end_break(self) -> None:

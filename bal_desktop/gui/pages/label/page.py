@@ -345,10 +345,11 @@ class LabelPage(AnswerPage):
 
     def _count_line(self) -> str:
         place = self._place_in_batch()
+        sitting = self._study.sitting
         parts = [
             "" if place is None else f"Case {place + 1} of {len(self._batch)}",
             f"{self._study.own_answer_count:,} answered and saved",
-            desk.workload_line(self._study.sitting.workload(), self._study.sitting.target),
+            desk.workload_line(sitting.workload(), sitting.target) if any(sitting.target) else "",
         ]
         return "  ·  ".join(part for part in parts if part)
 
