@@ -12,7 +12,6 @@ from bal_desktop.errors import UnreadableImageError
 from bal_desktop.images import load_identified
 from bal_desktop.study import View
 
-Wanted = View
 THUMBNAIL_SIZE = (256, 192)
 SMALLEST_LEVEL = 600
 """A picture is halved until its longer side has at most this many pixels."""
@@ -29,7 +28,7 @@ class Picture:
     problem: str = ""
 
 
-def full_picture(source: Wanted) -> Picture:
+def full_picture(source: View) -> Picture:
     """Decode an image at its own size, with its halvings."""
     image = _turned(load_identified(source.path, source.sha256), source.turn)
     levels = [to_qt(image)]
@@ -39,7 +38,7 @@ def full_picture(source: Wanted) -> Picture:
     return Picture(levels=tuple(levels))
 
 
-def thumbnail(source: Wanted) -> Picture:
+def thumbnail(source: View) -> Picture:
     """Decode an image small, whole and within `THUMBNAIL_SIZE`."""
     image = load_identified(source.path, source.sha256, at_least=THUMBNAIL_SIZE[0])
     small = _turned(ImageOps.contain(image, THUMBNAIL_SIZE), source.turn)
@@ -52,14 +51,14 @@ class ImageLoader(QObject):
     loaded = Signal()
     """Another picture is ready. It may come from either thread, so connect to it with a queued connection."""
 
-    def __init__(self, decode: Callable[[Wanted], Picture], parent: QObject) -> None:
+    def __init__(self, decode: Callable[[View], Picture], parent: QObject) -> None:
         super().__init__(parent)
         self._decode = decode
         self._thread = ThreadPoolExecutor(max_workers=1)
-        self._jobs: dict[Wanted, Future[Picture]] = {}
+        self._jobs: dict[View, Future[Picture]] = {}
         self._closed = False
 
-    def want(self, wanted: Sequence[Wanted]) -> None:
+    def want(self, wanted: Sequence[View]) -> None:
         """Load these pictures, the most urgent first, and let go of all others."""
         if self._closed:
             return
@@ -69,7 +68,7 @@ class ImageLoader(QObject):
         started = {source: job for source, job in self._jobs.items() if not job.cancelled()}
         self._jobs = {source: started.get(source) or self._start(source) for source in dict.fromkeys(wanted)}
 
-    def get(self, source: Wanted) -> Picture | None:
+    def get(self, source: View) -> Picture | None:
         """Return a wanted picture, or None while it is not ready."""
         job = self._jobs.get(source)
         return job.result() if job and job.done() else None
@@ -91,7 +90,7 @@ class ImageLoader(QObject):
         self._closed = True
         self._thread.shutdown()
 
-    def _start(self, source: Wanted) -> Future[Picture]:
+    def _start(self, source: View) -> Future[Picture]:
         job = self._thread.submit(self._load, source)
         job.add_done_callback(self._announce)
         return job
@@ -100,7 +99,7 @@ class ImageLoader(QObject):
         if not job.cancelled():
             self.loaded.emit()
 
-    def _load(self, source: Wanted) -> Picture:
+    def _load(self, source: View) -> Picture:
         try:
             return self._decode(source)
         except UnreadableImageError as error:

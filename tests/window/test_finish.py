@@ -20,11 +20,12 @@ from PySide6.QtWidgets import (
 )
 
 from bal_desktop.gui.app.page_table import PAGES, Side, pages_of
-from bal_desktop.gui.image_loader import ImageLoader, Picture, Wanted
-from bal_desktop.gui.pages.inspect.grid import Grid, GridTile
+from bal_desktop.gui.image_loader import ImageLoader, Picture
 from bal_desktop.gui.widgets.basics import INPUTS
+from bal_desktop.gui.widgets.grid import Grid, GridTile
 from bal_desktop.gui.widgets.plots import Plots
 from bal_desktop.progress import Stage
+from bal_desktop.study import View
 
 JARGON = re.compile(r"\b(bits|nats|entropy|BALD|backbone|settled|learner|retraining)\b", re.IGNORECASE)
 
@@ -120,8 +121,8 @@ def pixels_of(pixmap):
 def test_a_tile_keeps_the_shape_of_its_picture(user, monkeypatch, tmp_path):
     tall = QImage(40, 120, QImage.Format_RGB32)
     tall.fill(Qt.red)
-    monkeypatch.setattr("bal_desktop.gui.pages.inspect.grid.thumbnail", lambda _: Picture(levels=(tall,)))
-    grid = Grid(lambda _: GridTile(Wanted(tmp_path, ""), []))
+    monkeypatch.setattr("bal_desktop.gui.widgets.grid.thumbnail", lambda _: Picture(levels=(tall,)))
+    grid = Grid(lambda _: GridTile(View(tmp_path, ""), []))
     user.qtbot.addWidget(grid)
     grid.show_images(np.arange(1))
 

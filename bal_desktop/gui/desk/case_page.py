@@ -11,11 +11,11 @@ from bal_desktop.gui.desk.case_view import CaseView
 from bal_desktop.gui.desk.side_panel import SidePanel
 from bal_desktop.gui.desk.tools import ToolBar
 from bal_desktop.gui.desk.viewing import Viewing
-from bal_desktop.gui.image_loader import Picture, Wanted
+from bal_desktop.gui.image_loader import Picture
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import ElidedLabel, column, row, set_look
 from bal_desktop.gui.widgets.key_page import KeyPage
-from bal_desktop.study import Identified, Presentation
+from bal_desktop.study import Identified, Presentation, View
 
 IMAGE_SHARE = 0.6
 """The least share of the page's width that the image gets."""
@@ -67,7 +67,7 @@ class CasePage(KeyPage):
         if self.side.shows_case != had_room:
             self.fit_side()
 
-    def views_of(self, case: Identified) -> tuple[Wanted, ...]:
+    def views_of(self, case: Identified) -> tuple[View, ...]:
         """Return a case's views, the one that stands for it first."""
         return self._study.presentation(case).views
 

@@ -7,10 +7,11 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from bal_desktop.gui.desk.viewing import Viewing
-from bal_desktop.gui.image_loader import ImageLoader, Picture, Wanted, full_picture
+from bal_desktop.gui.image_loader import ImageLoader, Picture, full_picture
 from bal_desktop.gui.widgets.adjustment import Adjustment
 from bal_desktop.gui.widgets.basics import row
 from bal_desktop.gui.widgets.viewer import Viewer
+from bal_desktop.study import View
 
 
 class CaseView(QWidget):
@@ -32,17 +33,17 @@ class CaseView(QWidget):
         self.beside.hide()
         self.setLayout(row(self.viewer, self.beside, spacing=2))
 
-        self.views: list[Wanted] = []
+        self.views: list[View] = []
         self.adjustment = Adjustment()
         self.pictures = ImageLoader(full_picture, self)
         self._chosen = 0
-        self._failed: dict[Wanted, Picture] = {}
-        self._ahead: Sequence[Sequence[Wanted]] = ()
+        self._failed: dict[View, Picture] = {}
+        self._ahead: Sequence[Sequence[View]] = ()
         self.pictures.loaded.connect(self._show_loaded, Qt.ConnectionType.QueuedConnection)
         viewing.changed.connect(self._arrange)
 
     @property
-    def large_views(self) -> list[Wanted]:
+    def large_views(self) -> list[View]:
         """The views on screen, from left to right."""
         usable = [view for view in self.views if view not in self._failed]
         if not self._viewing.side_by_side or len(usable) < 2:
@@ -55,7 +56,7 @@ class CaseView(QWidget):
         """Whether a view of the case could not be loaded."""
         return bool(self._failed)
 
-    def show_case(self, views: Sequence[Wanted], otherwise: str = "") -> None:
+    def show_case(self, views: Sequence[View], otherwise: str = "") -> None:
         """Show a case as its files are, with its first view large. Without views, show the message `otherwise`."""
         self.views = list(views)
         self._chosen = 0
@@ -65,7 +66,7 @@ class CaseView(QWidget):
         self.beside.show_message("")
         self._arrange()
 
-    def look_ahead(self, cases: Sequence[Sequence[Wanted]]) -> None:
+    def look_ahead(self, cases: Sequence[Sequence[View]]) -> None:
         """Keep these cases loaded too, each given by its views, the most urgent first."""
         self._ahead = cases
         self._load()
@@ -75,7 +76,7 @@ class CaseView(QWidget):
         self._chosen += steps
         self._arrange()
 
-    def choose_view(self, view: Wanted) -> None:
+    def choose_view(self, view: View) -> None:
         """Show that view large."""
         for _ in self.views:
             if view not in self.large_views:
@@ -140,7 +141,7 @@ class CaseView(QWidget):
                 viewer.show_another_view(picture)
         self._mirror(self.viewer.picture)
 
-    def _pass_over(self, view: Wanted, picture: Picture) -> None:
+    def _pass_over(self, view: View, picture: Picture) -> None:
         self._failed[view] = picture
         self.view_failed.emit()
         self._arrange()

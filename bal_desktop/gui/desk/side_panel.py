@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bal_desktop.gui.desk.case_view import CaseView
 from bal_desktop.gui.desk.thumbnails import HEIGHT_PER_WIDTH, loaded_thumbnail, paint_outline, paint_thumbnail
-from bal_desktop.gui.image_loader import ImageLoader, Wanted, thumbnail
+from bal_desktop.gui.image_loader import ImageLoader, thumbnail
 from bal_desktop.gui.widgets.basics import column, text
+from bal_desktop.study import View
 from bal_desktop.text.desk import fact_lines
 
 GAP = 4
@@ -25,17 +26,17 @@ class ViewList(QWidget):
         self.setToolTip("The views of this lesion. Click one, or press Down for the next.")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self._case = case
-        self._ahead: Sequence[Wanted] = ()
+        self._ahead: Sequence[View] = ()
         self._loader = ImageLoader(thumbnail, self)
         self._loader.loaded.connect(self.update, Qt.ConnectionType.QueuedConnection)
         case.views_changed.connect(self._load)
 
     @property
-    def views(self) -> list[Wanted]:
+    def views(self) -> list[View]:
         """The views that have a thumbnail. A case's only one has none."""
         return self._case.views if len(self._case.views) > 1 else []
 
-    def look_ahead(self, views: Sequence[Wanted]) -> None:
+    def look_ahead(self, views: Sequence[View]) -> None:
         """Keep the thumbnails of these views loaded too."""
         self._ahead = views
         self._load()

@@ -4,12 +4,13 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from bal_desktop.gui import theme
-from bal_desktop.gui.image_loader import ImageLoader, Wanted
+from bal_desktop.gui.image_loader import ImageLoader
+from bal_desktop.study import View
 
 HEIGHT_PER_WIDTH = 0.75
 
 
-def loaded_thumbnail(loader: ImageLoader, view: Wanted) -> QImage | None:
+def loaded_thumbnail(loader: ImageLoader, view: View) -> QImage | None:
     """Return a wanted thumbnail, once it is there."""
     picture = loader.get(view)
     return picture.levels[0] if picture and picture.levels else None

@@ -6,8 +6,9 @@ from PySide6.QtGui import QColor, QPixmap
 from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem
 
 from bal_desktop.gui import theme
-from bal_desktop.gui.image_loader import ImageLoader, Picture, Wanted, to_qt
+from bal_desktop.gui.image_loader import ImageLoader, Picture, to_qt
 from bal_desktop.images import load
+from bal_desktop.study import View
 from bal_desktop.tables import Preview
 
 THUMBNAIL_SIZE = (80, 60)
@@ -30,7 +31,7 @@ class FirstRows(QTableWidget):
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         self.verticalHeader().setDefaultSectionSize(THUMBNAIL_SIZE[1] + 4)
-        self._wanted: dict[tuple[int, int], Wanted] = {}
+        self._wanted: dict[tuple[int, int], View] = {}
         """The picture of each cell that has one, by its row and its column."""
         self._loader = ImageLoader(_thumbnail, self)
         self._loader.loaded.connect(self._show_pictures, Qt.ConnectionType.QueuedConnection)
@@ -52,7 +53,7 @@ class FirstRows(QTableWidget):
         self._wanted = {}
         for number, row in enumerate(preview.rows):
             for view, path in enumerate(row.paths[:views]):
-                self._wanted[number, view] = Wanted(preview.root / path, sha256="")
+                self._wanted[number, view] = View(preview.root / path, sha256="")
             if preview.is_matched and not row.paths:
                 self.setItem(number, 0, _item("unmatched", theme.WARNING))
             hidden = set() if with_diagnoses or not row.paths else preview.telling_columns
@@ -89,6 +90,6 @@ def _item(content: str, colour: str) -> QTableWidgetItem:
     return item
 
 
-def _thumbnail(wanted: Wanted) -> Picture:
+def _thumbnail(wanted: View) -> Picture:
     image = load(wanted.path, at_least=THUMBNAIL_SIZE[0])
     return Picture(levels=(to_qt(ImageOps.fit(image, THUMBNAIL_SIZE)),))

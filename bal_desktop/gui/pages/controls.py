@@ -10,14 +10,13 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from bal_desktop.gui.app.file_actions import FileActions
-from bal_desktop.gui.image_loader import Wanted
 from bal_desktop.gui.pages.correction_dialog import CorrectionDialog
-from bal_desktop.gui.pages.inspect.grid import Grid, GridTile
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import ElidedLabel, button, column, row, text
 from bal_desktop.gui.widgets.case_viewer import CaseViewer
+from bal_desktop.gui.widgets.grid import Grid, GridTile
 from bal_desktop.progress import Progress
-from bal_desktop.study import Case, Study, full_name
+from bal_desktop.study import Case, Study, View, full_name
 from bal_desktop.text import wording
 
 DETAIL_LINES = 4
@@ -70,7 +69,7 @@ class ControlsPage(QWidget):
     def tile_of(self, place: int) -> GridTile:
         """Return the tile of the reference at that place. One that can still be a control has no picture."""
         case = self._cases[place]
-        source = None if case.blinded else Wanted(case.path, case.sha256)
+        source = None if case.blinded else View(case.path, case.sha256)
         badge = "check" if case.in_dispute or _needs_checking(case) else ""
         return GridTile(source, [case.path.name, _standing(case)], badge)
 

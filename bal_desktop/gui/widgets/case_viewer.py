@@ -2,9 +2,9 @@
 
 from PySide6.QtCore import Qt
 
-from bal_desktop.gui.image_loader import ImageLoader, Wanted, full_picture
+from bal_desktop.gui.image_loader import ImageLoader, full_picture
 from bal_desktop.gui.widgets.viewer import Viewer
-from bal_desktop.study import Case
+from bal_desktop.study import Case, View
 
 
 class CaseViewer(Viewer):
@@ -12,15 +12,15 @@ class CaseViewer(Viewer):
 
     def __init__(self) -> None:
         super().__init__()
-        self._wanted: Wanted | None = None
+        self._wanted: View | None = None
         self._loader = ImageLoader(full_picture, self)
         self._loader.loaded.connect(self._show_loaded, Qt.ConnectionType.QueuedConnection)
 
     def show_case(self, case: Case | None, otherwise: str) -> None:
         """Show a case's image, or without a case the message `otherwise`."""
-        self.show_source(Wanted(case.path, case.sha256) if case else None, otherwise)
+        self.show_source(View(case.path, case.sha256) if case else None, otherwise)
 
-    def show_source(self, source: Wanted | None, otherwise: str) -> None:
+    def show_source(self, source: View | None, otherwise: str) -> None:
         """Show a file, or without one the message `otherwise`."""
         self._wanted = source
         self.show_message("" if source else otherwise)

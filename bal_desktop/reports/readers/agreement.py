@@ -20,8 +20,8 @@ from bal_desktop.reports.readers.subjects import Subject, subjects_of
 _RANK = {sample: rank for rank, sample in enumerate(Sample)}
 
 
-class View(NamedTuple):
-    """One image of a case."""
+class NumberedView(NamedTuple):
+    """One image of a case, with its number in the pool."""
 
     image: int
     path: Path
@@ -33,7 +33,7 @@ class SharedCase(NamedTuple):
 
     first: str
     second: str
-    views: tuple[View, ...]
+    views: tuple[NumberedView, ...]
     """There are none while the case can still serve as a control, or if its files are gone."""
 
 
@@ -180,13 +180,17 @@ def _codes(votes: Sequence[_Vote], subject: Subject) -> list[int]:
     return [subject.categories.index(vote.category) for vote in votes]
 
 
-def _views_by_lesion(state: State, snapshot: Snapshot, first_answers: FirstAnswers) -> dict[int, tuple[View, ...]]:
+def _views_by_lesion(
+    state: State, snapshot: Snapshot, first_answers: FirstAnswers
+) -> dict[int, tuple[NumberedView, ...]]:
     """Return the images that may be shown of each case with more than one reader."""
     pool = snapshot.pool
     readers = Counter(lesion for own in first_answers.values() for lesion in own)
     is_shared = np.isin(pool.lesion, [lesion for lesion, count in readers.items() if count > 1])
     shown = is_shared & pool.present & ~blinding.blinded_images(pool, state.log.exposed)
-    views: dict[int, tuple[View, ...]] = defaultdict(tuple)
+    views: dict[int, tuple[NumberedView, ...]] = defaultdict(tuple)
     for image in np.flatnonzero(shown).tolist():
-        views[int(pool.lesion[image])] += (View(image, state.image_folder / pool.paths[image], pool.hashes[image]),)
+        views[int(pool.lesion[image])] += (
+            NumberedView(image, state.image_folder / pool.paths[image], pool.hashes[image]),
+        )
     return views

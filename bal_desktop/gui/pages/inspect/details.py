@@ -9,14 +9,13 @@ from PySide6.QtWidgets import QLayout, QSlider, QWidget
 
 from bal_desktop.arrays import Floats
 from bal_desktop.gui import theme
-from bal_desktop.gui.image_loader import Wanted
-from bal_desktop.gui.pages.inspect.grid import Grid, GridTile
 from bal_desktop.gui.pages.inspect.heat import HeatViewer
 from bal_desktop.gui.pages.inspect.spread import Spread
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import button, column, holding, row, scrolling, text
 from bal_desktop.gui.widgets.chart import Chart, set_points
-from bal_desktop.study import Inspection, details_of
+from bal_desktop.gui.widgets.grid import Grid, GridTile
+from bal_desktop.study import Inspection, View, details_of
 from bal_desktop.text import inspection as wording
 
 BLINDED = "This lesion has a reference, and serves as a control. Its class and its prediction are hidden."
@@ -121,7 +120,7 @@ class Details(QWidget):
         self.image = image
         self._heat_asked = False
         self.shown.emit([image])
-        self.viewer.show_source(Wanted(*inspection.file_of(image)), "")
+        self.viewer.show_source(View(*inspection.file_of(image)), "")
         self.viewer.show_heat(None)
         # A long path may then wrap after each folder.
         self.name.setText(inspection.paths[image].replace("/", "/\N{ZERO WIDTH SPACE}"))

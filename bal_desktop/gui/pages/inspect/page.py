@@ -9,16 +9,15 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QSplitter, QWidget
 
 from bal_desktop.arrays import Ints
-from bal_desktop.gui.image_loader import Wanted
 from bal_desktop.gui.pages.inspect.colouring import COLOURINGS, colours_by
 from bal_desktop.gui.pages.inspect.details import Details
 from bal_desktop.gui.pages.inspect.filters import Filters
-from bal_desktop.gui.pages.inspect.grid import Grid, GridTile
 from bal_desktop.gui.pages.inspect.pool_map import PoolMap
 from bal_desktop.gui.pages.inspect.source import InspectionSource
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import button, choice, column, holding, named, row, scrolling, splitter, text
-from bal_desktop.study import Inspection, Order, select
+from bal_desktop.gui.widgets.grid import Grid, GridTile
+from bal_desktop.study import Inspection, Order, View, select
 from bal_desktop.text import inspection as wording
 
 LOG_AFTER_MS = 300
@@ -173,8 +172,8 @@ class InspectPage(QWidget):
 
         self._model.try_action(put_first)
 
-    def _source_of(self, image: int) -> Wanted:
-        return Wanted(*self.inspection.file_of(image))
+    def _source_of(self, image: int) -> View:
+        return View(*self.inspection.file_of(image))
 
     def _badge_of(self, image: int) -> str:
         return "control" if self.inspection.is_control[image] else ""

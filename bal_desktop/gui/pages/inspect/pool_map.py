@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QWidget
 from bal_desktop.arrays import Bools, Floats
 from bal_desktop.gui import theme
 from bal_desktop.gui.desk.thumbnails import loaded_thumbnail, paint_thumbnail
-from bal_desktop.gui.image_loader import ImageLoader, Wanted, thumbnail
+from bal_desktop.gui.image_loader import ImageLoader, thumbnail
 from bal_desktop.gui.pages.inspect.colouring import Colours
+from bal_desktop.study import View
 
 MARGIN = 12
 LEGEND_WIDTH = 96
@@ -29,7 +30,7 @@ class PoolMap(QWidget):
     shown = Signal(object)
     """With the image whose preview is shown."""
 
-    def __init__(self, source_of: Callable[[int], Wanted]) -> None:
+    def __init__(self, source_of: Callable[[int], View]) -> None:
         super().__init__()
         self.setMouseTracking(True)
         self.setMinimumHeight(140)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import QObject
 
 from bal_desktop.gui.desk.case_page import CasePage
-from bal_desktop.gui.image_loader import ImageLoader, Wanted, thumbnail
-from bal_desktop.study import Question, Study
+from bal_desktop.gui.image_loader import ImageLoader, thumbnail
+from bal_desktop.study import Question, Study, View
 
 
 class Preloader(QObject):
@@ -22,7 +22,7 @@ class Preloader(QObject):
         self._batch: list[Question] = []
         self._upcoming: list[Question] = []
         self._next_batch: list[Question] = []
-        self._views: dict[Question, Sequence[Wanted]] = {}
+        self._views: dict[Question, Sequence[View]] = {}
 
     def move_to(self, question: Question | None, batch: Sequence[Question]) -> None:
         """Note the question that is about to be on screen. The one before it stays loaded, for an undo."""
@@ -41,7 +41,7 @@ class Preloader(QObject):
         self._views = {question: self.views_of(question) for question in self._batch + self._next_batch}
         self._load()
 
-    def views_of(self, question: Question) -> Sequence[Wanted]:
+    def views_of(self, question: Question) -> Sequence[View]:
         """Return a question's views, the one that stands for it first."""
         if question not in self._views:
             self._views[question] = self._page.views_of(question)

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QStackedWidget
 
 from bal_desktop.gui import keys
 from bal_desktop.gui.desk.viewing import Viewing
-from bal_desktop.gui.pages.inspect.grid import Grid, GridTile
 from bal_desktop.gui.pages.my_answers.entries import Entry
 from bal_desktop.gui.pages.my_answers.filter_bar import FilterBar
 from bal_desktop.gui.pages.my_answers.opened_case import OpenedCase
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import ElidedLabel, button, column, holding, row
+from bal_desktop.gui.widgets.grid import Grid, GridTile
 from bal_desktop.progress import Progress
 from bal_desktop.study import FLAG_KEY, OwnCase, Study
 from bal_desktop.text import desk, wording

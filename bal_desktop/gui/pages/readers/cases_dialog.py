@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from bal_desktop.gui.image_loader import Wanted
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import column, splitter, text
 from bal_desktop.gui.widgets.case_viewer import CaseViewer
 from bal_desktop.gui.widgets.table import Table
-from bal_desktop.study import SharedCase
+from bal_desktop.study import SharedCase, View
 from bal_desktop.text.wording import counted
 
 LOGGED = "Each case that you look at is logged, and your later answers on it do not count as blind."
@@ -23,7 +22,7 @@ class SharedCasesDialog(QDialog):
     def __init__(self, model: StudyModel, parent: QWidget) -> None:
         super().__init__(parent)
         self._model = model
-        self._views: list[tuple[SharedCase, Wanted]] = []
+        self._views: list[tuple[SharedCase, View]] = []
         self.setWindowTitle("Who said what")
         self.heading = text(look="heading", wrap=True)
         self.detail = text(look="quiet", wrap=True)
@@ -44,7 +43,7 @@ class SharedCasesDialog(QDialog):
         for number, case in enumerate(shown, start=1):
             for place, view in enumerate(case.views, start=1):
                 rows.append([f"Case {number}, view {place}" if len(case.views) > 1 else f"Case {number}"])
-                self._views.append((case, Wanted(view.path, view.sha256)))
+                self._views.append((case, View(view.path, view.sha256)))
         sentences = [f"{counted(len(cases), 'case')}."]
         if hidden := len(cases) - len(shown):
             sentences.append(f"Not shown, as they can still serve as controls or their files are gone: {hidden:,}.")

@@ -3,11 +3,10 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from bal_desktop.gui.image_loader import Wanted
 from bal_desktop.gui.widgets.basics import column, splitter, text
 from bal_desktop.gui.widgets.case_viewer import CaseViewer
 from bal_desktop.gui.widgets.table import Table
-from bal_desktop.study import Evaluation, Figure, full_name
+from bal_desktop.study import Evaluation, Figure, View, full_name
 
 HEADER = ("Image", "Diagnosis", "The model's label")
 UNFAMILIAR = "None: unfamiliar"
@@ -22,7 +21,7 @@ class CasesDialog(QDialog):
         self.heading = text(look="heading", wrap=True)
         self.table = Table(HEADER)
         self.viewer = CaseViewer()
-        self._files: list[Wanted] = []
+        self._files: list[View] = []
         panes = splitter("outside cases", Qt.Orientation.Horizontal, {self.table: 560, self.viewer: 440})
         layout = column(self.heading, panes, margin=12)
         layout.setStretchFactor(panes, 1)
@@ -42,7 +41,7 @@ class CasesDialog(QDialog):
             for view, file in enumerate(case.files):
                 verdicts = (names[case.truth], names[label] if label else UNFAMILIAR)
                 rows.append((f"    {file.path}", "", "") if view else (file.path, *verdicts))
-                self._files.append(Wanted(evaluation.folder / file.path, file.sha256 or ""))
+                self._files.append(View(evaluation.folder / file.path, file.sha256 or ""))
         self.heading.setText(
             f"{title}. Cases: {len(figure.rows):,}. Mistakes, which come first: {figure.errors.sum():,}."
         )

@@ -21,9 +21,7 @@ class DecisionForm(QWidget):
         self.mix = named("Class mix", choice(MIXES))
         self.point = named("Operating point", choice({None: "None", **{name: full_name(name) for name in classes}}))
         self.point.setMinimumContentsLength(16)
-        self.sensitivity = named(
-            "Wanted sensitivity", QSpinBox(minimum=50, maximum=99, value=95, suffix="% sensitivity")
-        )
+        self.sensitivity = named("View sensitivity", QSpinBox(minimum=50, maximum=99, value=95, suffix="% sensitivity"))
 
         self.shares: dict[str, QDoubleSpinBox] = {}
         grid = QGridLayout()

@@ -12,8 +12,9 @@ from bal_desktop.arrays import Bools, Ints
 from bal_desktop.gui import theme
 from bal_desktop.gui.desk.thumbnails import loaded_thumbnail, paint_thumbnail
 from bal_desktop.gui.icons import icon
-from bal_desktop.gui.image_loader import ImageLoader, Wanted, thumbnail
+from bal_desktop.gui.image_loader import ImageLoader, thumbnail
 from bal_desktop.gui.widgets.table import Index
+from bal_desktop.study import View
 
 GAP = 6
 HIDDEN_MARK = 32
@@ -26,7 +27,7 @@ BLANK = -1
 class GridTile(NamedTuple):
     """What the grid shows of one image."""
 
-    source: Wanted | None
+    source: View | None
     """None for an image that must not be shown."""
     lines: Sequence[str]
     badge: str = ""
@@ -103,7 +104,7 @@ class _TileDelegate(QStyledItemDelegate):
             painter.drawRect(rect.adjusted(1, 1, -2, -2))
         painter.restore()
 
-    def _paint_picture(self, painter: QPainter, source: Wanted | None, frame: QRect) -> None:
+    def _paint_picture(self, painter: QPainter, source: View | None, frame: QRect) -> None:
         paint_thumbnail(painter, QRectF(frame), loaded_thumbnail(self._loader, source) if source else None)
         if source is None:
             mark = QRect(0, 0, HIDDEN_MARK, HIDDEN_MARK)
