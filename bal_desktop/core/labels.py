@@ -109,7 +109,7 @@ def derive_labels(pool: Pool, history: History, assessment: Assessment) -> Label
     _dispute_between_readers(labels, pool, history, assessment)
     decisions = standing_decisions(pool, history, unusable=labels.status == Status.UNUSABLE)
     _apply_decisions(labels, decisions)
-    _set_confidence(labels, pool, assessment, decisions)
+    _set_confidence(labels, pool, history, assessment, decisions)
     _apply_imported(labels, pool)
     _dispute_where_tables_disagree(labels, pool, decided=pool.mask(decisions.image))
     _apply_references(labels, pool)
@@ -180,12 +180,15 @@ def _apply_decisions(labels: Labels, decisions: Decisions) -> None:
     labels.status[decisions.image[decisions.is_contested]] = Status.DISPUTED
 
 
-def _set_confidence(labels: Labels, pool: Pool, assessment: Assessment, decisions: Decisions) -> None:
+def _set_confidence(labels: Labels, pool: Pool, history: History, assessment: Assessment, decisions: Decisions) -> None:
     images = assessment.images
     label = labels.label[images]
     confidence = assessment.truth_ic[np.arange(len(label)), label]
-    # A correction withdraws the answers that speak against it, so it is taken to be as good as its class's usual label.
-    overturned = np.isin(images, decisions.made_on[decisions.is_correction]) & (label != assessment.label)
+    # The answers say nothing fair of a correction, which withdraws them, or of a class that none of them gave. Such a
+    # label is taken to be as good as its class's usual one.
+    was_answered = history.images(history.assessed & (history.answer == labels.label[history.image]), len(pool))
+    overturns = decisions.is_correction | ~was_answered[decisions.made_on]
+    overturned = np.isin(images, decisions.made_on[overturns]) & (label != assessment.label)
     is_usual = assessment.settled & (label == assessment.label) & (pool.reference[images] == NONE)
     for index in np.unique(label[overturned]):
         usual = confidence[is_usual & (label == index)]

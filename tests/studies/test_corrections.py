@@ -127,6 +127,16 @@ def test_a_corrected_label_is_not_held_back_by_the_answers_that_it_withdraws(cre
     assert min(usual) <= float(labels[name]["confidence"]) <= max(usual)
 
 
+def test_nor_is_a_decision_for_a_class_that_nobody_answered(create, truth, reference):
+    study = create(reference=reference)
+    asked = [question.path.name for question in answer_truly(study, truth, 80) if question.role != "control"]
+    name = next(name for name in asked if truth[name] == "nv")
+    study.begin_sitting("Second")
+    study.answer(ask_again(study, name), "bkl")
+    study.review.decide(study.review.disputed()[0], "mel")
+    assert float(labels_of(study)[name]["confidence"]) > 0.5
+
+
 def test_a_changed_control_no_longer_counts_and_nothing_on_screen_says_so_at_once(create, truth, reference):
     study = create(reference=reference)
     control = next(question for question in answer_truly(study, truth, 61) if question.role == "control")

@@ -125,7 +125,7 @@ class FileActions:
 
     def share(self) -> None:
         """Ask for a group of logins, and let them open the study."""
-        group, agreed = QInputDialog.getText(self._parent, "Share with colleagues", WHICH_GROUP)
+        group, agreed = QInputDialog.getText(self._parent, "Share with other logins", WHICH_GROUP)
         if agreed and self._model.try_action(lambda: self._study.share(group.strip() or None)):
             self._model.notice.emit(SHARED)
 

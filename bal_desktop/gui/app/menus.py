@@ -106,7 +106,7 @@ class Menus:
         menu.addSeparator()
         self._add_for_study(menu, "Pause or &resume learning", lambda space: space.toggle_pause(), "Ctrl+P")
         self._add_for_study(menu, "Locate &images…", lambda space: space.files.locate_images())
-        self._add_for_study(menu, "&Share with colleagues…", lambda space: space.files.share())
+        self._add_for_study(menu, "&Share with other logins…", lambda space: space.files.share())
         self._add_for_study(menu, "&Weights folder…", lambda space: space.files.choose_weights())
 
     def _fill_help(self, menu: QMenu) -> None:
