@@ -13,6 +13,7 @@ from bal_desktop.errors import InputError, StorageError
 
 MANIFEST = ".bal-desktop-export"
 """The file that lists what an exported folder held, so that a later export replaces nothing else."""
+ANONYMOUS_KINDS = ("package", "sent")
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -65,6 +66,16 @@ def check_folder(path: Path, kind: str) -> None:
         if earlier_kind == kind and set(_files_in(path)) <= {*files, MANIFEST}:
             return
     raise InputError(f"{path} already holds other things. Choose a new or empty folder.")
+
+
+def check_not_in_anonymous_folder(path: Path) -> None:
+    """Raise `InputError` if `path` lies in a package or a sent folder, which leave the clinic as naming nobody."""
+    for folder in path.parents:
+        with suppress(OSError, json.JSONDecodeError, LookupError):
+            if json.loads((folder / MANIFEST).read_bytes())[0] in ANONYMOUS_KINDS:
+                raise InputError(
+                    f"{folder} is meant to leave the clinic, so nothing is saved in it. Choose another place."
+                )
 
 
 def _files_in(folder: Path) -> list[str]:

@@ -113,7 +113,12 @@ def possible_answers(state: State) -> list[str]:
 
 
 def match_readers(
-    state: State, other: OtherStudy, kinship: Kinship, known: Mapping[str, Event], chosen: Mapping[str, str]
+    state: State,
+    other: OtherStudy,
+    kinship: Kinship,
+    known: Mapping[str, Event],
+    images: Mapping[int, int],
+    chosen: Mapping[str, str],
 ) -> dict[str, str]:
     """Return the name that each of the other's readers has here, unless that is for the user to say.
 
@@ -135,6 +140,11 @@ def match_readers(
     worked_here = {name for answer_id, name in authors_here if author_there.get(answer_id) != name}
 
     matched = {name: name for name in their_readers if name.casefold() not in worked_here} | settled
+    if kinship == Kinship.SENT:
+        # A sent folder has its reader's name, also in a copy of it that somebody else has answered.
+        matched = {
+            name: ours for name, ours in matched.items() if not _answered_twice(state, other, known, images, name, ours)
+        }
     for name, name_here in chosen.items():
         if name not in their_readers:
             raise InputError(f"{other.state.folder} has no reader “{name}”. It has: {', '.join(their_readers)}.")
@@ -142,6 +152,19 @@ def match_readers(
         if not matched[name]:
             raise InputError(f"Give the name under which the answers of “{name}” are to count.")
     return {name: as_known(state.log, name_here) for name, name_here in matched.items()}
+
+
+def _answered_twice(
+    state: State, other: OtherStudy, known: Mapping[str, Event], images: Mapping[int, int], theirs: str, ours: str
+) -> bool:
+    """Return whether a reader there has a new answer on an image that this one has answered unknown to that folder."""
+    in_both = {event.id for event in known.values()}
+    only_here = [answer for answer in state.log.accepted if answer.expert == ours and answer.id not in in_both]
+    only_there = [answer for answer in other.state.log.answers if answer.expert == theirs and answer.id not in known]
+    here = {state.questions.by_id[answer.question].image for answer in only_here}
+    there = {images.get(other.state.questions.by_id[answer.question].image) for answer in only_there}
+    # A reference can be sent again as a control.
+    return any(state.pool.reference[image] < 0 for image in here if image in there)
 
 
 def _after(changes: Iterable[SettingsChanged], name: str) -> str:

@@ -70,12 +70,13 @@ def plan_merge(state: State, other: OtherStudy, choices: Choices) -> tuple[Merge
     if state.settings.is_sent and kinship != Kinship.COPY:
         raise InputError("This is a sent folder. Open the study that sent it, and merge this folder into that.")
     known = matching.match_events(state, other, anew=choices.anew)
+    images = matching.match_images(state, other, kinship)
     matches = Matches(
         kinship=kinship,
         events=known,
-        images=matching.match_images(state, other, kinship),
+        images=images,
         classes=matching.match_classes(state, other, kinship, choices.classes),
-        readers=matching.match_readers(state, other, kinship, known, choices.readers),
+        readers=matching.match_readers(state, other, kinship, known, images, choices.readers),
     )
     with refusing_wrong_values(folder):
         translation = Translation(state, other, matches)

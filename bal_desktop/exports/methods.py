@@ -4,6 +4,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from bal_desktop.arrays import Bools
+from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.core.state import State
 from bal_desktop.expert.assessment import CONSENSUS_NEEDED, LAPSE_COST, MAX_ASKS
 from bal_desktop.figures.flow import flow_diagram
@@ -14,6 +16,7 @@ from bal_desktop.reports.label_quality import label_quality
 from bal_desktop.reports.readers.agreement import Agreement, ReaderComparison
 from bal_desktop.reports.readers.first_answers import Sample
 from bal_desktop.reports.readers.on_references import readers_on_references
+from bal_desktop.store.questions import Role
 from bal_desktop.text import methods, readers
 from bal_desktop.training.results import Results
 
@@ -28,15 +31,18 @@ def describe_methods(state: State, results: Results, min_confidence: float | Non
     efforts = efforts_of(state)
     days = sorted(day for effort in efforts for day in (effort.first_day, effort.last_day))
     timed = [effort.seconds for effort in efforts if effort.seconds is not None]
+    deciders = dict(_readings(snapshot, history.deliberate & ~history.corrects))
     return {
         "pool": methods.size_phrase(flow.pool),
         "labelled": methods.size_phrase(flow.labelled),
         "flow_boxes": methods.flow_boxes(flow, min_confidence),
         "has_ids": bool(pool.has_id.any()),
         "is_synthetic": settings.synthetic,
-        "class_names": settings.classes,
+        "class_names": methods.class_phrases(settings.classes),
+        "decided": len(deciders),
+        "self_decided": len(deciders.items() & _readings(snapshot, ~history.has_role(Role.REVIEW))),
         "field_names": [field.name for field in settings.recorded_fields],
-        "whole_cases": int((history.answered & history.whole_case).sum()),
+        "whole_cases": int((history.answered & history.whole_case & ~history.has_role(Role.REVIEW)).sum()),
         "shown_columns": settings.shown_columns,
         "references": int((pool.present & (pool.reference >= 0)).sum()),
         "period": methods.period(days[0], days[-1]) if days else None,
@@ -67,6 +73,12 @@ def describe_methods(state: State, results: Results, min_confidence: float | Non
 def flow_plot(state: State, min_confidence: float | None) -> Figure:
     """Draw what became of the pool's files."""
     return flow_diagram(*methods.flow_boxes(flow_of(state, min_confidence), min_confidence))
+
+
+def _readings(snapshot: Snapshot, rows: Bools) -> list[tuple[int, int]]:
+    """Return the lesion and the reader of each of those rows whose answer counts."""
+    history = snapshot.history.take(rows & snapshot.history.answered)
+    return list(zip(snapshot.pool.lesion[history.image].tolist(), history.expert.tolist(), strict=True))
 
 
 def _agreement_rows(state: State) -> list[tuple[str, str, str, str]]:

@@ -62,7 +62,8 @@ def decided_cases(state: State) -> list[Case]:
     history = snapshot.history
     decided = history.images(history.deliberate & ~history.corrects, len(state.pool))
     decided &= snapshot.labels.status != Status.DISPUTED
-    return [case for case in _cases(state, _one_view_each(state.pool, decided), whole_lesions=True) if not case.blinded]
+    cases = _cases(state, _one_view_each(state.pool, decided), whole_lesions=True)
+    return [case for case in cases if not case.blinded and blinding.may_see_dispute(state.log, case.answers)]
 
 
 def reference_cases(state: State) -> list[Case]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from bal_desktop.clinical_columns import topic_of
+from bal_desktop.clinical_columns import Topic, topic_of
 from bal_desktop.core.state import State
 
 MAX_VIEWS = 12
@@ -43,4 +43,5 @@ def present(state: State, image: int, turn: int = 0) -> Presentation:
     for column, cell in state.metadata.cells(image, state.settings.shown_columns):
         title = str(topic_of(column) or column)
         facts[title] = facts.get(title) or cell
-    return Presentation(tuple(views), tuple(facts.items()), is_whole_case)
+    usual = [(topic.value, facts.pop(topic)) for topic in Topic if topic in facts]
+    return Presentation(tuple(views), (*usual, *facts.items()), is_whole_case)

@@ -15,7 +15,7 @@ from bal_desktop.evaluation import Estimate
 from bal_desktop.registry import STRATEGIES
 from bal_desktop.reports import warnings
 from bal_desktop.reports.class_shares import class_shares
-from bal_desktop.scheduling.feedback import Feedback, last_feedback
+from bal_desktop.scheduling.feedback import Feedback, last_feedback, with_all_controls
 from bal_desktop.store.catalogue import FactKind
 from bal_desktop.store.questions import Role
 
@@ -51,6 +51,7 @@ def summarise(state: State, snapshot: Snapshot, *, whole_batches: bool = False) 
         rows &= blinding.in_finished_batch(snapshot)
     counted = pool.present & pool.same_lesion(history.images(rows, len(pool)) | pool.given)
     by_expert = labels.status[counted & (labels.source == Source.EXPERT)]
+    for_figures = state if whole_batches else with_all_controls(state)
     return Summary(
         images=int(pool.present.sum()),
         skipped=sorted(Skipped(path, reason) for path, reason in state.catalogue.skipped.items()),
@@ -61,7 +62,7 @@ def summarise(state: State, snapshot: Snapshot, *, whole_batches: bool = False) 
         imported=int((counted & (labels.source == Source.IMPORTED) & (labels.label >= 0)).sum()),
         class_shares=class_shares(snapshot, rows),
         last_round=Round.from_saved(state.rounds.summaries[-1]) if state.rounds.summaries else None,
-        last_feedback=last_feedback(state, state.log.expert, as_told=whole_batches),
+        last_feedback=last_feedback(for_figures, state.log.expert, as_told=whole_batches),
         has_references=pool.has_references,
         warnings=_warnings(state, snapshot),
     )

@@ -7,6 +7,7 @@ A control whose answer the reader corrects, not knowing that it is one, no longe
 only with their next feedback: a figure that moved at once would say what the case was.
 """
 
+import copy
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -71,12 +72,30 @@ class ScoredControl(NamedTuple):
 def give_feedback(state: State, at_least: int = MIN_POOLED) -> None:
     """Log the controls that are not yet reported, if there are enough to pool. Call it only between batches."""
     log = state.log
-    reported = {log.answer(order).question for feedback in log.feedback for order in feedback.controls}
-    answers = _blind_answers(state, log.expert, state.questions.controls - reported - state.questions.sent_controls)
-    due = [answer for answer in answers if not _declines(state, answer)]
+    due = _unreported(state, log.expert)
     replaced = log.replaced
     if sum(answer.order not in replaced for answer in due) >= at_least:
-        log.record(FeedbackGiven([answer.id for answer in sorted(due)]))
+        log.record(FeedbackGiven([answer.id for answer in due]))
+
+
+def with_all_controls(state: State) -> State:
+    """Return the study as if each reader had been told of their last few controls too, for figures that leave it."""
+    complete = copy.copy(state)
+    complete.log = log = state.log.copy(state.database)
+    for expert in log.experts:
+        if due := _unreported(state, expert):
+            log.feedback.append(
+                FeedbackRecord(log.count, expert, tuple(answer.order for answer in due), len(log.answers))
+            )
+    return complete
+
+
+def _unreported(state: State, expert: str) -> list[Answer]:
+    """Return a reader's diagnoses on controls that no feedback has had, in order."""
+    log = state.log
+    reported = {log.answer(order).question for feedback in log.feedback for order in feedback.controls}
+    answers = _blind_answers(state, expert, state.questions.controls - reported - state.questions.sent_controls)
+    return sorted(answer for answer in answers if not _declines(state, answer))
 
 
 def feedback_so_far(state: State, expert: str) -> list[Feedback]:

@@ -30,9 +30,10 @@ class OwnAnswers:
         own = [question for question in state.log.flagged if state.log.touched[question] in ("", state.log.expert)]
         return len({state.pool.lesion[state.questions.by_id[question].image] for question in own})
 
-    def note_opened(self, case: Identified) -> None:
-        """Log that the reader has looked at a case beside their answer. Their later answers on it are not blind."""
-        self._review.reveal(self._state.pool.views_of(image_of(self._state, case)))
+    def note_opened(self, *cases: Identified) -> None:
+        """Log that the reader has seen cases beside answers on them. Their later answers on those are not blind."""
+        pool = self._state.pool
+        self._review.reveal(view for case in cases for view in pool.views_of(image_of(self._state, case)))
 
     def flag(self, case: Identified, flagged: bool = True) -> None:
         """Flag a case for follow-up, or clear all the reader's flags on it."""

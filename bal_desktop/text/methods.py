@@ -1,9 +1,10 @@
 """The lines of a report's methods section that are filled from a study's counts."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from bal_desktop.core.labels import Source, Status
+from bal_desktop.diagnoses import full_name
 from bal_desktop.reports.flow import Flow, Size
 from bal_desktop.store.questions import Reason, Role
 from bal_desktop.text.wording import counted
@@ -90,3 +91,8 @@ def _cases_and_groups(size: Size) -> str:
 def _loss_lines(thing: str, counts: Mapping[str, int]) -> list[str]:
     lines = [f"{count:,} {reason}" for reason, count in counts.items() if count]
     return [f"{counted(sum(counts.values()), thing)} left out", *lines] if lines else []
+
+
+def class_phrases(classes: Sequence[str]) -> list[str]:
+    """Name each class, and spell out a code, as in “mel (Melanoma)”."""
+    return [name if full_name(name) == name else f"{name} ({full_name(name)})" for name in classes]

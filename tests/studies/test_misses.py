@@ -153,3 +153,14 @@ def test_self_agreement_rests_on_the_drawn_images_alone(create, truth, cache, mo
     estimate = study.expert_report().self_agreement
     assert len(sampled) <= estimate.cases <= len(drawn)
     assert estimate.value == pytest.approx(1 - 1 / estimate.cases)
+
+
+def test_a_figure_that_leaves_the_study_has_the_controls_since_the_last_feedback(create, truth, reference):
+    study = create(reference=reference)
+    asked = answer_truly(study, truth, 41)
+    told = study.last_feedback()
+    while asked[-1].role != "control":
+        asked += answer_truly(study, truth, 1)
+    controls = {question.path for question in asked if question.role == "control"}
+    assert study.summary().last_feedback.overall.cases == len(controls) > told.overall.cases
+    assert study.summary(whole_batches=True).last_feedback == study.last_feedback() == told

@@ -288,3 +288,28 @@ def test_the_commands_send_merge_discard_and_restore(study, tmp_path, capsys):
         assert said in capsys.readouterr().out
     with Study.open(home) as reopened:
         assert labels_of(reopened) == before
+
+
+def test_a_sent_folder_that_two_people_answered_gets_the_question_about_its_name(tmp_path):
+    with make_clinic(tmp_path) as home:
+        answer(home, 20)
+        home.colleagues.send(tmp_path / "first", "Bob", 6)
+        shutil.copytree(tmp_path / "first", tmp_path / "second")
+        for name, value in (("first", None), ("second", "a")):
+            with Study.open(tmp_path / name) as sent:
+                answer(sent, 20, value)
+        home.colleagues.merge(tmp_path / "first")
+        with pytest.raises(BalError, match="Is that one person"):
+            home.colleagues.merge(tmp_path / "second")
+        home.colleagues.merge(tmp_path / "second", readers={"Bob": "Cy"})
+        assert home.review.disputed()
+        assert not home.colleagues.merge(tmp_path / "first").answers
+
+
+def test_nothing_is_exported_into_a_folder_that_leaves_the_clinic(tmp_path):
+    with make_clinic(tmp_path) as home:
+        answer(home, 10)
+        home.colleagues.send(tmp_path / "sent", "Bob")
+        for kind in ("labels", "package"):
+            with pytest.raises(BalError, match="leave the clinic"):
+                home.export(kind, tmp_path / "sent" / "images" / "more")

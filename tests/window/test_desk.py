@@ -12,6 +12,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication, QDialog
 
 from bal_desktop import Field, Study
+from bal_desktop.gui.app.sign_in import SignIn
 from bal_desktop.gui.importing.dialog import ImportDialog
 from bal_desktop.gui.input_time import InputClock
 
@@ -281,7 +282,7 @@ def test_a_decision_takes_a_note_and_is_undone(user, create, truth, cache):
     user.qtbot.keyClicks(user.window.focusWidget(), "biopsy")
     user.press(Qt.Key_Return)
     user.press("3")
-    user.until(lambda: "Every dispute is decided" in page.viewer.message)
+    user.until(lambda: "No dispute waits" in page.viewer.message)
     user.press(Qt.Key_Backspace)
     user.until(lambda: page.viewer.shown_at)
     assert page.panel.note.text() == "biopsy"
@@ -381,3 +382,24 @@ def test_a_key_that_waited_in_the_queue_is_dated_to_when_it_was_pressed(monkeypa
     painted = 9000  # The computer has slept, and only one of the clocks went on.
     assert not came_before_the_paint(stamp=8, handled=9001)
     assert not clock.came_before(painted + 100)
+
+
+def test_review_hides_decisions_from_a_further_reader_and_logs_what_it_shows(user, create, truth, cache):
+    study = create(cache=cache)
+    image, _ = make_dispute(study, truth)
+    study.review.decide(study.review.disputed()[0], "bcc")
+    study.begin_sitting("Second", overlap=1)
+    assert study.review.decided() == []
+    open_quietly(user, study)
+
+    user.space.reader.button.click()
+    dialog = user.window.findChild(SignIn)
+    assert [option.isChecked() for option in (dialog.pool, dialog.overlap)] == [False, True]
+    dialog.pool.click()
+    dialog.accept()
+    page = user.visit("Review")
+    user.until(lambda: page.strip.items)
+    study = user.space.study
+    study.ask_next([study.snapshot().pool.paths.index(image)])
+    study.answer(study.next_question(), "bcc")
+    assert answers_of(study)[-1]["blind"] == "false"

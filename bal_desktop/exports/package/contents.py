@@ -15,6 +15,7 @@ from bal_desktop.reports.readers.first_answers import first_blind_answers
 from bal_desktop.store.log import Answer
 from bal_desktop.store.questions import Reason, Role
 from bal_desktop.tables.writing import Cell
+from bal_desktop.text.methods import class_phrases
 
 _CASE_COLUMNS = (
     Column("image_id", Kind.TEXT, "The image's pseudonym."),
@@ -42,7 +43,7 @@ def image_table(
     fields = FieldColumns(state.settings)
     columns = [
         Column("file_name", Kind.TEXT, "The image's file, from the package's folder."),
-        Column("label", Kind.TEXT, "Its class.", classes),
+        Column("label", Kind.TEXT, f"Its class: {', '.join(class_phrases(classes))}.", classes),
         Column("source", Kind.TEXT, "Where the label comes from.", [word(source) for source in Source]),
         Column(
             "confidence",
@@ -54,6 +55,7 @@ def image_table(
         Column("split", Kind.TEXT, "Its split. No group is in two.", list(SHARES)),
         Column("readers", Kind.TEXT, "The readers who answered or decided its case, separated by semicolons."),
         Column("answers", Kind.INTEGER, "The count of their answers and decisions."),
+        Column("decided", Kind.BOOLEAN, "Whether a reader decided or corrected its case, knowing the answers."),
         Column("trained_on", Kind.BOOLEAN, "Whether the package's model trained on it, whatever its split."),
         Column(
             "expected_share_wrong",
@@ -81,6 +83,7 @@ def image_table(
             "split": splits[snapshot.pool.group[image]],
             "readers": LIST_SEPARATOR.join(readers),
             "answers": len(answers),
+            "decided": any(answer.is_deliberate for answer in answers),
             "trained_on": bool(snapshot.trains[image]),
             "expected_share_wrong": quality.expected_share_wrong,
         }

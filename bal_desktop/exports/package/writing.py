@@ -21,7 +21,7 @@ from bal_desktop.images import write_anonymous
 from bal_desktop.progress import Stage
 from bal_desktop.reports.flow import size_of
 from bal_desktop.tables.writing import write_csv, write_workbook
-from bal_desktop.text.methods import size_phrase
+from bal_desktop.text.methods import class_phrases, size_phrase
 from bal_desktop.text.readers import quality_note
 from bal_desktop.training.results import Trained
 
@@ -62,7 +62,7 @@ def export_package(job: Job) -> str:
 
         croissant = describe_package(folder, IMAGE_FOLDER, tables, f"{size}, labelled with BAL Desktop. {note}")
         (folder / "croissant.json").write_text(json.dumps(croissant, indent=2), "utf-8")
-        values = {"size": size, "classes": state.settings.classes, "note": note, "splits": split_sizes}
+        values = {"size": size, "classes": class_phrases(state.settings.classes), "note": note, "splits": split_sizes}
         (folder / "README.md").write_text(fill_template("package_readme.md", values), "utf-8")
         # Before the package appears, so that there is never one without its key.
         key = write_key(job.target, state, pseudonyms, file_names)

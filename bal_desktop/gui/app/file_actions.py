@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
@@ -178,6 +179,10 @@ class FileActions:
         """Ask for a file to write. Without a suffix it is a new folder, which is named in the same way."""
         study_folder = self._study.path
         suggested = study_folder.with_name(f"{study_folder.name} {name}{suffix}")
+        if not suffix:
+            # The dialog would go into a folder that exists.
+            numbered = (suggested.with_name(f"{suggested.name} {number}") for number in count(2))
+            suggested = next(folder for folder in chain([suggested], numbered) if not folder.exists())
         kinds = f"{suffix[1:].upper()} (*{suffix})" if suffix else "New folder (*)"
         file, _ = QFileDialog.getSaveFileName(self._parent, title, str(suggested), kinds)
         if not file:

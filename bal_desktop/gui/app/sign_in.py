@@ -38,9 +38,6 @@ class SignIn(QDialog):
         self.percent = named("The share of those cases", QSpinBox(minimum=1, maximum=100, singleStep=5, suffix="%"))
         self.percent.setValue(round(100 * overlap) or 100)
         self.only_disputed = QRadioButton("Only the disputed cases")
-        self.pool.setChecked(True)
-        self.overlap.setChecked(overlap > 0)
-        self.only_disputed.setChecked(only_disputed)
         self._has_chosen_cases = False
         sign_in = button("Sign in", self.accept, "primary")
         sign_in.setDefault(True)
@@ -58,6 +55,10 @@ class SignIn(QDialog):
             margin=16,
         )
         self.setLayout(layout)
+        # Only now do the three have one parent, and so exclude each other.
+        self.pool.setChecked(True)
+        self.overlap.setChecked(overlap > 0)
+        self.only_disputed.setChecked(only_disputed)
         self.setFixedSize(WIDTH, self.heightForWidth(WIDTH))
 
         for option in (self.pool, self.overlap, self.only_disputed):

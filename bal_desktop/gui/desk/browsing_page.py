@@ -40,7 +40,7 @@ class BrowsingPage(AnswerPage):
 
         self._thumbnails = ImageLoader(thumbnail, self)
         self._thumbnails.loaded.connect(self._show_strip, Qt.ConnectionType.QueuedConnection)
-        self.strip.chosen.connect(lambda place: self.turn_to(self._strip_places()[place]))
+        self.strip.chosen.connect(lambda place: self.turn_to(self.strip_places()[place]))
 
     @property
     def current(self) -> Identified | None:
@@ -102,13 +102,14 @@ class BrowsingPage(AnswerPage):
         self.panel.show_state(given, flagged=bool(self.own and self.own.flagged), enabled=self.place is not None)
         self._show_strip()
 
-    def _strip_places(self) -> range:
+    def strip_places(self) -> range:
+        """Return the places of the cases that the strip shows."""
         first = (self.place or 0) // STRIP_CASES * STRIP_CASES
         return range(first, min(first + STRIP_CASES, len(self.cases)))
 
     def _show_strip(self) -> None:
         classes = self._study.classes
-        views = {place: self.views_of(self.cases[place])[0] for place in self._strip_places()}
+        views = {place: self.views_of(self.cases[place])[0] for place in self.strip_places()}
         self._thumbnails.want(list(views.values()))
         items = []
         for place, view in views.items():

@@ -18,7 +18,7 @@ ANSWER_FIRST = "Cases that are still disputed after your own answer will be list
 NOTHING_DISPUTED = (
     "Nothing is disputed.\nA case comes here when its answers stay split, or two readers or tables disagree."
 )
-ALL_DECIDED = "Every dispute is decided.\nTo change a decision, press Left or click its case below."
+ALL_DECIDED = "No dispute waits for your decision.\nTo change a decision, press Left or click its case below."
 
 
 class _Dispute(NamedTuple):
@@ -81,6 +81,7 @@ class ReviewPage(BrowsingPage):
 
     def show_state(self) -> None:
         """Show the answers about the case on screen, and how many cases are left."""
+        self._log_what_is_shown()
         super().show_state()
         case = None if self.place is None else self.disputes[self.place].case
         self.answers.setText(desk.said_so_far(case, self._study.classes, self._study.expert) if case else "")
@@ -88,6 +89,12 @@ class ReviewPage(BrowsingPage):
         left = sum(dispute.decision is None for dispute in self.disputes)
         counts = f"{left:,} to decide  ·  {len(self.disputes) - left:,} decided"
         self.show_line(f"{counts}  ·  Your decision is final until you change it." if self.disputes else "")
+
+    def _log_what_is_shown(self) -> None:
+        """Log the case on screen, and those whose decisions the strip names."""
+        places = [place for place in self.strip_places() if place == self.place or self.disputes[place].decision]
+        if places:
+            self._model.try_action(lambda: self._study.my_answers.note_opened(*(self.cases[at] for at in places)))
 
     def _refresh(self, wanted: Path | None = None) -> None:
         # Until the new list is there, the old one must be neither decided again nor shown to another reader.

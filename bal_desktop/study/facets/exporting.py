@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from bal_desktop import exports
+from bal_desktop.atomic import check_not_in_anonymous_folder
 from bal_desktop.core import scanning
 from bal_desktop.errors import InputError
 from bal_desktop.paths import PathLike, absolute
@@ -11,6 +12,7 @@ from bal_desktop.progress import Progress, silent
 from bal_desktop.reports.external.evaluating import Model, evaluate
 from bal_desktop.reports.external.evaluation import Evaluation
 from bal_desktop.reports.external.overlap import KnownPool
+from bal_desktop.scheduling.feedback import with_all_controls
 from bal_desktop.study.facets.base import StudyBase
 from bal_desktop.tables import TableFile
 from bal_desktop.tables.writing import check_target
@@ -44,9 +46,12 @@ class Exporting(StudyBase):
         """
         if kind not in exports.EXPORTS:
             raise InputError(f"There is no export “{kind}”. Choose from: {', '.join(exports.EXPORTS)}.")
+        check_not_in_anonymous_folder(absolute(target))
         if rescan and not self._is_frozen:
             self.loop.scanner.scan(progress=progress)
-        job = exports.Job(self._state, self._trainer.get, absolute(target), overwrite, progress, min_confidence)
+        job = exports.Job(
+            with_all_controls(self._state), self._trainer.get, absolute(target), overwrite, progress, min_confidence
+        )
         return exports.writer(kind)(job)
 
     def export_labels(self, target: PathLike, *, overwrite: bool = False, progress: Progress = silent) -> str:
@@ -67,6 +72,7 @@ class Exporting(StudyBase):
         """Write the model's predictions for a folder of images as CSV, and return what was predicted and skipped."""
         from bal_desktop.training.predict import columns_for, write_predictions  # Loads torch.
 
+        check_not_in_anonymous_folder(absolute(out))
         check_target(absolute(out), columns_for(self.classes), overwrite)
         return write_predictions(self.probabilities(folder, progress), absolute(out), overwrite)
 
