@@ -1,11 +1,11 @@
-"""When the key or the click that is being handled was made. If the window has stalled, that was a while ago."""
+"""When the key that is being handled was pressed. If the window has stalled, that was a while ago."""
 
 import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PySide6.QtGui import QInputEvent
+from PySide6.QtGui import QKeyEvent
 
 EVENTS_KEPT = 20
 LONGEST_STALL_SECONDS = 60
@@ -23,7 +23,7 @@ class InputClock:
         self._made_at: float | None = None
 
     @contextmanager
-    def handling(self, event: QInputEvent) -> Iterator[None]:
+    def handling(self, event: QKeyEvent) -> Iterator[None]:
         """Note an event for as long as it is being handled. One that a program sent has no timestamp."""
         if event.spontaneous() and event.timestamp():
             stamped = event.timestamp() / 1000

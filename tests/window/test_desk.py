@@ -153,6 +153,18 @@ def test_every_kind_of_field_is_set_by_keys_and_comes_back_with_an_undo(user, cr
     assert user.page.panel.fields.values == given
 
 
+def test_a_text_that_is_still_being_typed_stays_with_its_case(user, create, own_images, cache):
+    skipped = open_quietly(user, create(own_images, batch_size=2, fields=[Field("Size", "text")], cache=cache))
+    user.press("g")
+    user.qtbot.keyClicks(user.window.focusWidget(), "6 mm")
+    user.click(user.page.skip_button)
+    user.seen()
+    assert user.page.panel.fields.values == {}
+    user.press("1")
+    assert user.seen() == skipped
+    assert user.page.panel.fields.values == {"Size": "6 mm"}
+
+
 def test_other_diagnosis_asks_which_and_a_class_takes_its_own(user, create, own_images, cache):
     open_quietly(user, create(own_images, cache=cache))
     for typed in ("porom", "spitz naev", "", "tick bite"):

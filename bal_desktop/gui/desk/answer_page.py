@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
@@ -28,6 +28,9 @@ TWO_COLUMN_WIDTH = 450
 
 class AnswerPanel(QWidget):
     """The fields and the answers, above the flag, the note and a row of buttons that stay in view."""
+
+    command_pressed = Signal()
+    """A button of the last row is about to be clicked."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -56,6 +59,7 @@ class AnswerPanel(QWidget):
         command = QPushButton(title)
         command.setToolTip(f"{title} ({key})")
         command.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        command.pressed.connect(self.command_pressed)
         self.commands.addWidget(command)
         return command
 
@@ -79,6 +83,7 @@ class AnswerPage(CasePage):
         self._save_note_soon = QTimer(self, singleShot=True, interval=SAVE_NOTE_MS)
 
         self.panel.buttons.answered.connect(self.answer)
+        self.panel.command_pressed.connect(self.finish_typing)
         self.panel.flag.clicked.connect(self.toggle_flag)
         self.panel.undo.clicked.connect(self.undo)
         self.panel.note.editingFinished.connect(self.save_note)
@@ -141,6 +146,10 @@ class AnswerPage(CasePage):
         """Return the fields as they are set, with any diagnosis that the case's answer names."""
         named = {OTHER_DIAGNOSIS.name: self._other_diagnosis} if self._other_diagnosis else {}
         return self.panel.fields.values | named
+
+    def finish_typing(self) -> None:
+        """Take the keyboard, so that a text field gives up its value before a click leads to another case."""
+        self.setFocus()
 
     def save_note(self) -> bool:
         """Save the note if the reader has changed it, and return whether it is now saved."""

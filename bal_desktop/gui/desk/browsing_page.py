@@ -40,6 +40,7 @@ class BrowsingPage(AnswerPage):
 
         self._thumbnails = ImageLoader(thumbnail, self)
         self._thumbnails.loaded.connect(self._show_strip, Qt.ConnectionType.QueuedConnection)
+        self.strip.chosen.connect(self.finish_typing)
         self.strip.chosen.connect(lambda place: self.turn_to(self.strip_places()[place]))
 
     @property

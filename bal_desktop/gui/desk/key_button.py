@@ -8,7 +8,6 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLayout, QPushButton, QSizePolicy
 
 from bal_desktop.gui import theme
-from bal_desktop.gui.input_time import input_clock
 from bal_desktop.gui.widgets.basics import row
 
 # Sizes in pixels.
@@ -69,11 +68,6 @@ class KeyButton(QPushButton):
     def sizeHint(self) -> QSize:
         """Return the height that was asked for, or more if the title needs it."""
         return QSize(0, max(self._wanted_height, self._least_height + 2))
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        """Click, at the time when the user did."""
-        with input_clock.handling(event):
-            super().mouseReleaseEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Ignore the second click of a double click, which would answer an image that nobody has looked at."""

@@ -77,6 +77,7 @@ class LabelPage(AnswerPage):
         self.redo_button.clicked.connect(self.redo)
         self.skip_button.clicked.connect(self.skip)
         self.panel.fields.edited.connect(self._keep_fields)
+        self.strip.chosen.connect(self.finish_typing)
         self.strip.chosen.connect(self._reopen)
         self.fold.toggled.connect(self.fit_side)
 
