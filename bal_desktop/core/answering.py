@@ -12,8 +12,9 @@ from bal_desktop.core.fields import checked_values
 from bal_desktop.core.state import State
 from bal_desktop.errors import InputError
 from bal_desktop.store.events import Answered, FieldValue
-from bal_desktop.store.log import Answer, AnswerLog
+from bal_desktop.store.log import AnswerLog
 from bal_desktop.store.questions import QuestionRecord, Reason, Role
+from bal_desktop.store.records import Answer
 
 
 def record_answer(

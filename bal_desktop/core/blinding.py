@@ -17,8 +17,9 @@ from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.core.state import State
 from bal_desktop.store.catalogue import FactKind
 from bal_desktop.store.events import Revealed
-from bal_desktop.store.log import Answer, AnswerLog
+from bal_desktop.store.log import AnswerLog
 from bal_desktop.store.questions import Role
+from bal_desktop.store.records import Answer
 
 # What a reader may see.
 

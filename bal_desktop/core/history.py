@@ -7,8 +7,9 @@ import numpy as np
 
 from bal_desktop.arrays import Bools, Floats, Halves, Ints, Rows
 from bal_desktop.core.classes import NoClass
-from bal_desktop.store.log import Answer, AnswerLog
+from bal_desktop.store.log import AnswerLog
 from bal_desktop.store.questions import QuestionRecord, Questions, Reason, Role
+from bal_desktop.store.records import Answer
 
 # What `History.answer` holds in place of a class.
 UNANSWERED = -1

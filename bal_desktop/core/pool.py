@@ -90,6 +90,11 @@ class Pool:
         """Return all images of that image's lesion."""
         return np.flatnonzero(self.lesion == self.lesion[image])
 
+    def first_views(self, images: Ints) -> Ints:
+        """Keep the first of these images of each lesion."""
+        _, first = np.unique(self.lesion[images], return_index=True)
+        return images[first]
+
     def same_lesion(self, images: Bools) -> Bools:
         """Widen a mask of images to their whole lesions."""
         return _widened(images, self.lesion)

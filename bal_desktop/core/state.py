@@ -21,8 +21,9 @@ from bal_desktop.errors import InputError
 from bal_desktop.store.catalogue import Catalogue
 from bal_desktop.store.database import READ_ONLY, Database, values_checked
 from bal_desktop.store.events import SettingsChanged
-from bal_desktop.store.log import Answer, AnswerLog
+from bal_desktop.store.log import AnswerLog
 from bal_desktop.store.questions import Questions
+from bal_desktop.store.records import Answer
 from bal_desktop.store.recovery import Recovery
 from bal_desktop.store.rounds import Rounds
 from bal_desktop.store.settings import SELECT_SETTINGS, write_settings

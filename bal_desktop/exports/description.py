@@ -23,8 +23,8 @@ from bal_desktop.reports.flow import exclusions_of
 from bal_desktop.reports.stopping import outlook
 from bal_desktop.reports.summary import Summary, summarise
 from bal_desktop.scheduling.feedback import feedback_so_far
-from bal_desktop.store.log import Change
 from bal_desktop.store.questions import Role
+from bal_desktop.store.records import Change
 from bal_desktop.text import measures, wording
 from bal_desktop.training.results import Results, Trained
 

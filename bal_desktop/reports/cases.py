@@ -14,7 +14,7 @@ from bal_desktop.core.labels import Source, Status
 from bal_desktop.core.pool import CONFLICT, NONE, Pool
 from bal_desktop.core.state import State
 from bal_desktop.store.catalogue import FactKind
-from bal_desktop.store.log import Answer, ReferenceCorrection
+from bal_desktop.store.records import Answer, ReferenceCorrection
 
 
 class Case(NamedTuple):
@@ -109,8 +109,7 @@ def _notes_by_lesion(state: State) -> dict[int, list[tuple[str, str]]]:
 def _one_view_each(pool: Pool, images: Bools) -> Bools:
     """Keep the first present image of each lesion."""
     present = np.flatnonzero(images & pool.present)
-    _, first = np.unique(pool.lesion[present], return_index=True)
-    return pool.mask(present[first])
+    return pool.mask(pool.first_views(present))
 
 
 def _cases(state: State, wanted: Bools, *, whole_lesions: bool = False) -> list[Case]:

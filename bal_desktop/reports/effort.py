@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from bal_desktop.core.state import State
-from bal_desktop.store.log import Answer
 from bal_desktop.store.questions import Reason, Role
+from bal_desktop.store.records import Answer
 
 MAX_SECONDS = 300
 """An answer counts as this long at most, as the reader has then most likely left the desk."""

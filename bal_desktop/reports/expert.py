@@ -14,8 +14,8 @@ from bal_desktop.evaluation import MIN_CASES, Estimate, proportion
 from bal_desktop.expert import Evidence, metrics
 from bal_desktop.scheduling.feedback import Feedback, first_controls, last_feedback
 from bal_desktop.scheduling.repeats import RandomSample, random_sample
-from bal_desktop.store.log import Answer
 from bal_desktop.store.questions import Reason, Role
+from bal_desktop.store.records import Answer
 
 _NOT_SIGNED_IN = -1
 """The number of a reader who has yet to sign in, which no answer has."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bal_desktop.core.state import State
 from bal_desktop.store.events import FieldValue
-from bal_desktop.store.log import Answer
+from bal_desktop.store.records import Answer
 
 NOTE_SEPARATOR = " | "
 

@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from bal_desktop.core.sittings import REST_SECONDS
-from bal_desktop.store.log import Answer, AnswerLog, Target
+from bal_desktop.store.log import AnswerLog
+from bal_desktop.store.records import Answer, Target
 
 LONGEST_BREAK_SECONDS = 3600
 """The count goes on across a break, and starts again after a longer pause."""

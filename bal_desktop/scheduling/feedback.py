@@ -21,8 +21,8 @@ from bal_desktop.core.state import State
 from bal_desktop.evaluation import Estimate
 from bal_desktop.evaluation.intervals import share_of
 from bal_desktop.store.events import FeedbackGiven
-from bal_desktop.store.log import Answer, FeedbackRecord
 from bal_desktop.store.questions import QuestionRecord
+from bal_desktop.store.records import Answer, FeedbackRecord
 
 MIN_POOLED = 5
 

@@ -26,7 +26,7 @@ def shared_cases(snapshot: Snapshot, share: float = 1.0) -> Ints:
     by_others = history.answered & (history.expert != snapshot.expert) & ~history.has_role(Role.REVIEW)
     has_reference = pool.same_lesion(pool.reference != NONE)
     images = history.image[by_others & (pool.present & ~has_reference)[history.image]]
-    cases = _first_of_each_case(pool, images)
+    cases = pool.first_views(images)
     # By the lesion's own draw, made afresh, as the first one has had a say in which images were asked.
     drawn = cases[np.argsort(scrambled(pool.draw[pool.lesion[cases]] ^ _SHARE_SALT))]
     drawn = drawn[: math.ceil(round(share * len(drawn), 6))]
@@ -36,13 +36,13 @@ def shared_cases(snapshot: Snapshot, share: float = 1.0) -> Ints:
 def doubtful_cases(snapshot: Snapshot, recent: Assessed, *statuses: Status) -> Ints:
     """Return the cases that other readers left with one of those statuses."""
     wanted = np.isin(recent.labels.status, statuses) & ~_met(snapshot)
-    return _first_of_each_case(snapshot.pool, askable(snapshot, recent, wanted))
+    return snapshot.pool.first_views(askable(snapshot, recent, wanted))
 
 
 def sent_cases(snapshot: Snapshot) -> Ints:
     """Return the cases of a sent folder. The first view of each is the one that the sender was asked."""
     pool = snapshot.pool
-    return _first_of_each_case(pool, np.flatnonzero(pool.present & ~_met(snapshot)))
+    return pool.first_views(np.flatnonzero(pool.present & ~_met(snapshot)))
 
 
 def in_own_order(pool: Pool, images: Ints, reader: str) -> Ints:
@@ -56,8 +56,3 @@ def _met(snapshot: Snapshot) -> Bools:
     history = snapshot.history
     own = history.kept & (history.expert == snapshot.expert)
     return snapshot.pool.same_lesion(history.images(own, len(snapshot.pool)))
-
-
-def _first_of_each_case(pool: Pool, images: Ints) -> Ints:
-    _, first = np.unique(pool.lesion[images], return_index=True)
-    return images[first]

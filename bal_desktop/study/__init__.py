@@ -56,8 +56,8 @@ from bal_desktop.scheduling.feedback import Feedback
 from bal_desktop.scheduling.queue import Question
 from bal_desktop.store.database import is_study
 from bal_desktop.store.events import SECOND_CHOICE, FieldValue
-from bal_desktop.store.log import Answer, Target
 from bal_desktop.store.questions import Role
+from bal_desktop.store.records import Answer, Target
 from bal_desktop.store.timeline import Merge
 from bal_desktop.study.jobs import DeferredRunner, Job, Runner
 from bal_desktop.study.listener import Listener

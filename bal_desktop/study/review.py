@@ -19,8 +19,8 @@ from bal_desktop.reports import cases
 from bal_desktop.reports.cases import Case
 from bal_desktop.reports.own_cases import own_case
 from bal_desktop.store import events
-from bal_desktop.store.log import Answer, Part
 from bal_desktop.store.questions import REVIEW_BATCH, Placement, QuestionRecord, Reason, Role, Slot
+from bal_desktop.store.records import Answer, Part
 from bal_desktop.study.loop import Loop
 
 MAX_REASON = 500

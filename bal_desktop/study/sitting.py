@@ -12,7 +12,7 @@ from bal_desktop.errors import InputError
 from bal_desktop.reports.workload import SittingSummary, Workload, summarise_sitting, workload
 from bal_desktop.scheduling.feedback import ScoredControl, first_controls, give_feedback
 from bal_desktop.store import events
-from bal_desktop.store.log import Target
+from bal_desktop.store.records import Target
 from bal_desktop.study.loop import Loop
 
 MAX_TARGET = 2000

@@ -17,7 +17,7 @@ from bal_desktop.progress import Progress, silent
 from bal_desktop.store.access import share
 from bal_desktop.store.database import require_study
 from bal_desktop.store.lock import lock_study
-from bal_desktop.store.log import Change
+from bal_desktop.store.records import Change
 from bal_desktop.store.recovery import Recovery, open_database, restore
 from bal_desktop.study.colleagues import Colleagues
 from bal_desktop.study.creation import first_settings, write_study

@@ -11,8 +11,8 @@ from bal_desktop.reports.own_cases import OwnCase
 from bal_desktop.reports.workload import SittingSummary, Workload
 from bal_desktop.scheduling.feedback import Feedback
 from bal_desktop.store.events import SECOND_CHOICE, FieldValue
-from bal_desktop.store.log import Answer, Target
-from bal_desktop.text.wording import answer_title, counted
+from bal_desktop.store.records import Answer, Target
+from bal_desktop.text.wording import answer_title, case_sentences, control_standard, counted
 
 UNDER_A_MINUTE = "under a minute"
 _SHORT_TITLES = {NoClass.OTHER: "Other", NoClass.UNSURE: "Can't tell", NoClass.UNUSABLE: "Unusable"}
@@ -56,7 +56,7 @@ def diagnosis_title(answer: str, fields: Mapping[str, FieldValue], classes: Sequ
     return f"{named} ({title})" if named else title
 
 
-def field_list(fields: Mapping[str, FieldValue]) -> str:
+def _field_list(fields: Mapping[str, FieldValue]) -> str:
     """Write the values of fields, as in “confidence: low; management: excise”. A named diagnosis is left out."""
     entries = []
     for name, value in fields.items():
@@ -69,7 +69,7 @@ def field_list(fields: Mapping[str, FieldValue]) -> str:
 def answer_in_full(answer: Answer, classes: Sequence[str]) -> str:
     """Write an answer with its fields, as in “Melanoma [confidence: low]”."""
     title = diagnosis_title(answer.value, answer.fields, classes)
-    details = field_list(answer.fields)
+    details = _field_list(answer.fields)
     return f"{title} [{details}]" if details else title
 
 
@@ -120,7 +120,7 @@ def controls_so_far(feedback: Feedback | None, *, has_references: bool) -> str:
     """Say how the reader has done on the controls of all their sittings, as far as they have been told."""
     if feedback is None:
         return "It is too early to say how you are doing on the hidden controls."
-    standard = "the confirmed diagnosis" if has_references else "your earlier answer"
+    standard = control_standard(has_references)
     overall = feedback.overall
     matched = overall.cases - feedback.missed
     return (
@@ -148,13 +148,11 @@ def own_history(case: OwnCase, classes: Sequence[str]) -> str:
 
 def said_so_far(case: Case, classes: Sequence[str], reader: str) -> str:
     """Say what tables and each reader have said about a case, with the notes of all but `reader`."""
-    lines = []
-    if case.tables_disagree:
-        lines.append(f"Tables disagree on this lesion: {' or '.join(map(full_name, case.tables_disagree))}.")
-    by_expert: dict[str, list[str]] = {}
-    for answer in case.answers:
+
+    def title_of(answer: Answer) -> str:
         title = answer_in_full(answer, classes)
-        by_expert.setdefault(answer.expert, []).append(f"then chose {title}" if answer.is_decision else title)
-    lines += [f"{expert} answered: {', '.join(titles)}." for expert, titles in by_expert.items()]
+        return f"then chose {title}" if answer.is_decision else title
+
+    lines = case_sentences(case, title_of)
     lines += [f"{author}’s note: {note}" for author, note in case.notes if author not in ("", reader)]
     return "\n".join(lines)

@@ -9,7 +9,7 @@ from bal_desktop.reports.stopping import Outlook, Verdict
 from bal_desktop.reports.summary import Summary
 from bal_desktop.scheduling.feedback import MIN_POOLED, Feedback
 from bal_desktop.text import measures
-from bal_desktop.text.wording import Measure, counted, expert_title, percent
+from bal_desktop.text.wording import Measure, control_standard, counted, expert_title, percent
 
 NOT_YET = "not yet"
 _STATUSES = {
@@ -61,7 +61,7 @@ def agreement(newest: Measures) -> Measure:
 def on_controls(last: Feedback | None, has_references: bool) -> Measure:
     """Word how the reader's controls went."""
     title = expert_title(has_references)
-    standard = "the confirmed diagnosis" if has_references else "your earlier answer"
+    standard = control_standard(has_references)
     if last is None:
         return Measure(title, NOT_YET, f"Appears between batches, once {MIN_POOLED} hidden controls are answered.")
     controls = counted(last.overall.cases, "hidden control")

@@ -1,10 +1,11 @@
 """A study's numbers and codes in plain words, the same in the window, the terminal and the exports."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from bal_desktop.core.classes import NoClass
 from bal_desktop.core.clinical_metadata import Objection
+from bal_desktop.core.keys import answer_keys
 from bal_desktop.diagnoses import full_name
 from bal_desktop.evaluation import MIN_CASES, Estimate
 from bal_desktop.expert.advice import Condition
@@ -15,8 +16,8 @@ from bal_desktop.reports.summary import Summary
 from bal_desktop.reports.warnings import recovery_line as recovery_line
 from bal_desktop.scheduling.feedback import MIN_POOLED, Feedback
 from bal_desktop.scheduling.repeats import RANDOM_REPEAT_EVERY
-from bal_desktop.store.log import Change
 from bal_desktop.store.questions import Reason
+from bal_desktop.store.records import Answer, Change
 from bal_desktop.store.recovery import Recovery
 
 NOT_MEASURABLE = "Not yet measurable"
@@ -67,7 +68,7 @@ def expert_detail(last: Feedback | None, has_references: bool) -> str:
     """Say what the expert's figure was measured on, or when it will appear."""
     if last is None:
         return f"Appears between batches, once {MIN_POOLED} controls are answered."
-    against = f"against {_standard(has_references)}"
+    against = f"against {control_standard(has_references)}"
     if has_references:
         sentences = [f"On {last.overall.cases:,} references, {against}: {last.missed:,} missed."]
     else:
@@ -84,7 +85,7 @@ def expert_detail(last: Feedback | None, has_references: bool) -> str:
 def feedback_line(feedback: Feedback, has_references: bool) -> str:
     """Tell the reader how their latest controls went, and all so far."""
     controls = counted(feedback.controls, "control")
-    latest = f"{feedback.matched} of your last {controls} matched {_standard(has_references)}."
+    latest = f"{feedback.matched} of your last {controls} matched {control_standard(has_references)}."
     return f"{latest} So far: {percent(feedback.overall)} of {feedback.overall.cases:,} cases."
 
 
@@ -130,7 +131,8 @@ def _cross_entropy(report: ExpertReport) -> Measure:
     return Measure(title, value, basis)
 
 
-def _standard(has_references: bool) -> str:
+def control_standard(has_references: bool) -> str:
+    """Name what an answer on a control is compared with."""
     return "the confirmed diagnosis" if has_references else "your earlier answer"
 
 
@@ -142,6 +144,11 @@ def answer_title(answer: str, classes: Sequence[str]) -> str:
     return full_name(answer) if answer in classes else NO_CLASS_TITLES[NoClass(answer)]
 
 
+def answer_titles(classes: Sequence[str]) -> dict[str, str]:
+    """Name every answer that a study with these classes offers."""
+    return {answer: answer_title(answer, classes) for answer in answer_keys(classes, {})}
+
+
 def counted(count: int, thing: str) -> str:
     """Write a count with its noun, such as "1 file" or "1,200 files"."""
     return f"{count:,} {thing}" if count == 1 else f"{count:,} {thing}s"
@@ -149,13 +156,18 @@ def counted(count: int, thing: str) -> str:
 
 def answers_so_far(case: Case, classes: Sequence[str]) -> str:
     """Say what each reader has answered about an image."""
+    return " ".join(case_sentences(case, lambda answer: answer_title(answer.value, classes)))
+
+
+def case_sentences(case: Case, title_of: Callable[[Answer], str]) -> list[str]:
+    """Say whether tables disagree on a case, and then what each reader has answered."""
+    sentences = []
+    if case.tables_disagree:
+        sentences.append(f"Tables disagree on this lesion: {' or '.join(map(full_name, case.tables_disagree))}.")
     by_expert: dict[str, list[str]] = {}
     for answer in case.answers:
-        by_expert.setdefault(answer.expert, []).append(answer_title(answer.value, classes))
-    sentences = [f"{expert} answered: {', '.join(titles)}." for expert, titles in by_expert.items()]
-    if case.tables_disagree:
-        sentences.insert(0, f"Tables disagree on this lesion: {' or '.join(map(full_name, case.tables_disagree))}.")
-    return " ".join(sentences)
+        by_expert.setdefault(answer.expert, []).append(title_of(answer))
+    return sentences + [f"{expert} answered: {', '.join(titles)}." for expert, titles in by_expert.items()]
 
 
 def reason_phrase(reason: Reason | None, strategy: str | None = None, rank: int | None = None) -> str:

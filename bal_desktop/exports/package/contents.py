@@ -12,8 +12,8 @@ from bal_desktop.exports.package.splits import SHARES
 from bal_desktop.exports.package.table import LIST_SEPARATOR, Column, Kind, Table
 from bal_desktop.reports.label_quality import LabelQuality
 from bal_desktop.reports.readers.first_answers import first_blind_answers
-from bal_desktop.store.log import Answer
 from bal_desktop.store.questions import Reason, Role
+from bal_desktop.store.records import Answer
 from bal_desktop.tables.writing import Cell
 from bal_desktop.text.methods import class_phrases
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from bal_desktop.core.fields import NONE_TICKED, FieldKind, as_cell, still_valid
 from bal_desktop.core.settings import Settings
 from bal_desktop.exports.package.table import Column, Kind
-from bal_desktop.store.log import Answer
+from bal_desktop.store.records import Answer
 from bal_desktop.tables.writing import Cell
 
 

@@ -6,9 +6,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QFrame, QLineEdit, QVBoxLayout, QWidget
 
 from bal_desktop.gui.widgets.basics import button, choice, column, named, row, scrolling, text
-from bal_desktop.study import MAX_NAME, Match, MergeReport, Settings, answer_keys
+from bal_desktop.study import MAX_NAME, Match, MergeReport, Settings
 from bal_desktop.text import colleagues
-from bal_desktop.text.wording import answer_title, counted
+from bal_desktop.text.wording import answer_titles, counted
 
 WIDTH = 560
 MOST_HEIGHT = 460
@@ -82,7 +82,7 @@ class MergeDialog(QDialog):
         return column(title, box, *warning, spacing=4)
 
     def _ask_class(self, match: Match, settings: Settings) -> QVBoxLayout:
-        titles = {answer: answer_title(answer, settings.classes) for answer in answer_keys(settings.classes, {})}
+        titles = answer_titles(settings.classes)
         box = named(f"The class for {match.theirs}", choice(titles))
         box.setPlaceholderText("Choose…")
         box.setCurrentIndex(-1)

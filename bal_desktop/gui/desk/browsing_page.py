@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 
 from bal_desktop.gui.desk.answer_page import AnswerPage
 from bal_desktop.gui.desk.strip import Strip, StripItem
-from bal_desktop.gui.desk.thumbnails import loaded_thumbnail
 from bal_desktop.gui.desk.viewing import Viewing
 from bal_desktop.gui.image_loader import ImageLoader, thumbnail
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import column, scrolling, text
+from bal_desktop.gui.widgets.thumbnails import loaded_thumbnail
 from bal_desktop.study import Identified, OwnCase
 from bal_desktop.text import desk, wording
 

@@ -8,9 +8,9 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from bal_desktop.gui.desk.case_view import CaseView
-from bal_desktop.gui.desk.thumbnails import HEIGHT_PER_WIDTH, loaded_thumbnail, paint_outline, paint_thumbnail
 from bal_desktop.gui.image_loader import ImageLoader, thumbnail
 from bal_desktop.gui.widgets.basics import column, text
+from bal_desktop.gui.widgets.thumbnails import HEIGHT_PER_WIDTH, loaded_thumbnail, paint_outline, paint_thumbnail
 from bal_desktop.study import View
 from bal_desktop.text.desk import fact_lines
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QHelpEvent, QImage, QMouseEvent, QPainter, QPa
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from bal_desktop.gui import theme
-from bal_desktop.gui.desk.thumbnails import paint_outline, paint_thumbnail
+from bal_desktop.gui.widgets.thumbnails import paint_outline, paint_thumbnail
 
 HEIGHT = 48
 GAP = 3

@@ -5,11 +5,11 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QToolButton, QWidget
 
 from bal_desktop.gui import theme
 from bal_desktop.gui.icons import icon
+from bal_desktop.gui.keys import spelled
 from bal_desktop.gui.widgets.basics import row
 
 if TYPE_CHECKING:
@@ -69,6 +69,5 @@ def icon_button(name: str, title: str, action: Callable[[], object]) -> QToolBut
 
 def _tool_button(tool: Tool, page: "CasePage") -> QToolButton:
     button = icon_button(tool.icon, tool.title, partial(tool.use, page))
-    shortcut = QKeySequence(tool.shortcut).toString(QKeySequence.SequenceFormat.NativeText)
-    button.setToolTip(f"{tool.title} ({shortcut})")
+    button.setToolTip(f"{tool.title} ({spelled(tool.shortcut)})")
     return button

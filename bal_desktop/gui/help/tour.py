@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QStackedWidget, QWidget
 
 from bal_desktop.gui import theme
 from bal_desktop.gui.icons import icon
-from bal_desktop.gui.keys import spelled
+from bal_desktop.gui.keys import ENTER, spelled
 from bal_desktop.gui.widgets.basics import button, centred, column, holding, row, text
 from bal_desktop.gui.widgets.key_page import KeyPage
 
@@ -95,7 +95,7 @@ class Tour(KeyPage):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Act on the tour's keys, and ignore all others. An arrow never ends it, as one too many would skip a case."""
         key = event.key()
-        if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if key in ENTER:
             self._go_on()
         elif key == Qt.Key.Key_Right:
             self._turn(1)

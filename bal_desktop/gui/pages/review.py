@@ -99,17 +99,18 @@ class ReviewPage(BrowsingPage):
     def _refresh(self, wanted: Path | None = None) -> None:
         # Until the new list is there, the old one must be neither decided again nor shown to another reader.
         self.turn_to(None)
-        self._show_list(None, None)
+        self._take_list([])
+        self.show_state()
         if self.isVisible():
             self._model.submit(self, _list_disputes, partial(self._show_list, wanted))
 
-    def _show_list(self, wanted: Path | None, disputes: list[_Dispute] | None) -> None:
+    def _take_list(self, disputes: list[_Dispute]) -> None:
         self.place = None
-        self.disputes = disputes or []
-        self.cases = [dispute.case for dispute in self.disputes]
-        if disputes is None:
-            self.show_state()
-            return
+        self.disputes = disputes
+        self.cases = [dispute.case for dispute in disputes]
+
+    def _show_list(self, wanted: Path | None, disputes: list[_Dispute]) -> None:
+        self._take_list(disputes)
         asked_for = [place for place, dispute in enumerate(disputes) if dispute.case.path == wanted]
         undecided = [place for place, dispute in enumerate(disputes) if dispute.decision is None]
         otherwise = ANSWER_FIRST if self._study.only_disputed or self._study.overlap else NOTHING_DISPUTED

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from bal_desktop.arrays import Bools, Ints
 from bal_desktop.gui import theme
-from bal_desktop.gui.desk.thumbnails import loaded_thumbnail, paint_thumbnail
 from bal_desktop.gui.icons import icon
 from bal_desktop.gui.image_loader import ImageLoader, thumbnail
 from bal_desktop.gui.widgets.table import Index
+from bal_desktop.gui.widgets.thumbnails import loaded_thumbnail, paint_thumbnail
 from bal_desktop.study import View
 
 GAP = 6

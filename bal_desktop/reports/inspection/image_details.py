@@ -8,8 +8,8 @@ import numpy as np
 from bal_desktop.arrays import Floats
 from bal_desktop.core.labels import Source, Status
 from bal_desktop.reports.inspection.overview import Inspection
-from bal_desktop.store.log import Answer
 from bal_desktop.store.questions import QuestionRecord, Reason, Role
+from bal_desktop.store.records import Answer
 
 NEIGHBOURS = 4
 NEIGHBOUR_CANDIDATES = 40

@@ -15,8 +15,8 @@ from bal_desktop.core.decision_rule import DecisionRule
 from bal_desktop.core.pool import NONE
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.core.state import State
-from bal_desktop.store.log import Answer
 from bal_desktop.store.questions import QuestionRecord, Role
+from bal_desktop.store.records import Answer
 
 
 class Embedding(NamedTuple):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from bal_desktop.core.snapshot import Snapshot
 from bal_desktop.core.state import State
-from bal_desktop.store.log import Answer
 from bal_desktop.store.questions import QuestionRecord, Reason, Role
+from bal_desktop.store.records import Answer
 
 
 class Sample(StrEnum):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bal_desktop.core.classes import NoClass
 from bal_desktop.core.fields import Field, FieldKind, still_valid
 from bal_desktop.core.settings import Settings
-from bal_desktop.store.log import Answer
+from bal_desktop.store.records import Answer
 
 TICKED = "ticked"
 NOT_TICKED = "not ticked"

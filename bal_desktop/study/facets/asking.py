@@ -10,7 +10,7 @@ from bal_desktop.reports.presentation import Presentation, present
 from bal_desktop.scheduling.queue import Question
 from bal_desktop.spelling import writable
 from bal_desktop.store import events
-from bal_desktop.store.log import Answer
+from bal_desktop.store.records import Answer
 from bal_desktop.study.facets.base import StudyBase
 from bal_desktop.study.loop import LOOK_AHEAD
 from bal_desktop.study.review import Identified, checked_images, image_of

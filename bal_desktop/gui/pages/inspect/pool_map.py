@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QWidget
 
 from bal_desktop.arrays import Bools, Floats
 from bal_desktop.gui import theme
-from bal_desktop.gui.desk.thumbnails import loaded_thumbnail, paint_thumbnail
 from bal_desktop.gui.image_loader import ImageLoader, thumbnail
 from bal_desktop.gui.pages.inspect.colouring import Colours
+from bal_desktop.gui.widgets.thumbnails import loaded_thumbnail, paint_thumbnail
 from bal_desktop.study import View
 
 MARGIN = 12

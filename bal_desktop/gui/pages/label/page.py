@@ -9,13 +9,13 @@ from PySide6.QtGui import QShowEvent
 from bal_desktop.demo.practice import GUIDE
 from bal_desktop.gui.desk.answer_page import AnswerPage
 from bal_desktop.gui.desk.strip import Strip, StripItem
-from bal_desktop.gui.desk.thumbnails import loaded_thumbnail
 from bal_desktop.gui.desk.viewing import Viewing
 from bal_desktop.gui.image_loader import Picture
 from bal_desktop.gui.pages.label.plot_fold import PlotFold
 from bal_desktop.gui.pages.label.preloader import Preloader
 from bal_desktop.gui.study_model import StudyModel
 from bal_desktop.gui.widgets.basics import text
+from bal_desktop.gui.widgets.thumbnails import loaded_thumbnail
 from bal_desktop.study import Feedback, FieldValue, NoClass, Question
 from bal_desktop.text import desk, wording
 

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from bal_desktop.gui.pages.my_answers.entries import Filter
 from bal_desktop.gui.widgets.basics import choice, row, set_options
-from bal_desktop.study import answer_keys
 from bal_desktop.text import desk, wording
 
 ANY = ""
@@ -23,7 +22,7 @@ class FilterBar(QWidget):
         super().__init__()
         self.search = QLineEdit(placeholderText="Search notes, diagnoses and fields (/)", clearButtonEnabled=True)
         self.search.setAccessibleName("Search my answers")
-        titles = {answer: wording.answer_title(answer, classes) for answer in answer_keys(classes, {})}
+        titles = wording.answer_titles(classes)
         self.answer = choice({ANY: "All classes"} | titles)
         self.answer.setAccessibleName("Class")
         self.answer.setMinimumContentsLength(16)
