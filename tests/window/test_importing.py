@@ -2,6 +2,7 @@
 
 import pytest
 from helpers import read_rows, write_table
+from PIL import Image
 from PySide6.QtCore import Qt
 
 from bal_desktop.gui.importing.dialog import SAY_WHAT_THEY_ARE, ImportDialog
@@ -217,3 +218,15 @@ def test_the_model_is_measured_on_other_images_from_the_results_page(
     user.until(lambda: "Saved" in user.banner)
     saved = read_rows(tmp_path / "cases.csv")
     assert {row["image"] for row in saved if row["truth_malignant"] == "true" and row["by_skin_tone"] == "1"} == cancers
+
+
+def test_a_tall_picture_is_shown_whole_beside_its_row(user, add_table, own_images, tmp_path):
+    Image.new("RGB", (200, 400), "red").save(own_images / "tall.png")
+    user.window.show_new_study(own_images)
+
+    importing = add_table(write_table(tmp_path / "ids.csv", [("tall.png", "IL_1")], ["image", "lesion_id"]))
+    user.until(lambda: importing.dialog.rows.item(0, 0))
+
+    shown = importing.dialog.rows.item(0, 0).data(Qt.ItemDataRole.DecorationRole)
+    assert (shown.width(), shown.height()) == (30, 60)
+    importing.dialog.reject()

@@ -92,4 +92,4 @@ def _item(content: str, colour: str) -> QTableWidgetItem:
 
 def _thumbnail(wanted: View) -> Picture:
     image = load(wanted.path, at_least=THUMBNAIL_SIZE[0])
-    return Picture(levels=(to_qt(ImageOps.fit(image, THUMBNAIL_SIZE)),))
+    return Picture(levels=(to_qt(ImageOps.contain(image, THUMBNAIL_SIZE)),))
